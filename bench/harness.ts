@@ -1,0 +1,212 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { isDeepStrictEqual, promisify } from 'node:util';
+import { findProgram, freePort, npmPackages, portIsOpen, startServer } from '../test/support/programs.js';
+import { CLI, rowTexts, scratch } from '../test/support/sluice.js';
+
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
+const SECONDS = Number(process.env.BENCH_SECONDS ?? 2);
+const WARM_UP_SECONDS = 2;
+const LOAD_SCRIPT = new URL('load.lua', import.meta.url).pathname;
+
+export const toolboxBinary = () =>
+  join(
+    npmPackages('@toolbox-sdk/server@1.12.0'),
+    `@toolbox-sdk/server-${process.platform}-${process.arch}`,
+    'bin',
+    'toolbox',
+  );
+
+const COMMANDS = {
+  sluice: () => [process.execPath, ...(process.env.BENCH_NODE_FLAGS?.split(' ') ?? []), CLI],
+  toolbox: () => [toolboxBinary(), '--disable-version-check'],
+};
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** Runs `measure` on each server in turn, round after round, and gives each one's median. */
+export async function takingTurns(servers, measure, rounds = ROUNDS) {
+  const samples = { sluice: [], toolbox: [] };
+  for (let round = 0; round < rounds; round++) {
+    for (const name of round % 2 ? ['sluice', 'toolbox'] : ['toolbox', 'sluice'])
+      samples[name].push(await measure(servers[name]));
+  }
+  return { sluice: median(samples.sluice), toolbox: median(samples.toolbox) };
+}
+
+async function startEach(config, start) {
+  const folder = scratch({ 'tools.yaml': config });
+  const options = { cwd: folder.path, env: { ...process.env, XDG_STATE_HOME: folder.path } };
+  const launch = (name) => start([...COMMANDS[name](), '--config', 'tools.yaml'], options);
+  const [sluice, toolbox] = [await launch('sluice'), await launch('toolbox')];
+  return {
+    sluice,
+    toolbox,
+    folder,
+    async [Symbol.asyncDispose]() {
+      await Promise.all([sluice.stop(), toolbox.stop()]);
+      folder.remove();
+    },
+  };
+}
+
+const callMessage = (name, args, id = 1) =>
+  JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: args } });
+
+/** Starts both servers on one config over HTTP, with default settings. */
+export function startBoth(config, flags = []) {
+  return startEach(config, async ([command, ...args], options) => {
+    const port = await freePort();
+    const url = `http://127.0.0.1:${port}`;
+    const ready = () => portIsOpen(port);
+    // Toolbox logs every request, which nobody should pay to read.
+    const stdio = ['ignore', 'ignore', 'pipe'];
+    const server = await startServer(command, [...args, ...flags, '--port', String(port)], {
+      ...options,
+      stdio,
+      ready,
+      stopSignal: 'SIGTERM',
+    });
+    async function call(name, args, headers = {}) {
+      const init = {
+        method: 'POST',
+        body: callMessage(name, args),
+        headers: { 'content-type': 'application/json', ...headers },
+      };
+      const reply = await (await fetch(`${url}/mcp`, init)).json();
+      if (reply.error) throw new Error(reply.error.message);
+      return reply.result;
+    }
+    return { ...server, url, call };
+  });
+}
+
+export function startBothOnStdio(config) {
+  return startEach(config, async (command, options) => stdioServer(command, options));
+}
+
+export function stdioServer([command, ...args], options) {
+  const child = spawn(command, [...args, '--stdio'], { ...options, stdio: ['pipe', 'pipe', 'ignore'] });
+  const waiting = new Map();
+  let ids = 0;
+  createInterface({ input: child.stdout }).on('line', (line) => {
+    const id = Number(/"id":(\d+)/.exec(line)[1]);
+    waiting.get(id)(line);
+    waiting.delete(id);
+  });
+  const send = (message) =>
+    new Promise((resolve) => {
+      waiting.set(++ids, resolve);
+      child.stdin.write(`${message(ids)}\n`);
+    });
+  const raw = (name, args) => send((id) => callMessage(name, args, id));
+  return {
+    raw,
+    request: (method, params) => send((id) => JSON.stringify({ jsonrpc: '2.0', id, method, params })),
+    call: async (name, args) => JSON.parse(await raw(name, args)).result,
+    stop() {
+      child.stdin.end();
+      return once(child, 'exit');
+    },
+  };
+}
+
+/**
+ * A piece of work: `args(key)` gives a call's arguments for keys from 1 to `keys`, and every right reply
+ * holds `expect(key)`, as it stands in a row. `same` maps a row to what both servers must agree on.
+ */
+export interface Work {
+  tool: string;
+  keys?: number;
+  args(key: number): object;
+  expect(key: number): string;
+  same?(row: object): unknown;
+  headers?: Record<string, string>;
+  clients: number;
+  /** Calls `/api` and not MCP. */
+  api?: boolean;
+}
+
+const escaped = (text) => JSON.stringify(text).slice(1, -1);
+
+async function checkSameRows(servers, { tool, args, keys = 1, headers, same = (row) => row }: Work) {
+  for (const key of [1, Math.ceil(keys / 2), keys]) {
+    const rowsFrom = async (server) =>
+      rowTexts(await server.call(tool, args(key), headers)).map((row) => same(JSON.parse(row)));
+    const [ours, theirs] = [await rowsFrom(servers.sluice), await rowsFrom(servers.toolbox)];
+    if (ours.length > 0 && isDeepStrictEqual(ours, theirs)) continue;
+    throw new Error(`${tool}: the rows differ\n${JSON.stringify(ours[0])}\n${JSON.stringify(theirs[0])}`);
+  }
+}
+
+/** Calls per second over HTTP, from `wrk`. Every reply is checked, since an error is also HTTP 200. */
+export async function httpRate(servers, work: Work) {
+  await checkSameRows(servers, work);
+  const { tool, keys = 1, clients, headers = {}, api } = work;
+  const body = (key) => (api ? JSON.stringify(work.args(key)) : callMessage(tool, work.args(key), key));
+  const lines = Array.from(
+    { length: keys },
+    (_, index) => `${body(index + 1)}\t${escaped(work.expect(index + 1))}\n`,
+  );
+  const requests = servers.folder.write('requests.tsv', lines.join(''));
+  const wrk = findProgram('wrk', { debian: 'wrk' });
+  const headerFlags = Object.entries({ 'Content-Type': 'application/json', ...headers }).flatMap(
+    ([name, value]) => ['-H', `${name}: ${value}`],
+  );
+  async function load({ url }, seconds) {
+    const target = url + (api ? `/api/tool/${tool}/invoke` : '/mcp');
+    const { stdout } = await promisify(execFile)(wrk, [
+      '-t1',
+      `-c${clients}`,
+      `-d${seconds}s`,
+      '--timeout',
+      '30s',
+      ...headerFlags,
+      '-s',
+      LOAD_SCRIPT,
+      target,
+      '--',
+      requests,
+    ]);
+    const [, rate, wrong] = /rate (\S+) wrong (\d+)/.exec(stdout);
+    if (wrong !== '0') throw new Error(`${tool}: ${wrong} wrong replies under load from ${url}`);
+    return Number(rate);
+  }
+  await takingTurns(servers, (server) => load(server, WARM_UP_SECONDS), 1);
+  return { unit: 'calls/s', ...(await takingTurns(servers, (server) => load(server, SECONDS))) };
+}
+
+/** Calls per second of `call(key)`, with this many in flight. */
+export async function rateOf(call, { clients, keys = 1 }, seconds = SECONDS) {
+  const started = performance.now();
+  let calls = 0;
+  const client = async () => {
+    while (performance.now() - started < seconds * 1000) await call(1 + ((calls++ * 7919) % keys));
+  };
+  await Promise.all(Array.from({ length: clients }, client));
+  return calls / ((performance.now() - started) / 1000);
+}
+
+export async function stdioRate(servers, work: Work) {
+  await checkSameRows(servers, work);
+  const measure = (server) =>
+    rateOf(async (key) => {
+      if (!(await server.raw(work.tool, work.args(key))).includes(escaped(work.expect(key))))
+        throw new Error(`${work.tool}: a wrong reply`);
+    }, work);
+  await takingTurns(servers, measure, 1);
+  return { unit: 'calls/s', ...(await takingTurns(servers, measure)) };
+}
+
+/** Milliseconds for one call, after a warm-up. */
+export async function latency(servers, call, rounds = ROUNDS) {
+  const measure = async (server) => {
+    const started = performance.now();
+    await call(server);
+    return performance.now() - started;
+  };
+  if (rounds > 1) await takingTurns(servers, measure, 1);
+  return { unit: 'ms', ...(await takingTurns(servers, measure, rounds)) };
+}

@@ -1,0 +1,39 @@
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { build } from 'esbuild';
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+
+// Every start needs these, and they load far quicker from the bundle. All else loads on first use.
+const BUNDLED = ['commander', 'fastest-levenshtein', 'js-yaml', 'lossless-json', 'valibot'];
+const external = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
+  (name) => !BUNDLED.includes(name),
+);
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: {
+    cli: 'src/cli/main.ts',
+    'sqlite-child': 'src/sources/sqlite/child/main.ts',
+  },
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  external,
+  loader: { '.sql': 'text' },
+  minifyWhitespace: true,
+  minifySyntax: true,
+  // Bundled CommonJS packages call require() for Node's own modules.
+  banner: {
+    js: "import { createRequire as nodeRequire } from 'node:module'; const require = nodeRequire(import.meta.url);",
+  },
+  logLevel: 'warning',
+});
+chmodSync('dist/cli.js', 0o755);
+
+const shop = new DatabaseSync('dist/shop.db');
+shop.exec(`BEGIN; ${readFileSync('examples/shop/shop.sql', 'utf8')}; COMMIT; ANALYZE`);
+shop.close();

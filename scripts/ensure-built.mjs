@@ -1,0 +1,7 @@
+// Lets `npm start` and `npm test` work on a fresh clone. Installing also builds.
+import { execSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+
+execSync(existsSync('node_modules/esbuild') ? 'node scripts/build.mjs' : 'npm ci', {
+  stdio: ['ignore', 2, 2],
+});

@@ -1,0 +1,122 @@
+import {
+  closeSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { FILE_NAME } from './chain.js';
+
+/** Where a chain's lines go. `append` writes all of its text or none, and throws in that case. */
+export interface Sink {
+  /** Whether the next text must begin a new part. */
+  readonly needsPart: boolean;
+  append(text: string, newPart: string | undefined): void;
+  /** Removes old parts beyond the size cap, and says which. */
+  prune?(): { removed: string[]; upTo: string } | undefined;
+  close(): void;
+}
+
+const LARGEST_PART = 16 * 1024 * 1024;
+
+export class DirectorySink implements Sink {
+  #file: number | undefined;
+  #size = 0;
+
+  constructor(
+    private readonly directory: string,
+    private readonly maxBytes: number,
+  ) {
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+  }
+
+  get needsPart(): boolean {
+    return this.#file === undefined || this.#size >= Math.min(LARGEST_PART, this.maxBytes / 8);
+  }
+
+  append(text: string, newPart: string | undefined): void {
+    const path = newPart && join(this.directory, newPart);
+    if (path) {
+      this.close();
+      this.#file = openSync(path, 'w', 0o600);
+      this.#size = 0;
+    }
+    const file = this.#file as number;
+    try {
+      const written = writeSync(file, text, this.#size);
+      if (written < Buffer.byteLength(text)) throw new Error('no space left on the device');
+      this.#size += written;
+    } catch (error) {
+      // Half a record would break the chain for every record after it.
+      ftruncateSync(file, this.#size);
+      if (path) {
+        this.close();
+        rmSync(path);
+      }
+      throw error;
+    }
+  }
+
+  prune(): { removed: string[]; upTo: string } | undefined {
+    const parts = readdirSync(this.directory).flatMap((name) => {
+      const [, chain, processId, part] = FILE_NAME.exec(name) ?? [];
+      const stats = chain && statSync(join(this.directory, name), { throwIfNoEntry: false });
+      return stats
+        ? [
+            {
+              name,
+              chain,
+              processId: Number(processId),
+              part: Number(part),
+              size: stats.size,
+              time: stats.mtimeMs,
+            },
+          ]
+        : [];
+    });
+    parts.sort((a, b) => a.time - b.time || a.part - b.part);
+    const newest = new Map(parts.map((part) => [part.chain, part]));
+    let excess = parts.reduce((sum, { size }) => sum + size, 0) - this.maxBytes * (7 / 8);
+    const removed: string[] = [];
+    let upTo = 0;
+    for (const part of parts) {
+      if (excess <= 0) break;
+      if (newest.get(part.chain) === part && isRunning(part.processId)) continue;
+      rmSync(join(this.directory, part.name), { force: true });
+      removed.push(part.name);
+      excess -= part.size;
+      upTo = part.time;
+    }
+    return removed.length > 0 ? { removed, upTo: new Date(upTo).toISOString() } : undefined;
+  }
+
+  close(): void {
+    if (this.#file !== undefined) closeSync(this.#file);
+    this.#file = undefined;
+  }
+}
+
+function isRunning(processId: number): boolean {
+  try {
+    return process.kill(processId, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+export class StderrSink implements Sink {
+  needsPart = true;
+
+  append(text: string): void {
+    if (process.stderr.errored || process.stderr.writableLength > LARGEST_PART)
+      throw new Error('stderr is not being read');
+    process.stderr.write(text);
+    this.needsPart = false;
+  }
+
+  close(): void {}
+}

@@ -1,0 +1,56 @@
+import { hash } from 'node:crypto';
+import { SluiceError } from '../core/errors.js';
+import { redact } from '../core/secret.js';
+import { isConcealed, recordedArguments } from '../pipeline/arguments.js';
+import type { CallRecord } from '../pipeline/request.js';
+
+const MAX_ARGUMENT_CHARACTERS = 64 * 1024;
+const MAX_ERROR_CHARACTERS = 500;
+
+let lastMillisecond = 0;
+let lastTime = '';
+
+export function isoTime(milliseconds: number): string {
+  if (milliseconds !== lastMillisecond)
+    [lastMillisecond, lastTime] = [milliseconds, new Date(milliseconds).toISOString()];
+  return lastTime;
+}
+
+/** The members of a call's record, as JSON without braces. `intent` is the record made before a write. */
+export function callMembers(record: CallRecord, event: 'intent' | 'call', withValues: boolean): string {
+  const { id, caller, request, toolName, startedAt, approved } = record;
+  const client = request?.peer.client;
+  let members = `"time":"${isoTime(startedAt)}","event":"${event}","call":${id},"caller":${JSON.stringify(caller.id)}`;
+  members += `,"transport":"${caller.transport}"`;
+  if (client) members += `,"client":${JSON.stringify(client)}`;
+  members += `,"tool":${JSON.stringify(toolName)}`;
+  if (request?.tool.source) members += `,"source":${JSON.stringify(request.tool.source.name)}`;
+  if (request && withValues) members += argumentMembers(recordedArguments(request));
+  if (approved) members += ',"approved":true';
+  // An error can quote an argument.
+  return event === 'intent'
+    ? members
+    : members + outcomeMembers(record, withValues && !request?.tool.parameters.some(isConcealed));
+}
+
+function argumentMembers(json: string): string {
+  const clean = redact(json);
+  if (clean === json && json.length <= MAX_ARGUMENT_CHARACTERS) return `,"arguments":${json}`;
+  // Text that was cut, or had a secret removed from a number, is no longer JSON, so it goes in a string.
+  const digest =
+    clean.length > MAX_ARGUMENT_CHARACTERS ? `,"argumentsSha256":"${hash('sha256', clean)}"` : '';
+  return `,"argumentsText":${JSON.stringify(clean.slice(0, MAX_ARGUMENT_CHARACTERS))}${digest}`;
+}
+
+function outcomeMembers({ outcome, result, error, durationMs }: CallRecord, withMessage: boolean): string {
+  let members = `,"outcome":"${outcome}"`;
+  if (result?.kind === 'rows') {
+    members += `,"rows":${result.count}`;
+    if (result.rowsAffected !== undefined) members += `,"rowsAffected":${result.rowsAffected}`;
+  }
+  if (result?.truncated) members += ',"truncated":true';
+  if (error instanceof SluiceError) members += `,"code":${JSON.stringify(error.code)}`;
+  if (error && withMessage)
+    members += `,"error":${JSON.stringify(redact(error.message).slice(0, MAX_ERROR_CHARACTERS))}`;
+  return `${members},"durationMs":${Math.round(durationMs * 100) / 100}`;
+}

@@ -1,0 +1,67 @@
+import type { AuthServices } from '../auth/services.js';
+import type { Problem, Problems } from '../config/problems.js';
+import type { Environment } from '../config/variables.js';
+import type { Logger } from '../core/log.js';
+import type { Policy } from '../core/policy.js';
+import type { TypeModule } from '../core/tool.js';
+import type { ServedTool } from '../pipeline/served-tool.js';
+import type { SourceHandle } from '../pipeline/source-handle.js';
+import type { Prompt } from './prompts.js';
+import type { Registry } from './registry.js';
+import type { Resource, ResourceTemplate } from './resources.js';
+
+/** What is served together at one address. A toolset is a group of tools alone. */
+export interface Group {
+  /** Empty for the default group, which holds everything. */
+  readonly name: string;
+  readonly description?: string | undefined;
+  readonly tools: ReadonlyMap<string, ServedTool>;
+  readonly prompts: ReadonlyMap<string, Prompt>;
+  readonly resources: ReadonlyMap<string, Resource>;
+  readonly resourceTemplates: ReadonlyMap<string, ResourceTemplate>;
+  readonly ttlMs: number;
+  readonly cacheScope: 'public' | 'private';
+}
+
+/** A compiled config. It never changes: a reload builds another. */
+export interface Catalog {
+  readonly all: Group;
+  /** By name, the default one included. */
+  readonly groups: ReadonlyMap<string, Group>;
+  readonly sources: ReadonlyMap<string, SourceHandle>;
+  readonly embeddingModels: ReadonlyMap<string, SourceHandle>;
+  readonly auth: AuthServices;
+  /** What the served groups tell the model, beyond the server's own instructions. */
+  readonly instructions: readonly string[];
+  readonly warnings: readonly Problem[];
+}
+
+export interface CatalogOptions {
+  readonly log: Logger;
+  readonly environment?: Environment | undefined;
+  /** The flags' policy, which applies where the config sets none. `readOnly` outranks the config. */
+  readonly policy?: Policy | undefined;
+  /** A program's own types. */
+  readonly types?: TypeModule | undefined;
+  readonly ignoreUnknownTools?: boolean | undefined;
+  /** Serves only this group, as the default one. */
+  readonly toolset?: string | undefined;
+  /** Groups whose members are not served. */
+  readonly disable?: readonly string[] | undefined;
+  readonly userAgentMetadata?: readonly string[] | undefined;
+  /** Whether sources comment their statements unless their config says otherwise. */
+  readonly sqlCommenter?: boolean | undefined;
+}
+
+/** What each step of compiling needs. */
+export interface Compilation extends CatalogOptions {
+  readonly registry: Registry;
+  readonly problems: Problems;
+}
+
+/** Compiled things by name. One that is declared but faulty is undefined, so that it causes no second error. */
+export type Compiled<T> = Map<string, T | undefined>;
+
+export function sound<T>(compiled: Compiled<T>): Map<string, T> {
+  return new Map([...compiled].filter((entry): entry is [string, T] => entry[1] !== undefined));
+}

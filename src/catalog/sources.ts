@@ -1,0 +1,60 @@
+import * as v from 'valibot';
+import { type Declaration, fieldText } from '../config/declarations.js';
+import { decode, reportFor } from '../config/decode.js';
+import { untypedValue } from '../config/scalars.js';
+import { stringifyJson } from '../core/json.js';
+import { VERSION } from '../core/package.js';
+import { type Policy, policyFields } from '../core/policy.js';
+import { Secret } from '../core/secret.js';
+import { SourceHandle } from '../pipeline/source-handle.js';
+import type { Compilation } from './catalog.js';
+
+/** Finds a declaration's type among those known, reporting why if it is not. */
+export function typeOf<Type>(
+  declaration: Declaration,
+  known: ReadonlyMap<string, Type>,
+  absence: (type: string) => string,
+  report: (message: string, ...path: string[]) => void,
+): Type | undefined {
+  const name = fieldText(declaration, 'type');
+  const type = name === undefined ? undefined : known.get(name);
+  if (name === undefined) report('it has no "type" (in the nested format, "kind")');
+  else if (!type) report(absence(name), 'type');
+  return type;
+}
+
+export function declarationText(declaration: Declaration): string {
+  return stringifyJson(untypedValue(declaration.fields));
+}
+
+/** Compiles a source or an embedding model, keeping the `previous` handle and its pool if nothing changed. */
+export function compileSource(
+  declaration: Declaration,
+  previous: SourceHandle | undefined,
+  compilation: Compilation,
+): SourceHandle | undefined {
+  const { registry, problems, log, policy, userAgentMetadata = [] } = compilation;
+  const report = reportFor(declaration, problems);
+  const kind = declaration.kind === 'source' ? 'sources' : 'embeddingModels';
+  const type = typeOf(declaration, registry[kind], (name) => registry.absence(kind, name), report.error);
+  const common = kind === 'sources' ? policyFields : {};
+  const config: (Record<string, unknown> & Policy) | undefined =
+    type && decode(declaration, { type: v.string(), ...common, ...type.config }, problems);
+  if (!type || !config) return undefined;
+  if ('sqlCommenter' in type.config) config.sqlCommenter ??= compilation.sqlCommenter;
+  type.check?.(config, report);
+
+  // A secret from a file can change while the config's text stays the same.
+  const secrets = Object.values(config).flatMap((value) => (value instanceof Secret ? [value.reveal()] : []));
+  const { name, file } = declaration;
+  const fingerprint = stringifyJson([declarationText(declaration), file.directory, secrets]);
+  if (previous?.isConfiguredAs(fingerprint)) return previous;
+  const userAgent = [`sluice/${VERSION}`, ...userAgentMetadata].join('+');
+  const readOnly = config.readOnly === true || policy?.readOnly === true;
+  return new SourceHandle(
+    type,
+    config,
+    { name, log, directory: file.directory, readOnly, userAgent },
+    fingerprint,
+  );
+}

@@ -1,0 +1,86 @@
+import { FIXED_LIMITS, FREE_FORM_LIMITS } from '../core/limits.js';
+import type { Policy } from '../core/policy.js';
+import type { Annotations, ToolBehaviour } from '../core/tool.js';
+import type { RateLimit, ServedTool, WriteRule } from '../pipeline/served-tool.js';
+import type { SourceHandle } from '../pipeline/source-handle.js';
+
+export interface PolicyInputs {
+  readonly name: string;
+  readonly config: Policy & {
+    readonly annotations?: Annotations | undefined;
+    readonly confirm?: boolean | undefined;
+  };
+  readonly behaviour: ToolBehaviour<unknown>;
+  readonly source: SourceHandle | undefined;
+  readonly flags: Policy;
+}
+
+type ToolPolicy = Pick<
+  ServedTool,
+  'annotations' | 'writeRule' | 'takesDryRun' | 'limits' | 'rateLimit' | 'fenced' | 'format' | 'structured'
+>;
+
+const PERIODS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Settles each setting from the tool, else its source, else the flags, else the types' defaults. */
+export function resolvePolicy(inputs: PolicyInputs): ToolPolicy {
+  const { config, behaviour, source, flags } = inputs;
+  const layers = [config, source?.config, flags, behaviour.defaults, source?.type.defaults];
+  const setting = <Key extends keyof Policy>(key: Key): Policy[Key] =>
+    layers.find((layer) => layer?.[key] !== undefined)?.[key];
+  const limits = behaviour.freeForm ? FREE_FORM_LIMITS : FIXED_LIMITS;
+  const writeRule = resolveWriteRule(inputs, setting('writeMode') ?? 'blocked');
+  const mayWrite = writeRule.mode !== 'blocked' && behaviour.writes !== 'never';
+  return {
+    writeRule,
+    annotations: mayWrite
+      ? {
+          ...(config.annotations ?? { destructiveHint: true, ...behaviour.annotations }),
+          readOnlyHint: false,
+        }
+      : { ...(config.annotations ?? behaviour.annotations), readOnlyHint: true, destructiveHint: undefined },
+    takesDryRun: mayWrite && behaviour.freeForm === true && behaviour.preview !== undefined,
+    limits: {
+      queryTimeout: setting('queryTimeout') ?? limits.queryTimeout,
+      maxRows: setting('maxRows') ?? limits.maxRows,
+      maxResultBytes: setting('maxResultBytes') ?? limits.maxResultBytes,
+    },
+    rateLimit: resolveRateLimit(inputs),
+    fenced: setting('fenceResults') ?? behaviour.freeForm === true,
+    format: setting('resultFormat') ?? 'rows',
+    structured: setting('structuredContent') ?? false,
+  };
+}
+
+function resolveWriteRule({ config, behaviour, source, flags }: PolicyInputs, writeMode: string): WriteRule {
+  const blocked = (advice: string): WriteRule => ({
+    mode: 'blocked',
+    advice: `Nothing was written: ${advice}.`,
+  });
+  if (behaviour.writes === 'never')
+    return config.confirm ? { mode: 'confirm', advice: '' } : blocked('this tool only reads');
+  if (flags.readOnly) return blocked('the operator started the server with --read-only');
+  if (source?.config.readOnly) return blocked(`the operator set readOnly on the source "${source.name}"`);
+  if (config.readOnly || config.annotations?.readOnlyHint)
+    return blocked('the operator marked this tool as read-only');
+  if (behaviour.freeForm && writeMode === 'blocked') {
+    return blocked(
+      'writes are blocked. The operator can set writeMode to "confirm" or "allowed" on the tool or its source, or pass --write-mode',
+    );
+  }
+  return {
+    mode: config.confirm || (behaviour.freeForm && writeMode === 'confirm') ? 'confirm' : 'allowed',
+    advice: '',
+  };
+}
+
+function resolveRateLimit({ name, config, source, flags }: PolicyInputs): RateLimit | undefined {
+  const scopes = [
+    [`tool:${name}`, config.rateLimit],
+    [`source:${source?.name}`, source?.config.rateLimit],
+    ['server', flags.rateLimit],
+  ] as const;
+  const [scope, limit] = scopes.find(([, text]) => text !== undefined) ?? [];
+  const [calls, period = ''] = limit?.split('/') ?? [];
+  return scope && { scope, calls: Number(calls), periodMs: PERIODS[period] ?? 0 };
+}

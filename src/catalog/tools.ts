@@ -1,0 +1,196 @@
+import { hash } from 'node:crypto';
+import * as v from 'valibot';
+import type { Declaration } from '../config/declarations.js';
+import { decode, reportFor } from '../config/decode.js';
+import type { Caller } from '../core/call.js';
+import { AccessDenied } from '../core/errors.js';
+import { type ConfigOf, described, stringMap, text } from '../core/fields.js';
+import { own, stringifyJson } from '../core/json.js';
+import type { ParameterDefinition } from '../core/parameter-definition.js';
+import { policyFields } from '../core/policy.js';
+import type { ConfigReport } from '../core/source.js';
+import { suggest } from '../core/spelling.js';
+import type { ToolType } from '../core/tool.js';
+import { DRY_RUN, type ServedTool } from '../pipeline/served-tool.js';
+import type { SourceHandle } from '../pipeline/source-handle.js';
+import type { Compilation, Compiled } from './catalog.js';
+import { compileParameters } from './parameters.js';
+import { declarationText, typeOf } from './sources.js';
+import { resolvePolicy } from './tool-policy.js';
+
+const hint = v.optional(v.boolean());
+const names = v.optional(v.array(text()), []);
+
+const sourceChoice = v.strictObject({
+  authService: text(),
+  claim: text(),
+  sources: described(stringMap(), 'The source for each value of the claim.'),
+});
+
+/** The fields that every tool takes, besides `type` and `source`. */
+export const commonToolFields = {
+  description: described(v.optional(text()), 'What the model reads about the tool.'),
+  authRequired: described(names, 'Auth services, any one of which must verify the caller.'),
+  scopesRequired: described(names, "Scopes that the caller's token must hold."),
+  annotations: described(
+    v.optional(
+      v.strictObject({
+        readOnlyHint: hint,
+        destructiveHint: hint,
+        idempotentHint: hint,
+        openWorldHint: hint,
+      }),
+    ),
+    'Hints for clients. A tool with readOnlyHint is held to it.',
+  ),
+  ui: v.optional(
+    v.strictObject({ resource: text(), visibility: v.optional(v.array(v.picklist(['model', 'app']))) }),
+  ),
+  confirm: described(v.optional(v.boolean()), 'Ask a person to approve each call.'),
+  ...policyFields,
+};
+
+export const sourceField = described(
+  v.union([text(), sourceChoice]),
+  "A source's name, or a choice of sources by claim.",
+);
+
+type ToolConfig = ConfigOf<typeof commonToolFields> & { source?: v.InferOutput<typeof sourceField> };
+
+export interface ToolDependencies {
+  readonly sources: Compiled<SourceHandle>;
+  readonly embeddingModels: Compiled<SourceHandle>;
+  readonly authServices: readonly string[];
+}
+
+const DRY_RUN_PARAMETER: ParameterDefinition = {
+  name: DRY_RUN,
+  type: 'boolean',
+  required: false,
+  description: 'Try a data change, report how many rows it affects, and roll it back.',
+};
+
+export function compileTool(
+  declaration: Declaration,
+  dependencies: ToolDependencies,
+  compilation: Compilation,
+): ServedTool | undefined {
+  const { registry, problems } = compilation;
+  const report = reportFor(declaration, problems);
+  if (!/^[\w.-]{1,128}$/.test(declaration.name))
+    report.error('a name is 1 to 128 letters, digits, "_", "-" and "."');
+  const type = typeOf(
+    declaration,
+    registry.tools,
+    (name) => registry.absence('tools', name),
+    compilation.ignoreUnknownTools ? report.warn : report.error,
+  );
+  if (!type) return undefined;
+  const fields = {
+    type: v.string(),
+    ...(type.needs ? { source: sourceField } : {}),
+    ...commonToolFields,
+    ...(type.description ? {} : { description: text() }),
+    ...type.config,
+  };
+  const config = decode(declaration, fields, problems) as ToolConfig | undefined;
+  const declaredSource = declaration.fields.entries.get('source')?.value;
+  const find = (name: string): SourceHandle | undefined =>
+    findSource(name, type, dependencies.sources, report);
+  if (!config)
+    return void (declaredSource?.kind === 'scalar' && declaredSource.text && find(declaredSource.text));
+  for (const service of config.authRequired) {
+    if (!dependencies.authServices.includes(service)) {
+      report.warn(
+        `the auth service "${service}" is not declared${suggest(service, dependencies.authServices)}`,
+        'authRequired',
+      );
+    }
+  }
+
+  const compileFor = (source: SourceHandle | undefined): ServedTool => {
+    const { name, file } = declaration;
+    const { parameters, ...behaviour } = type.create(config, {
+      ...report,
+      name,
+      source,
+      directory: file.directory,
+    });
+    const policy = resolvePolicy({ name, config, behaviour, source, flags: compilation.policy ?? {} });
+    const takesDryRun = policy.takesDryRun && !parameters.some((parameter) => parameter.name === DRY_RUN);
+    return {
+      ...policy,
+      name,
+      type: type.type,
+      description: config.description ?? type.description ?? '',
+      takesDryRun,
+      parameters: compileParameters(takesDryRun ? [...parameters, DRY_RUN_PARAMETER] : parameters, {
+        ...dependencies,
+        report,
+        config,
+      }),
+      behaviour,
+      source,
+      authRequired: config.authRequired,
+      scopesRequired: config.scopesRequired,
+      ui: config.ui,
+      revision: () =>
+        hash('sha256', stringifyJson([declarationText(declaration), source?.name, source?.config])),
+    };
+  };
+  if (typeof config.source !== 'object')
+    return compileFor(config.source === undefined ? undefined : find(config.source));
+
+  const variants = new Map(
+    Object.entries(config.source.sources).map(([value, name]) => [value, compileFor(find(name))]),
+  );
+  return chooseByClaim(config.source, variants, dependencies, report);
+}
+
+function findSource(
+  name: string,
+  { type, needs }: ToolType,
+  sources: Compiled<SourceHandle>,
+  report: ConfigReport,
+): SourceHandle | undefined {
+  const source = sources.get(name);
+  if (!sources.has(name))
+    report.error(`there is no source "${name}"${suggest(name, sources.keys())}`, 'source');
+  if (!source || source.type.provides.some((provided) => provided.name === needs?.name)) return source;
+  report.error(`a ${type} tool cannot use "${name}", which is a ${source.type.type} source`, 'source');
+  return undefined;
+}
+
+function chooseByClaim(
+  { authService, claim }: v.InferOutput<typeof sourceChoice>,
+  variants: ReadonlyMap<string, ServedTool>,
+  { authServices }: ToolDependencies,
+  report: ConfigReport,
+): ServedTool | undefined {
+  if (!authServices.includes(authService)) {
+    report.error(
+      `the auth service "${authService}" is not declared${suggest(authService, authServices)}`,
+      'source',
+      'authService',
+    );
+  }
+  // The listing shows the variant that can do the most, so that its hints hold for every caller.
+  const shown =
+    [...variants.values()].find(({ annotations }) => !annotations.readOnlyHint) ?? [...variants.values()][0];
+  if (!shown) return void report.error('"sources" is empty', 'source');
+  const variantFor = ({ claims }: Caller): ServedTool => {
+    if (!claims.has(authService))
+      throw new AccessDenied(`unauthorized Tool call: it needs a token from "${authService}"`, 401);
+    const value = own(claims.get(authService), claim);
+    const variant =
+      typeof value === 'string' || typeof value === 'number' ? variants.get(String(value)) : undefined;
+    if (!variant)
+      throw new AccessDenied(`the caller's "${claim}" claim selects none of this tool's sources`, 403);
+    return variant;
+  };
+  return {
+    ...shown,
+    authRequired: shown.authRequired.length > 0 ? shown.authRequired : [authService],
+    variantFor,
+  };
+}

@@ -1,0 +1,88 @@
+import type { Command } from 'commander';
+import { identify } from '../auth/identify.js';
+import { Service } from '../catalog/service.js';
+import { Cancellation } from '../core/cancellation.js';
+import { cancelled, messageOf } from '../core/errors.js';
+import { isRecord, parseJson } from '../core/json.js';
+import { resultJson, truncationNotice } from '../core/result.js';
+import { suggest } from '../core/spelling.js';
+import { bindingFault } from '../server/bindings.js';
+import { repeated, type SharedOptions } from './options.js';
+import { boundValues, loggerFor, selectConfig, serviceOptions } from './setup.js';
+
+interface InvokeOptions extends SharedOptions {
+  header?: string[];
+  secure?: string;
+}
+
+export function register(program: Command): void {
+  program
+    .command('invoke')
+    .description('call one tool and print its result as JSON')
+    .argument('<tool>')
+    .argument('[arguments]', 'a JSON object', '{}')
+    .option('-H, --header <header>', 'a header such as "my_auth_token: JWT"; repeatable', repeated)
+    .option('--secure <arguments>', 'a JSON object of secure arguments')
+    .action((name: string, json: string, _options, command: Command) =>
+      invoke(name, json, command.optsWithGlobals()),
+    );
+}
+
+async function invoke(name: string, json: string, options: InvokeOptions): Promise<void> {
+  const args = parseObject(json);
+  const log = loggerFor(options, false);
+  const service = await Service.start(serviceOptions(options, await selectConfig(options, log), log));
+  try {
+    const { catalog, pipeline } = service;
+    const bound = boundValues(options);
+    const fault = bound && bindingFault(catalog, bound.keys());
+    if (fault) throw new Error(fault);
+    const pairs = options.header?.map((header) => /^([^:]*):?\s*(.*)$/.exec(header) ?? []) ?? [];
+    const headers = Object.fromEntries(pairs.map(([, key, value]) => [key?.toLowerCase(), value]));
+    const caller = await identify(catalog.auth, { transport: 'cli', headers, bound });
+    const tool = catalog.all.tools.get(name);
+    if (!tool) {
+      const error = new Error(`tool "${name}" not found${suggest(name, catalog.all.tools.keys())}`);
+      pipeline.turnAway(name, caller, error);
+      throw error;
+    }
+
+    const cancellation = new Cancellation();
+    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancellation.cancel(cancelled()));
+    const secureArguments = options.secure === undefined ? undefined : parseObject(options.secure);
+    const result = await pipeline.call({
+      tool,
+      arguments: args,
+      secureArguments,
+      caller,
+      peer: {},
+      cancellation,
+    });
+    process.stdout.write(`${indented(resultJson(result))}\n`);
+    if (result.truncated) process.stderr.write(`${truncationNotice(result, result.truncated)}\n`);
+  } finally {
+    await service.close();
+  }
+}
+
+function parseObject(json: string): Record<string, unknown> {
+  try {
+    const value = parseJson(json);
+    if (isRecord(value)) return value;
+    throw new Error('it is another kind of value');
+  } catch (cause) {
+    throw new Error(`the arguments must be a JSON object: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Works on the text, since parsing would reorder numeric column names and change numbers. */
+function indented(json: string): string {
+  let depth = 0;
+  const newline = (): string => `\n${'  '.repeat(Math.min(depth, 100))}`;
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\[\]|\{\}|[[\]{},:]/g, (token) => {
+    if (token === '[' || token === '{') depth++;
+    else if (token === ']' || token === '}') depth--;
+    else if (token !== ',') return token === ':' ? ': ' : token;
+    return token === ']' || token === '}' ? newline() + token : token + newline();
+  });
+}

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import type { ServiceOptions } from '../catalog/service.js';
+import { type ConfigSelection, readConfigFiles } from '../config/files.js';
+import type { Caller } from '../core/call.js';
+import { createLogger, type Logger } from '../core/log.js';
+import { type Policy, policyFields } from '../core/policy.js';
+import { type SharedOptions, UsageError } from './options.js';
+
+const DEFAULT_FILE = 'tools.yaml';
+
+export function loggerFor({ logLevel, loggingFormat }: SharedOptions, stdout: boolean): Logger {
+  return createLogger({ level: logLevel, format: loggingFormat, stdout });
+}
+
+/** The config that the flags name. A file that merely lies in the working directory is never loaded unasked. */
+export async function selectConfig(
+  options: SharedOptions & { stdio?: boolean },
+  log: Logger,
+  optional = false,
+): Promise<ConfigSelection> {
+  const { toolsFile, toolsFiles, toolsFolder, prebuilt: prebuilts } = options;
+  if (toolsFile ?? toolsFiles ?? toolsFolder)
+    log.warn('the --tools-* flags are deprecated; use --config, --configs or --config-folder');
+  const file = options.config ?? toolsFile;
+  const files = file === undefined ? (options.configs ?? toolsFiles) : [file];
+  const folder = options.configFolder ?? toolsFolder;
+  if (files || folder || prebuilts || options.dsn || optional) return { files, folder, prebuilts };
+  if (!existsSync(DEFAULT_FILE))
+    throw new Error(
+      'no config is named: pass --config FILE, --prebuilt NAME or --dsn URL, or try "sluice demo"',
+    );
+  if (
+    process.stdin.isTTY &&
+    process.stderr.isTTY &&
+    !options.stdio &&
+    (await agrees(`Load ./${DEFAULT_FILE}? [y/N] `))
+  ) {
+    return { files: [DEFAULT_FILE] };
+  }
+  throw new UsageError(`./${DEFAULT_FILE} is not loaded unless it is named: add --config ${DEFAULT_FILE}`);
+}
+
+async function agrees(question: string): Promise<boolean> {
+  const terminal = (await import('node:readline/promises')).createInterface({
+    input: process.stdin,
+    output: process.stderr,
+  });
+  const answer = await terminal.question(question).catch(() => '');
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+export function serviceOptions(
+  options: SharedOptions,
+  selection: ConfigSelection,
+  log: Logger,
+): ServiceOptions {
+  const { toolset, disable, ignoreUnknownTools, userAgentMetadata, sqlCommenter } = options;
+  return {
+    readConfig: () => readConfigFiles(selection),
+    policy: Object.fromEntries(Object.keys(policyFields).map((key) => [key, options[key as keyof Policy]])),
+    audit: { destination: options.auditLog, maxBytes: options.auditMaxSize },
+    ...{ log, toolset, disable, ignoreUnknownTools, userAgentMetadata, sqlCommenter },
+  };
+}
+
+export function boundValues({ bind }: SharedOptions): Caller['bound'] {
+  const pairs = bind?.map((pair): [string, string] => {
+    const cut = pair.indexOf('=');
+    if (cut < 1) throw new Error('--bind takes name=value');
+    return [pair.slice(0, cut), pair.slice(cut + 1)];
+  });
+  return pairs && new Map(pairs);
+}

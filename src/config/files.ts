@@ -1,0 +1,66 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { messageOf } from '../core/errors.js';
+import { stringifyJson } from '../core/json.js';
+import { packageFile } from '../core/package.js';
+import { suggest } from '../core/spelling.js';
+import type { ConfigFile } from './problems.js';
+import { TOOLBOX_PREBUILTS } from './toolbox-names.js';
+
+/** What the user named on the command line. */
+export interface ConfigSelection {
+  readonly files?: readonly string[] | undefined;
+  readonly folder?: string | undefined;
+  /** Each is `name` or `name/toolset`. */
+  readonly prebuilts?: readonly string[] | undefined;
+}
+
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
+
+export function readConfigFiles({ files = [], folder, prebuilts = [] }: ConfigSelection): ConfigFile[] {
+  return [
+    ...prebuilts.map(readPrebuilt),
+    ...[...files, ...(folder ? yamlFilesIn(folder) : [])].map(readConfigFile),
+  ];
+}
+
+/** A config that a program made. Nothing in it is taken for a variable. */
+export function configFromObject(name: string, config: unknown): ConfigFile {
+  return { name, directory: process.cwd(), text: stringifyJson(config), literal: true };
+}
+
+export function prebuiltNames(): string[] {
+  return readdirSync(packageFile('prebuilts')).map((file) => file.replace(/\.yaml$/, ''));
+}
+
+function readConfigFile(path: string): ConfigFile {
+  try {
+    if (statSync(path).size > MAX_FILE_BYTES) throw new Error('it is larger than 32 MiB');
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    return { name: path, directory: dirname(resolve(path)), text };
+  } catch (cause) {
+    const advice = cause instanceof TypeError ? '; save it as UTF-8' : '';
+    throw new Error(`unable to read config file "${path}": ${messageOf(cause)}${advice}`, { cause });
+  }
+}
+
+function yamlFilesIn(folder: string): string[] {
+  // Editors and macOS leave hidden companions beside the real files.
+  const names = readdirSync(folder).filter((name) => /^[^.].*\.ya?ml$/i.test(name));
+  if (names.length === 0) throw new Error(`no YAML files found in the folder "${folder}"`);
+  return names.sort().map((name) => join(folder, name));
+}
+
+function readPrebuilt(selector: string): ConfigFile {
+  const [name = '', onlyGroup] = selector.split('/');
+  const names = prebuiltNames();
+  if (!names.includes(name)) {
+    throw new Error(
+      TOOLBOX_PREBUILTS.includes(name)
+        ? `"${name}" is a Toolbox prebuilt that Sluice does not serve yet`
+        : `unknown prebuilt "${name}"${suggest(name, names)}`,
+    );
+  }
+  const { text } = readConfigFile(packageFile('prebuilts', `${name}.yaml`));
+  return { name: `prebuilt:${name}`, directory: process.cwd(), text, onlyGroup };
+}

@@ -1,0 +1,85 @@
+import { redact } from '../core/secret.js';
+
+export interface ConfigFile {
+  /** The path as the user gave it, or a label such as `prebuilt:sqlite`. */
+  readonly name: string;
+  readonly directory: string;
+  readonly text: string;
+  /** Set where the text was made by a program, so that `${…}` in it is data. */
+  readonly literal?: boolean;
+  /** Loads only this group and its members, for `--prebuilt name/toolset`. */
+  readonly onlyGroup?: string | undefined;
+}
+
+export interface Place {
+  readonly file: ConfigFile;
+  readonly offset: number;
+}
+
+export interface Problem {
+  readonly severity: 'error' | 'warning';
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  readonly message: string;
+}
+
+/** Collects every fault of a config, so that all are reported at once. */
+export class Problems {
+  readonly #found = new Map<string, Problem>();
+  readonly #lineStarts = new Map<ConfigFile, number[]>();
+
+  error(place: Place, message: string): void {
+    this.#add('error', place, message);
+  }
+
+  warn(place: Place, message: string): void {
+    this.#add('warning', place, message);
+  }
+
+  /** `file:line:column` */
+  describe(place: Place): string {
+    const { file, line, column } = this.#locate(place);
+    return `${file}:${line}:${column}`;
+  }
+
+  list(): Problem[] {
+    return [...this.#found.values()].sort(
+      (a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column,
+    );
+  }
+
+  throwOnErrors(): void {
+    const problems = this.list();
+    if (problems.some(({ severity }) => severity === 'error')) throw new ConfigError(problems);
+  }
+
+  #add(severity: Problem['severity'], place: Place, message: string): void {
+    const problem = { severity, ...this.#locate(place), message: redact(message) };
+    // An anchor's faults would otherwise repeat for each alias.
+    this.#found.set(formatProblem(problem), problem);
+  }
+
+  #locate({ file, offset }: Place): Pick<Problem, 'file' | 'line' | 'column'> {
+    let starts = this.#lineStarts.get(file);
+    if (!starts) {
+      starts = [0, ...Array.from(file.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
+      this.#lineStarts.set(file, starts);
+    }
+    const line = starts.findLastIndex((start) => start <= offset);
+    return { file: file.name, line: line + 1, column: offset - (starts[line] ?? 0) + 1 };
+  }
+}
+
+export function formatProblem({ file, line, column, severity, message }: Problem): string {
+  return `${file}:${line}:${column}: ${severity}: ${message}`;
+}
+
+export class ConfigError extends Error {
+  constructor(readonly problems: readonly Problem[]) {
+    const errors = problems.filter(({ severity }) => severity === 'error').length;
+    super(
+      `the config has ${errors} error${errors === 1 ? '' : 's'}\n${problems.map(formatProblem).join('\n')}`,
+    );
+  }
+}

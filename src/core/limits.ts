@@ -1,0 +1,20 @@
+export interface RowLimits {
+  readonly maxRows: number;
+  /** Counted on the rows as they are sent, JSON escapes included. */
+  readonly maxResultBytes: number;
+}
+
+export interface Limits extends RowLimits {
+  /** Milliseconds. */
+  readonly queryTimeout: number;
+}
+
+export const FREE_FORM_LIMITS: Limits = { queryTimeout: 30_000, maxRows: 1000, maxResultBytes: 256 * 1024 };
+export const FIXED_LIMITS: Limits = {
+  queryTimeout: 30_000,
+  maxRows: 10_000,
+  maxResultBytes: 8 * 1024 * 1024,
+};
+
+/** A result is held in one string, and V8's strings end a little above 512 MB. */
+export const MAX_RESULT_BYTES = 256 * 1024 * 1024;

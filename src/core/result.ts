@@ -1,0 +1,81 @@
+import { parseJson, stringifyJson } from './json.js';
+import { unescapeJson, type Wire } from './wire.js';
+
+/** A row is `{"id":1}`, or `[1]` where the result names its columns once. */
+export type RowShape = 'object' | 'array';
+
+export interface Truncation {
+  readonly limit: 'maxRows' | 'maxResultBytes';
+  readonly value: number;
+}
+
+/** Stored data, made by a `RowWriter`. */
+export interface Rows {
+  readonly kind: 'rows';
+  /** Undefined for documents, and for a statement that returns nothing. */
+  readonly columns: readonly string[] | undefined;
+  readonly shape: RowShape;
+  /** Each row's JSON, escaped as inside a JSON string, with a raw newline between rows. */
+  readonly data: Wire;
+  readonly count: number;
+  readonly truncated: Truncation | undefined;
+  readonly rowsAffected: number | undefined;
+}
+
+export type ContentBlock =
+  | { readonly type: 'text'; readonly text: string }
+  | { readonly type: 'image' | 'audio'; readonly data: string; readonly mimeType: string }
+  | { readonly type: 'resource' | 'resource_link'; readonly [field: string]: unknown };
+
+/** Any other answer: text, images, resources. */
+export interface Content {
+  readonly kind: 'content';
+  readonly blocks: readonly ContentBlock[];
+  /** Sent as `structuredContent`. */
+  readonly structured?: Readonly<Record<string, unknown>> | undefined;
+  /** Whether it holds stored data, as opposed to words of ours alone. */
+  readonly untrusted: boolean;
+  readonly truncated?: Truncation | undefined;
+}
+
+export type ToolResult = Rows | Content;
+
+export function textResult(
+  text: string,
+  { untrusted = true, ...rest }: Partial<Pick<Content, 'structured' | 'untrusted' | 'truncated'>> = {},
+): Content {
+  return { kind: 'content', blocks: [{ type: 'text', text }], untrusted, ...rest };
+}
+
+/** Whether the answer is a count of changed rows, with no rows of its own. */
+export function isChangeCount(rows: Rows): boolean {
+  return rows.count === 0 && rows.rowsAffected !== undefined && !rows.columns && !rows.truncated;
+}
+
+/** The rows as one JSON value, escaped as inside a JSON string. */
+export function escapedRowList(rows: Rows): Wire {
+  if (isChangeCount(rows)) return `{\\"rowsAffected\\":${rows.rowsAffected}}`;
+  return `[${rows.data.replaceAll('\n', ',')}]`;
+}
+
+/** The rows as values. Numbers that a double would round are bigints or Decimals. */
+export function rowValues<Row = Record<string, unknown>>(rows: Rows): Row[] {
+  return rows.count === 0 ? [] : (parseJson(unescapeJson(escapedRowList(rows))) as Row[]);
+}
+
+/** The whole result as JSON text, for interfaces that have no content blocks. */
+export function resultJson(result: ToolResult): string {
+  if (result.kind === 'rows') return unescapeJson(escapedRowList(result));
+  const texts = result.blocks.flatMap((block) => (block.type === 'text' ? [block.text] : []));
+  return stringifyJson(
+    result.structured ?? (texts.length === result.blocks.length ? texts.join('\n') : result.blocks),
+  );
+}
+
+/** Plain text, not JSON, so that it cannot pass for a row. */
+export function truncationNotice(result: ToolResult, { limit, value }: Truncation): string {
+  const kept = result.kind === 'rows' ? ` after ${result.count} row${result.count === 1 ? '' : 's'}` : '';
+  const narrower =
+    limit === 'maxRows' ? 'filter, aggregate or page the query' : 'ask for fewer rows or shorter values';
+  return `Result cut${kept}: it reached the ${limit} limit of ${value}. To get the rest, ${narrower}, or ask the operator to raise ${limit}.`;
+}

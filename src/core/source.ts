@@ -1,0 +1,59 @@
+import type { ConfigOf, Fields } from './fields.js';
+import type { Logger } from './log.js';
+import type { Policy } from './policy.js';
+
+/** An opened source. It connects on first use, and again whenever its connection is lost. */
+export interface Source {
+  /** Makes one round trip, to learn whether the source can be reached. */
+  ping?(): Promise<void>;
+  close(): Promise<void> | void;
+}
+
+/** Names an interface that tools need and sources provide, so that related sources share tools. */
+export interface Capability<S> {
+  readonly name: string;
+  /** Never set; it carries the type. */
+  readonly source?: S;
+}
+
+export function capability<S>(name: string): Capability<S> {
+  return { name };
+}
+
+/** Where a type reports faults in its config, with the path of the field. */
+export interface ConfigReport {
+  error(message: string, ...path: (string | number)[]): void;
+  warn(message: string, ...path: (string | number)[]): void;
+}
+
+export interface SourceContext {
+  readonly name: string;
+  readonly log: Logger;
+  /** The folder of the config file that declares the source. */
+  readonly directory: string;
+  /** Whether the source or `--read-only` forbids every write. */
+  readonly readOnly: boolean;
+  /** For User-Agent headers and application names. */
+  readonly userAgent: string;
+}
+
+export interface SourceType<F extends Fields = Fields, S extends Source = Source> {
+  readonly type: string;
+  /** One sentence for the reference. */
+  readonly summary: string;
+  readonly provides: readonly Capability<unknown>[];
+  /** Fields beyond the policy that every source takes. One of the same name replaces the common one. */
+  readonly config: F;
+  /** Policy that applies where neither the config nor a flag says otherwise. */
+  readonly defaults?: Policy;
+  /** Checks that span fields. */
+  check?(config: ConfigOf<F>, report: ConfigReport): void;
+  /** Turns a `--dsn` URL of one of these schemes into this type's config fields. */
+  readonly dsn?: { readonly schemes: readonly string[]; toConfig(dsn: string): Record<string, unknown> };
+  /** Runs on the source's first call, and is the place to import its driver. */
+  open(config: ConfigOf<F>, context: SourceContext): S | Promise<S>;
+}
+
+export function defineSource<F extends Fields, S extends Source>(type: SourceType<F, S>): SourceType<F, S> {
+  return type;
+}

@@ -1,0 +1,110 @@
+import type { Call } from './call.js';
+import type { ConfigOf, Fields } from './fields.js';
+import type { ArgumentsOf, ParameterDefinition, ParameterSpecs } from './parameter-definition.js';
+import type { Policy } from './policy.js';
+import type { ToolResult } from './result.js';
+import type { Capability, ConfigReport, SourceType } from './source.js';
+
+export type Arguments = Record<string, unknown>;
+
+export interface Annotations {
+  readonly readOnlyHint?: boolean | undefined;
+  readonly destructiveHint?: boolean | undefined;
+  readonly idempotentHint?: boolean | undefined;
+  readonly openWorldHint?: boolean | undefined;
+}
+
+export interface Invocation<S, Args = Arguments> {
+  readonly source: S;
+  /** Validated, with defaults filled in. An optional argument that was left out is undefined. */
+  readonly args: Args;
+  readonly call: Call;
+}
+
+/** What a write would do, for the person who approves it and for `dry_run`. */
+export interface Preview {
+  /** The statement or action, as it will run. */
+  readonly action: string;
+  /** From a trial that was rolled back; undefined where no trial is safe. */
+  readonly rowsAffected?: number | undefined;
+}
+
+export interface ToolBehaviour<S, Args = Arguments> {
+  /**
+   * `never`: always runs with read access. `always`: is refused where it may not write.
+   * `depends`: runs either way, and the source holds it to `call.access`.
+   */
+  readonly writes: 'never' | 'always' | 'depends';
+  /** Whether the model writes the query. Such a tool follows the write mode and has lower limits. */
+  readonly freeForm?: boolean;
+  /** Hints beyond those that follow from `writes`. */
+  readonly annotations?: Annotations;
+  /** Policy that applies where neither the config nor a flag says otherwise. */
+  readonly defaults?: Policy;
+  readonly outputSchema?: Readonly<Record<string, unknown>>;
+  run(invocation: Invocation<S, Args>): Promise<ToolResult> | ToolResult;
+  /** Must leave nothing changed. Without it, a person is shown the tool's name and arguments. */
+  preview?(invocation: Invocation<S, Args>): Promise<Preview> | Preview;
+  /** Whether a `depends` tool is known only to read, so that it can take the cheaper read path. */
+  isPlainRead?(source: S): boolean;
+}
+
+export interface ToolContext extends ConfigReport {
+  readonly name: string;
+  /** The tool's source as configured. It is not opened until the first call. */
+  readonly source:
+    | { readonly type: SourceType; readonly config: Readonly<Record<string, unknown>> }
+    | undefined;
+  /** The folder of the config file that declares the tool. */
+  readonly directory: string;
+}
+
+export interface ToolType<F extends Fields = Fields, S = unknown> {
+  readonly type: string;
+  /** One sentence for the reference. */
+  readonly summary: string;
+  /** What the model reads when the config gives no description. Without one, the config must. */
+  readonly description?: string | undefined;
+  /** Undefined for a tool that takes no source. */
+  readonly needs: Capability<S> | undefined;
+  /** Fields beyond those that every tool takes. */
+  readonly config: F;
+  /** The parameters, where they are the same for every tool of the type. */
+  readonly parameters?: readonly ParameterDefinition[];
+  create(
+    config: ConfigOf<F>,
+    context: ToolContext,
+  ): ToolBehaviour<S> & { readonly parameters: readonly ParameterDefinition[] };
+}
+
+/** Defines a tool type whose parameters or behaviour come from its config. */
+export function defineConfiguredTool<F extends Fields, S>(type: ToolType<F, S>): ToolType<F, S> {
+  return type;
+}
+
+export interface ToolDefinition<S, P extends ParameterSpecs> extends ToolBehaviour<S, ArgumentsOf<P>> {
+  readonly type: string;
+  readonly description: string;
+  readonly needs?: Capability<S>;
+  readonly parameters?: P;
+}
+
+/** Defines a tool type that needs no config of its own. */
+export function defineTool<S = undefined, const P extends ParameterSpecs = Record<never, never>>({
+  type,
+  description,
+  needs,
+  parameters: specs,
+  ...behaviour
+}: ToolDefinition<S, P>): ToolType<Record<never, never>, S> {
+  const parameters = Object.entries(specs ?? {}).map(([name, spec]) => ({ ...spec, name }));
+  const create = () => ({ ...(behaviour as ToolBehaviour<S>), parameters });
+  return { type, summary: description, description, needs, config: {}, parameters, create };
+}
+
+/** What one folder of `sources/` contributes to the registry. */
+export interface TypeModule {
+  readonly sources?: readonly SourceType[];
+  readonly tools?: readonly ToolType[];
+  readonly embeddingModels?: readonly SourceType[];
+}

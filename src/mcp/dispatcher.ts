@@ -1,0 +1,221 @@
+import type { Group } from '../catalog/catalog.js';
+import type { Service } from '../catalog/service.js';
+import { AccessDenied, cancelled, messageOf, ServerError } from '../core/errors.js';
+import { isExactNumber, isRecord } from '../core/json.js';
+import { redact } from '../core/secret.js';
+import { type Wire, wireJson } from '../core/wire.js';
+import { listen, subscribe, unsubscribe } from './changes.js';
+import type { Context, Exchange, Method } from './exchange.js';
+import { getGroup, listGroups } from './groups.js';
+import { discover, initialize, SERVER_INFO, setLogLevel } from './lifecycle.js';
+import { complete, getPrompt, listPrompts } from './prompts.js';
+import {
+  CODES,
+  errorMessage,
+  META,
+  type Params,
+  type Result,
+  RpcError,
+  resultOf,
+  STATELESS,
+  TOOLBOX_EXTENSION,
+  UI_EXTENSION,
+} from './protocol.js';
+import { listResources, listResourceTemplates, readResource } from './resources.js';
+import { UNKNOWN_CLIENT } from './session.js';
+import { statelessClient } from './stateless.js';
+import { callTool } from './tool-call.js';
+import { listTools } from './tool-list.js';
+
+export interface Reply {
+  readonly body: Wire;
+  readonly status: number;
+  /** Set on a JSON-RPC error. */
+  readonly errorCode?: number;
+  readonly denied?: AccessDenied;
+}
+
+/** Wraps the answering of each request, for telemetry. It may return an exchange's reply and nothing else. */
+export type Interceptor = (
+  request: { method: string; params: Params; id: unknown },
+  exchange: Exchange,
+  answer: (params: Params) => Promise<Reply>,
+) => Promise<Reply>;
+
+export interface DispatcherOptions {
+  readonly disabledExtensions?: readonly string[] | undefined;
+  readonly intercept?: Interceptor | undefined;
+}
+
+const COMMON_METHODS: Record<string, Method> = {
+  'tools/call': callTool,
+  'tools/list': listTools,
+  'prompts/list': listPrompts,
+  'prompts/get': getPrompt,
+  'resources/list': listResources,
+  'resources/templates/list': listResourceTemplates,
+  'resources/read': readResource,
+  'completion/complete': complete,
+};
+const HANDSHAKE_METHODS = new Map<string, Method>(
+  Object.entries({
+    ...COMMON_METHODS,
+    initialize,
+    ping: () => resultOf({}),
+    'logging/setLevel': setLogLevel,
+    'resources/subscribe': subscribe,
+    'resources/unsubscribe': unsubscribe,
+  }),
+);
+const STATELESS_METHODS = new Map<string, Method>(
+  Object.entries({
+    ...COMMON_METHODS,
+    'server/discover': discover,
+    'subscriptions/listen': listen,
+    'groups/list': listGroups,
+    'groups/get': getGroup,
+  }),
+);
+
+const SERVER_META = resultOf({ [META.serverInfo]: SERVER_INFO }).members;
+const NONE: readonly string[] = [];
+
+/** Answers JSON-RPC messages of every revision, whatever transport they came on. */
+export class Dispatcher {
+  readonly #offered: readonly string[];
+  readonly #intercept: Interceptor | undefined;
+
+  constructor(
+    readonly service: Service,
+    { disabledExtensions = [], intercept }: DispatcherOptions = {},
+  ) {
+    this.#offered = [TOOLBOX_EXTENSION, UI_EXTENSION].filter((id) => !disabledExtensions.includes(id));
+    this.#intercept = intercept;
+  }
+
+  /** Undefined for a message that gets no reply. It never rejects. */
+  dispatch(message: unknown, exchange: Exchange): Promise<Reply> | Reply | undefined {
+    if (!isRecord(message)) {
+      const fault = Array.isArray(message)
+        ? 'not supporting batch requests'
+        : 'a message must be a JSON object';
+      return errorReply(null, new RpcError(CODES.invalidRequest, fault));
+    }
+    const { id, method } = message;
+    const params = message.params ?? {};
+    const identified = typeof id === 'string' || isExactNumber(id);
+    if (message.jsonrpc !== '2.0')
+      return errorReply(
+        identified ? id : null,
+        new RpcError(CODES.invalidRequest, 'invalid json-rpc version'),
+      );
+    if (method === undefined && ('result' in message || 'error' in message))
+      return void exchange.session?.asked.get(id as string)?.(message);
+    if (typeof method !== 'string' || !isRecord(params) || (id != null && !identified)) {
+      return errorReply(
+        identified ? id : null,
+        new RpcError(
+          CODES.invalidRequest,
+          'a request needs a method, an object of params and a string or number id',
+        ),
+      );
+    }
+    if (identified) {
+      const answer = (given: Params): Promise<Reply> =>
+        this.#answer(wireJson(id), id, method, given, exchange);
+      return this.#intercept ? this.#intercept({ method, params, id }, exchange, answer) : answer(params);
+    }
+    const { requestId } = params;
+    if (method === 'notifications/cancelled' && (typeof requestId === 'string' || isExactNumber(requestId))) {
+      exchange.session?.running.get(wireJson(requestId))?.cancel(cancelled());
+    }
+    return undefined;
+  }
+
+  async #answer(
+    idJson: Wire,
+    id: unknown,
+    method: string,
+    params: Params,
+    exchange: Exchange,
+  ): Promise<Reply> {
+    const stateless = exchange.revision === STATELESS;
+    exchange.session?.running.set(idJson, exchange.cancellation);
+    try {
+      const context = this.#contextFor(id, method, params, exchange);
+      const handler = (stateless ? STATELESS_METHODS : HANDSHAKE_METHODS).get(method);
+      // Before the stateless revision, a 404 tells the client that its session has expired.
+      if (!handler)
+        throw new RpcError(
+          CODES.methodNotFound,
+          `invalid method ${method.slice(0, 100)}`,
+          stateless ? 404 : 200,
+        );
+      const result = await handler(params, context);
+      return {
+        status: 200,
+        body: `{"jsonrpc":"2.0","id":${idJson},"result":{${membersOf(result, stateless, context.group)}}}`,
+      };
+    } catch (error) {
+      if (error instanceof RpcError) return errorReply(id, error);
+      if (error instanceof AccessDenied)
+        return {
+          ...errorReply(id, new RpcError(CODES.invalidRequest, error.message, error.status)),
+          denied: error,
+        };
+      const data = error instanceof ServerError ? { code: error.code } : undefined;
+      if (!data) this.service.log.error(`${method} failed`, error);
+      return errorReply(id, new RpcError(CODES.internalError, redact(messageOf(error)), 500, data));
+    } finally {
+      exchange.session?.running.delete(idJson);
+    }
+  }
+
+  #contextFor(id: unknown, method: string, params: Params, exchange: Exchange): Context {
+    const { revision, groupName, caller, session, cancellation, send } = exchange;
+    const { service } = this;
+    const { catalog } = service;
+    const meta = isRecord(params._meta) ? params._meta : undefined;
+    const stateless = revision === STATELESS;
+    const client = stateless
+      ? statelessClient(method, params, meta, caller.transport === 'http' ? caller.headers : undefined)
+      : (session?.client ?? UNKNOWN_CLIENT);
+    const group = catalog.groups.get(groupName);
+    if (!group) throw new RpcError(CODES.invalidRequest, 'toolset does not exist');
+    const offered = this.#offered;
+    const extensions =
+      stateless && client.extensions.length > 0
+        ? offered.filter((name) => client.extensions.includes(name))
+        : NONE;
+    return {
+      revision,
+      groupName,
+      caller,
+      session,
+      cancellation,
+      send,
+      id,
+      service,
+      catalog,
+      group,
+      client,
+      meta,
+      offered,
+      extensions,
+    };
+  }
+}
+
+export function errorReply(id: unknown, error: RpcError): Reply {
+  return { status: error.status, body: errorMessage(id, error), errorCode: error.code };
+}
+
+function membersOf(
+  { members, meta, cacheable, type }: Result,
+  stateless: boolean,
+  { ttlMs, cacheScope }: Group,
+): Wire {
+  if (!stateless) return meta ? `${members},"_meta":{${meta}}` : members;
+  const cache = cacheable ? `,"ttlMs":${ttlMs},"cacheScope":"${cacheScope}"` : '';
+  return `"resultType":"${type ?? 'complete'}"${members && `,${members}`}${cache},"_meta":{${meta ? `${meta},` : ''}${SERVER_META}}`;
+}

@@ -1,0 +1,39 @@
+import type { Context, Method } from './exchange.js';
+import { describePrompts } from './prompts.js';
+import { CODES, RpcError, resultOf, TOOLBOX_EXTENSION } from './protocol.js';
+import { listings } from './resources.js';
+import { missingExtension } from './tool-call.js';
+import { describeTools } from './tool-list.js';
+
+function requireExtension({ extensions }: Context): void {
+  if (!extensions.includes(TOOLBOX_EXTENSION)) throw missingExtension(TOOLBOX_EXTENSION);
+}
+
+export const listGroups: Method = (_params, context) => {
+  requireExtension(context);
+  const named = [...context.catalog.groups.values()].filter(({ name }) => name !== '');
+  return resultOf({
+    groups: named
+      .map(({ name, description }) => ({ name, description }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1)),
+  });
+};
+
+export const getGroup: Method = ({ name = '' }, context) => {
+  requireExtension(context);
+  const group = context.catalog.groups.get(name as string);
+  if (!group)
+    throw new RpcError(
+      CODES.invalidParams,
+      `invalid group name: group with name ${JSON.stringify(name)} does not exist`,
+    );
+  return resultOf({
+    name,
+    tools: describeTools({ ...context, group }),
+    prompts: describePrompts(group),
+    resources: listings(group.resources),
+    resourceTemplates: listings(group.resourceTemplates),
+    ttlMs: group.ttlMs,
+    cacheScope: group.cacheScope,
+  });
+};

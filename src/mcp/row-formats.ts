@@ -1,0 +1,45 @@
+import { parse, stringify } from 'lossless-json';
+import type { ResultFormat } from '../core/policy.js';
+import { escapedRowList, isChangeCount, type RowShape, type Rows } from '../core/result.js';
+import { escapeJson, toWire, unescapeJson, type Wire } from '../core/wire.js';
+
+const NEWLINE = '\\n';
+
+/** The formats that name the columns once take rows as arrays. */
+export function shapeFor(format: ResultFormat): RowShape {
+  return format === 'rows' || format === 'list' ? 'object' : 'array';
+}
+
+/** The rows as one text, escaped as inside a JSON string. Rows without columns stay JSON, one a line. */
+export function formatRows(rows: Rows, format: ResultFormat): Wire {
+  if (format === 'list' || isChangeCount(rows) || (rows.count === 0 && rows.shape === 'object'))
+    return escapedRowList(rows);
+  const lines = rows.data.replaceAll('\n', NEWLINE);
+  const { columns } = rows;
+  if (rows.shape === 'object' || !columns) return lines;
+  if (format === 'table')
+    return toWire(escapeJson(JSON.stringify(columns))) + (rows.count > 0 ? NEWLINE + lines : '');
+
+  const records = parse(unescapeJson(escapedRowList(rows)), null, {
+    onDuplicateKey: ({ newValue }) => newValue,
+  }) as unknown[][];
+  const text =
+    format === 'csv'
+      ? [columns, ...records].map((cells) => cells.map(csvCell).join(','))
+      : [columns, columns.map(() => '---'), ...records].map(
+          (cells) => `| ${cells.map(markdownCell).join(' | ')} |`,
+        );
+  return toWire(escapeJson(text.join('\n')));
+}
+
+/** NULL is an empty field, and empty text is `""`. Text that a spreadsheet would run gets a leading apostrophe. */
+function csvCell(cell: unknown): string {
+  if (cell === null) return '';
+  const text = typeof cell === 'string' ? cell.replace(/^[=+\-@\t\r]/, "'$&") : (stringify(cell) as string);
+  return text === '' || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+function markdownCell(cell: unknown): string {
+  const text = typeof cell === 'string' ? cell : (stringify(cell) as string);
+  return text.replace(/[\\|<[`*]/g, '\\$&').replace(/\r\n?|\n/g, '<br>');
+}

@@ -1,0 +1,70 @@
+import { InputRequired } from '../core/call.js';
+import { AgentError, ArgumentError } from '../core/errors.js';
+import { isRecord } from '../core/json.js';
+import { SecureArgumentError } from '../pipeline/arguments.js';
+import type { Context, Method } from './exchange.js';
+import { inputRequiredResult, peerFor } from './peer.js';
+import { CODES, RpcError, STATELESS, TOOLBOX_EXTENSION } from './protocol.js';
+import { shapeFor } from './row-formats.js';
+import { hasSecureParameters } from './tool-list.js';
+import { errorResult, toolResult } from './tool-result.js';
+
+export function missingExtension(extension: string): RpcError {
+  const data = { requiredCapabilities: { extensions: { [extension]: {} } } };
+  return new RpcError(
+    CODES.missingCapability,
+    `missing required client capability: the extension ${extension}`,
+    400,
+    data,
+  );
+}
+
+export const callTool: Method = async (params, context) => {
+  const { service, group, caller, cancellation, meta } = context;
+  const name = typeof params.name === 'string' ? params.name : '';
+  const tool = group.tools.get(name);
+  const args = params.arguments ?? {};
+  const secureArguments = params.secureArguments ?? undefined;
+  const secure = tool !== undefined && hasSecureParameters(tool, context);
+  if (!tool || (secure && context.revision !== STATELESS)) {
+    const message = `invalid tool name: tool with name "${name.slice(0, 128)}" does not exist`;
+    return turnAway(name, context, new RpcError(CODES.invalidParams, message));
+  }
+  if (secure && !context.extensions.includes(TOOLBOX_EXTENSION))
+    return turnAway(name, context, missingExtension(TOOLBOX_EXTENSION));
+  if (!isRecord(args) || !(secureArguments === undefined || isRecord(secureArguments))) {
+    return turnAway(name, context, new RpcError(CODES.invalidParams, 'the arguments must be a JSON object'));
+  }
+
+  const values = meta?.['sluice/values'] === true;
+  const shape = values ? 'object' : shapeFor(tool.format);
+  try {
+    const peer = peerFor(params, context);
+    return toolResult(
+      await service.pipeline.call({
+        tool,
+        arguments: args,
+        secureArguments,
+        caller,
+        peer,
+        cancellation,
+        shape,
+        meta,
+      }),
+      tool,
+      values,
+    );
+  } catch (error) {
+    if (error instanceof InputRequired) return inputRequiredResult(error);
+    if (error instanceof SecureArgumentError) throw new RpcError(CODES.invalidParams, error.message);
+    if (!(error instanceof AgentError)) throw error;
+    const text =
+      error instanceof ArgumentError ? `provided parameters were invalid: ${error.message}` : error.message;
+    return { ...errorResult(text), meta: `"sluice/code":${JSON.stringify(error.code)}` };
+  }
+};
+
+function turnAway(name: string, { service, caller }: Context, error: RpcError): never {
+  service.pipeline.turnAway(name, caller, error);
+  throw error;
+}

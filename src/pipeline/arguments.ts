@@ -1,0 +1,99 @@
+import type { Caller } from '../core/call.js';
+import { AccessDenied, ArgumentError } from '../core/errors.js';
+import { own, stringifyJson } from '../core/json.js';
+import { checkDepth } from '../core/parameter-parser.js';
+import { REDACTED } from '../core/secret.js';
+import type { Arguments } from '../core/tool.js';
+import type { CallRequest } from './request.js';
+import type { Parameter } from './served-tool.js';
+
+/** A claim that a parameter needs is absent. MCP reports it as a bad argument, and `/api` as a 401. */
+export class MissingClaim extends ArgumentError {}
+
+/** A secure value is missing, or a plain one came as secure. The client is at fault, not the model. */
+export class SecureArgumentError extends ArgumentError {}
+
+/** Takes each parameter's value from where it must come, and validates it. Unknown arguments are ignored. */
+export function bindArguments(request: CallRequest): Arguments {
+  const args: Arguments = {};
+  for (const parameter of request.tool.parameters)
+    args[parameter.name] = parameter.parse(inputFor(parameter, request));
+  return args;
+}
+
+function inputFor(parameter: Parameter, request: CallRequest): unknown {
+  const { name, authServices, valueFromParam } = parameter;
+  if (authServices?.length) return claimFor(name, authServices, request.caller);
+  if (valueFromParam) {
+    return inputFor(
+      request.tool.parameters.find((other) => other.name === valueFromParam) as Parameter,
+      request,
+    );
+  }
+  const given = own(request.arguments, name);
+  const secure = own(request.secureArguments, name);
+  const bound = request.caller.bound?.get(name);
+  if (bound !== undefined) {
+    if ((given ?? secure) == null) return bound;
+    throw new ArgumentError(`parameter "${name}" is bound by URL and cannot be provided in client arguments`);
+  }
+  if (parameter.bound) {
+    throw new AccessDenied(
+      `parameter "${name}" must be bound by the URL (?${name}=…) or by --bind ${name}=…`,
+      403,
+    );
+  }
+  if (!parameter.secure) {
+    if (secure != null)
+      throw new SecureArgumentError(`parameter "${name}" is not secure and must be sent in arguments`);
+    return given;
+  }
+  if (given !== undefined)
+    throw new ArgumentError(`parameter "${name}" is secure and cannot be sent in arguments`);
+  if (secure == null)
+    throw new SecureArgumentError(`secure parameter "${name}" is required in secureArguments`);
+  return secure;
+}
+
+function claimFor(
+  name: string,
+  services: NonNullable<Parameter['authServices']>,
+  { claims }: Caller,
+): unknown {
+  const service = services.find((candidate) => claims.has(candidate.name));
+  const value = service && own(claims.get(service.name), service.field);
+  if (value != null) return value;
+  const fault = service
+    ? `no field named ${service.field} in claims`
+    : 'missing or invalid authentication header';
+  throw new MissingClaim(`error parsing authenticated parameter "${name}": ${fault}`);
+}
+
+export function isConcealed(parameter: Pick<Parameter, 'sensitive' | 'secure'>): boolean {
+  return parameter.sensitive === true || parameter.secure === true;
+}
+
+/** The values of a call's declared parameters as JSON, for a record of it. Concealed ones are left out. */
+export function recordedArguments(request: CallRequest): string {
+  let members = '';
+  for (const parameter of request.tool.parameters) {
+    if (parameter.valueFromParam) continue;
+    let value: unknown;
+    try {
+      value = inputFor(parameter, request);
+    } catch {
+      value = own(request.arguments, parameter.name);
+    }
+    if (value !== undefined) members += `,${JSON.stringify(parameter.name)}:${recorded(value, parameter)}`;
+  }
+  return `{${members.slice(1)}}`;
+}
+
+function recorded(value: unknown, parameter: Parameter): string {
+  if (isConcealed(parameter)) return `"${REDACTED}"`;
+  try {
+    return stringifyJson(typeof value === 'object' ? checkDepth(value) : value);
+  } catch {
+    return '"[nested too deeply]"';
+  }
+}

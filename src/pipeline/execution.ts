@@ -1,0 +1,117 @@
+import type { Call } from '../core/call.js';
+import type { Embedder } from '../core/embedder.js';
+import { Refusal, WriteRefused } from '../core/errors.js';
+import { stringifyJson } from '../core/json.js';
+import type { Limits } from '../core/limits.js';
+import { type ToolResult, textResult } from '../core/result.js';
+import type { Arguments, Invocation, Preview } from '../core/tool.js';
+import type { Approvals } from './approvals.js';
+import { lowered, withinDeadline } from './deadline.js';
+import type { CallObserver, CallRecord, CallRequest } from './request.js';
+import { DRY_RUN } from './served-tool.js';
+
+/** One authorized call on its way through the tool's write rule. */
+export class Execution {
+  readonly #limits: Limits;
+  #embedded: Arguments | undefined;
+
+  constructor(
+    private readonly request: CallRequest,
+    private readonly args: Arguments,
+    private readonly record: CallRecord,
+    private readonly observers: readonly CallObserver[],
+    private readonly approvals: Approvals,
+  ) {
+    this.#limits = lowered(request.tool.limits, request.meta?.['sluice/limits']);
+  }
+
+  async run(): Promise<ToolResult> {
+    const { behaviour, writeRule, source, takesDryRun } = this.request.tool;
+    const { mode, advice } = writeRule;
+    if (takesDryRun && this.args[DRY_RUN] === true) return this.#dryRun();
+    if (mode === 'blocked' && behaviour.writes === 'always')
+      throw new WriteRefused(`this tool writes. ${advice}`);
+
+    const plainRead = source?.opened !== undefined && behaviour.isPlainRead?.(source.opened) === true;
+    // In `confirm` mode the engine tells reads from writes, so that only writes are put to a person.
+    const readsFirst =
+      mode === 'blocked' ||
+      (behaviour.writes === 'depends' && (mode === 'confirm' ? behaviour.freeForm : plainRead));
+    if (readsFirst) {
+      try {
+        return await this.#invoke(this.#call('read', plainRead), behaviour.run);
+      } catch (error) {
+        if (!(error instanceof WriteRefused)) throw error;
+        if (mode === 'blocked') throw new WriteRefused(`${error.message}. ${advice}`);
+      }
+    }
+
+    let approvedRows: number | undefined;
+    if (mode === 'confirm') {
+      approvedRows = await this.approvals.obtain(this.request, this.args, () => this.#preview());
+      this.record.approved = true;
+    }
+    if (behaviour.writes === 'never') return this.#invoke(this.#call('read'), behaviour.run);
+    this.#announceWrite();
+    return this.#invoke(this.#call('write', false, approvedRows), behaviour.run);
+  }
+
+  async #dryRun(): Promise<ToolResult> {
+    const rowsAffected = (await this.#preview())?.rowsAffected;
+    if (rowsAffected === undefined) {
+      throw new Refusal(
+        'this statement cannot be tried: only INSERT, UPDATE, DELETE and MERGE that a rollback fully undoes can. Nothing ran.',
+      );
+    }
+    const structured = { dryRun: true, rowsAffected };
+    return textResult(stringifyJson(structured), { structured, untrusted: false });
+  }
+
+  async #preview(): Promise<Preview | undefined> {
+    const { preview } = this.request.tool.behaviour;
+    if (!preview) return undefined;
+    this.#announceWrite();
+    return this.#invoke(this.#call('write'), preview);
+  }
+
+  #announceWrite(): void {
+    for (const observer of this.observers) observer.beforeWrite?.(this.record);
+  }
+
+  #call(access: Call['access'], plainRead = false, approvedRows?: number): Call {
+    const { tool, caller, peer, cancellation, shape = 'object', meta } = this.request;
+    return {
+      toolName: tool.name,
+      caller,
+      peer,
+      access,
+      plainRead,
+      limits: this.#limits,
+      shape,
+      cancellation,
+      approvedRows,
+      meta,
+    };
+  }
+
+  #invoke<T>(call: Call, action: (invocation: Invocation<unknown>) => T | Promise<T>): Promise<T> {
+    const { source: handle, parameters } = this.request.tool;
+    return withinDeadline(call, async () => {
+      const source = handle && (handle.opened ?? (await handle.open()));
+      this.#embedded ??= parameters.some(({ embedder }) => embedder) ? await this.#embed(call) : this.args;
+      call.cancellation.throwIfCancelled();
+      return action({ source, args: this.#embedded, call });
+    });
+  }
+
+  async #embed(call: Call): Promise<Arguments> {
+    const args = { ...this.args };
+    const embedding = this.request.tool.parameters.map(async ({ name, embedder }) => {
+      const text = args[name];
+      if (embedder && typeof text === 'string')
+        args[name] = await ((await embedder.open()) as Embedder).embed(text, call);
+    });
+    await Promise.all(embedding);
+    return args;
+  }
+}

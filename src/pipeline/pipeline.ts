@@ -1,0 +1,140 @@
+import { type Caller, InputRequired } from '../core/call.js';
+import {
+  AccessDenied,
+  AgentError,
+  ArgumentError,
+  messageOf,
+  Refusal,
+  ServerError,
+  SluiceError,
+} from '../core/errors.js';
+import type { Logger } from '../core/log.js';
+import type { ToolResult } from '../core/result.js';
+import { redact, type Secret } from '../core/secret.js';
+import { Approvals } from './approvals.js';
+import { bindArguments } from './arguments.js';
+import { authorize } from './authorize.js';
+import { type Counters, LocalCounters } from './counters.js';
+import { Execution } from './execution.js';
+import type { CallObserver, CallRecord, CallRequest, Outcome } from './request.js';
+import type { RateLimit } from './served-tool.js';
+
+export interface PipelineOptions {
+  readonly log: Logger;
+  /** Replicas that share these also share rate limits and spent approvals. */
+  readonly counters?: Counters | undefined;
+  /** Lets one replica accept an approval that another asked for. */
+  readonly approvalKey?: Secret | undefined;
+}
+
+/** The one way in which a tool is called: authorize, bind arguments, apply policy and limits, record. */
+export class Pipeline {
+  readonly #observers: CallObserver[] = [];
+  readonly #log: Logger;
+  readonly #counters: Counters;
+  readonly #approvals: Approvals;
+  #calls = 0;
+
+  constructor({ log, counters = new LocalCounters(), approvalKey }: PipelineOptions) {
+    this.#log = log;
+    this.#counters = counters;
+    this.#approvals = new Approvals(counters, approvalKey);
+  }
+
+  observe(observer: CallObserver): void {
+    this.#observers.push(observer);
+  }
+
+  /** Throws only a SluiceError, whose message holds no secret, or InputRequired. */
+  async call(asked: CallRequest): Promise<ToolResult> {
+    const record = this.#begin(asked.tool.name, asked.caller, asked);
+    const started = performance.now();
+    let request = asked;
+    let source: CallRequest['tool']['source'];
+    try {
+      authorize(asked.tool, asked.caller);
+      if (asked.tool.variantFor)
+        request = record.request = { ...asked, tool: asked.tool.variantFor(asked.caller) };
+      const { tool, caller } = request;
+      source = tool.source;
+      source?.retain();
+      if (tool.rateLimit) await this.#checkRate(tool.rateLimit, caller);
+      record.result = await new Execution(
+        request,
+        bindArguments(request),
+        record,
+        this.#observers,
+        this.#approvals,
+      ).run();
+      record.outcome = 'ok';
+      return record.result;
+    } catch (error) {
+      record.error = this.#presentable(error, request.tool.name);
+      record.outcome = outcomeOf(record.error);
+      throw record.error;
+    } finally {
+      source?.release();
+      record.durationMs = performance.now() - started;
+      for (const observer of this.#observers) observer.finished(record);
+    }
+  }
+
+  /** Records a call that was turned away before it reached a tool. */
+  turnAway(toolName: string, caller: Caller, error: Error): void {
+    const record = {
+      ...this.#begin(toolName.slice(0, 128), caller, undefined),
+      outcome: 'refused',
+      error,
+    } as const;
+    for (const observer of this.#observers) observer.finished(record);
+  }
+
+  #begin(toolName: string, caller: Caller, request: CallRequest | undefined): CallRecord {
+    const id = ++this.#calls;
+    return {
+      id,
+      toolName,
+      request,
+      caller,
+      startedAt: Date.now(),
+      durationMs: 0,
+      outcome: undefined,
+      result: undefined,
+      error: undefined,
+      approved: false,
+    };
+  }
+
+  async #checkRate({ scope, calls, periodMs }: RateLimit, caller: Caller): Promise<void> {
+    const { count, remainingMs } = await this.#counters.increment(`rate ${scope} ${caller.id}`, periodMs);
+    if (count <= calls) return;
+    throw new Refusal(
+      `the rate limit of ${calls} calls in ${periodMs / 1000}s is reached. Try again in ${Math.ceil(remainingMs / 1000)}s.`,
+      {
+        code: 'rate-limited',
+      },
+    );
+  }
+
+  #presentable(error: unknown, toolName: string): Error {
+    if (error instanceof InputRequired) return error;
+    const known =
+      error instanceof SluiceError
+        ? error
+        : new ServerError(messageOf(error), { code: 'internal', cause: error });
+    known.message = redact(known.message);
+    // An unforeseen error may quote an argument, so the log gets only where it was thrown.
+    if (known !== error)
+      this.#log.error(`tool "${toolName}" failed`, (error as Error)?.stack?.match(/^\s+at .*/gm)?.join(''));
+    else if (known instanceof ServerError) this.#log.warn(`tool "${toolName}" failed`, known);
+    return known;
+  }
+}
+
+function outcomeOf(error: Error): Outcome {
+  if (error instanceof InputRequired) return 'asked';
+  if (error instanceof Refusal || error instanceof AccessDenied || error instanceof ArgumentError)
+    return 'refused';
+  if (!(error instanceof AgentError)) return 'fault';
+  return error.code === 'cancelled' ? 'cancelled' : 'error';
+}

@@ -1,0 +1,63 @@
+import type { Caller } from '../core/call.js';
+import type { Limits } from '../core/limits.js';
+import type { ParameterDefinition } from '../core/parameter-definition.js';
+import type { Parser } from '../core/parameter-parser.js';
+import type { ResultFormat, WriteMode } from '../core/policy.js';
+import type { Annotations, ToolBehaviour } from '../core/tool.js';
+import type { SourceHandle } from './source-handle.js';
+
+export interface Parameter extends ParameterDefinition {
+  readonly parse: Parser;
+  /** The source of the model that replaces the text with its vector. */
+  readonly embedder?: SourceHandle | undefined;
+}
+
+export interface WriteRule {
+  readonly mode: WriteMode;
+  /** Why writes are off, and how the operator can turn them on. */
+  readonly advice: string;
+}
+
+export interface RateLimit {
+  /** Tools that take the limit from one place share its count. */
+  readonly scope: string;
+  readonly calls: number;
+  readonly periodMs: number;
+}
+
+/** A tool as the config and the flags make it. It is immutable. */
+export interface ServedTool {
+  readonly name: string;
+  readonly type: string;
+  readonly description: string;
+  readonly annotations: Annotations;
+  readonly parameters: readonly Parameter[];
+  readonly behaviour: ToolBehaviour<unknown>;
+  /** Its source; the first of them, where the caller decides. */
+  readonly source: SourceHandle | undefined;
+  /** For one tool over many databases: the same tool as compiled for this caller's source. */
+  readonly variantFor?: ((caller: Caller) => ServedTool) | undefined;
+  readonly writeRule: WriteRule;
+  readonly takesDryRun: boolean;
+  readonly limits: Limits;
+  readonly rateLimit: RateLimit | undefined;
+  /** Any one of these services must have verified the caller. */
+  readonly authRequired: readonly string[];
+  readonly scopesRequired: readonly string[];
+  readonly fenced: boolean;
+  readonly format: ResultFormat;
+  readonly structured: boolean;
+  readonly ui: { readonly resource: string; readonly visibility?: readonly string[] | undefined } | undefined;
+  /** Changes when the tool's config or its source's does. */
+  readonly revision: () => string;
+}
+
+export const DRY_RUN = 'dry_run';
+
+/** The parameters that a model is shown and may set. */
+export function offeredParameters(tool: ServedTool, bound?: Caller['bound']): Parameter[] {
+  return tool.parameters.filter(
+    (parameter) =>
+      !parameter.secure && !parameter.bound && !parameter.valueFromParam && !bound?.has(parameter.name),
+  );
+}

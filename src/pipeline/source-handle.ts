@@ -1,0 +1,71 @@
+import { messageOf, ServerError, SluiceError } from '../core/errors.js';
+import type { Policy } from '../core/policy.js';
+import type { Source, SourceContext, SourceType } from '../core/source.js';
+
+/** A configured source. It is opened on first use, and outlives a reload that leaves its config alone. */
+export class SourceHandle {
+  /** Set once it is open, which spares most calls a promise. */
+  opened: Source | undefined;
+  #opening: Promise<Source> | undefined;
+  #calls = 0;
+  #onIdle: (() => void) | undefined;
+  #closed = false;
+
+  constructor(
+    readonly type: SourceType,
+    readonly config: Readonly<Record<string, unknown>> & Policy,
+    readonly context: SourceContext,
+    /** Equal for sources that are configured alike. It holds secrets. */
+    private readonly fingerprint: string,
+  ) {}
+
+  get name(): string {
+    return this.context.name;
+  }
+
+  isConfiguredAs(fingerprint: string): boolean {
+    return this.fingerprint === fingerprint;
+  }
+
+  open(): Promise<Source> {
+    this.#opening ??= this.#open();
+    return this.#opening;
+  }
+
+  /** Keeps the source open until the matching `release`. */
+  retain(): void {
+    this.#calls++;
+  }
+
+  release(): void {
+    if (--this.#calls === 0) this.#onIdle?.();
+  }
+
+  /** Waits for the calls in flight, then closes. */
+  async close(): Promise<void> {
+    if (this.#calls > 0) {
+      await new Promise<void>((resolve) => {
+        this.#onIdle = resolve;
+      });
+    }
+    this.#closed = true;
+    const source = await this.#opening?.catch(() => undefined);
+    this.opened = this.#opening = undefined;
+    await source?.close();
+  }
+
+  async #open(): Promise<Source> {
+    if (this.#closed) throw new ServerError(`source "${this.name}" was closed; call again`);
+    try {
+      // Awaited in two steps, so that a failure is forgotten only after `open` has stored this promise.
+      const source: Source = await Promise.resolve().then(() => this.type.open(this.config, this.context));
+      this.opened = source;
+      return source;
+    } catch (cause) {
+      this.#opening = undefined;
+      throw cause instanceof SluiceError
+        ? cause
+        : new ServerError(`unable to open source "${this.name}": ${messageOf(cause)}`, { cause });
+    }
+  }
+}

@@ -1,0 +1,126 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { identify } from '../auth/identify.js';
+import type { Service } from '../catalog/service.js';
+import { Cancellation } from '../core/cancellation.js';
+import { AccessDenied, AgentError, cancelled, messageOf, ServerError } from '../core/errors.js';
+import { isRecord, parseJson } from '../core/json.js';
+import { VERSION } from '../core/package.js';
+import type { ParameterDefinition, ValueSpec } from '../core/parameter-definition.js';
+import { isRequired } from '../core/parameter-parser.js';
+import { escapedRowList, resultJson, type ToolResult, truncationNotice } from '../core/result.js';
+import { type Wire, wireJson } from '../core/wire.js';
+import { MissingClaim } from '../pipeline/arguments.js';
+import { offeredParameters, type ServedTool } from '../pipeline/served-tool.js';
+import { boundByUrl } from './bindings.js';
+import { HttpError, type Route, readBody, sendJson } from './http-io.js';
+import type { HttpOptions } from './options.js';
+
+const API_PATH = /^\/api\/(?:toolset(?:\/([^/]+))?|tool\/([^/]+)(\/invoke)?)\/?$/;
+
+/** Toolbox's plain HTTP interface. */
+export function apiRoute(service: Service, options: HttpOptions): Route {
+  async function serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+    path: string,
+    query: string,
+  ): Promise<void> {
+    const { catalog } = service;
+    // A reload can add a bearer gate, which /api must not get around.
+    if (!options.enableApi || catalog.auth.gate)
+      throw new HttpError(410, 'the /api routes are off; use /mcp, or start with --enable-api');
+    const [match, groupName = '', toolName, invoke] = API_PATH.exec(path) ?? [];
+    if (!match) throw new HttpError(404, 'there is no such route');
+    if (request.method !== (invoke ? 'POST' : 'GET'))
+      throw new HttpError(405, `use ${invoke ? 'POST' : 'GET'}`);
+    const bound =
+      query === '' ? options.bound : boundByUrl(catalog, new URLSearchParams(query), options.bound);
+    if (typeof bound === 'string') throw new HttpError(400, bound);
+    const caller = await identify(catalog.auth, {
+      transport: 'api',
+      headers: request.headers,
+      bound,
+      address: request.socket.remoteAddress,
+    });
+
+    const group = catalog.groups.get(groupName);
+    if (!group) throw new HttpError(404, `toolset "${groupName}" does not exist`);
+    const tool = toolName === undefined ? undefined : group.tools.get(toolName);
+    if (toolName !== undefined && !(tool && isCallable(tool))) {
+      const error = new HttpError(404, `invalid tool name: tool with name "${toolName}" does not exist`);
+      if (invoke) service.pipeline.turnAway(toolName, caller, error);
+      throw error;
+    }
+    if (!tool || !invoke) {
+      const entries = (tool ? [tool] : [...group.tools.values()].filter(isCallable)).map((listed) => {
+        const { name, description, authRequired } = listed;
+        return [
+          name,
+          { description, parameters: offeredParameters(listed, bound).map(describeParameter), authRequired },
+        ];
+      });
+      return sendJson(
+        response,
+        200,
+        wireJson({ serverVersion: VERSION, tools: Object.fromEntries(entries) }),
+      );
+    }
+
+    const args = parseArguments(await readBody(request, options.maxRequestBytes));
+    const cancellation = new Cancellation();
+    response.on('close', () => response.writableEnded || cancellation.cancel(cancelled()));
+    try {
+      sendJson(
+        response,
+        200,
+        resultBody(await service.pipeline.call({ tool, arguments: args, caller, peer: {}, cancellation })),
+      );
+    } catch (error) {
+      if (error instanceof MissingClaim) throw new HttpError(401, error.message);
+      if (!(error instanceof AgentError)) throw error;
+      sendJson(response, 200, wireJson({ result: JSON.stringify({ error: error.message }) }));
+    }
+  }
+
+  return (request, response, path, query) =>
+    /^\/api(\/|$)/.test(path) &&
+    serve(request, response, path, query).catch((error: unknown) => {
+      if (error instanceof AccessDenied) throw new HttpError(error.status, error.message);
+      throw error instanceof ServerError ? new HttpError(500, error.message) : error;
+    });
+}
+
+/** Secure values have no place of their own here, so their tools are not served. */
+function isCallable({ parameters }: ServedTool): boolean {
+  return !parameters.some(({ secure }) => secure);
+}
+
+function parseArguments(body: string): Record<string, unknown> {
+  try {
+    const args = parseJson(body || '{}') ?? {};
+    if (isRecord(args)) return args;
+    throw new Error('it is not an object');
+  } catch (error) {
+    throw new HttpError(400, `request body was invalid JSON: ${messageOf(error)}`);
+  }
+}
+
+function resultBody(result: ToolResult): Wire {
+  const text = result.kind === 'rows' ? `"${escapedRowList(result)}"` : wireJson(resultJson(result));
+  const { truncated } = result;
+  return `{"result":${text}${truncated ? `,"truncated":${wireJson({ ...truncated, notice: truncationNotice(result, truncated) })}` : ''}}`;
+}
+
+function describeParameter(parameter: ValueSpec & Partial<ParameterDefinition>): object {
+  const { name = '', type, description = '', authServices = [], items, valueType } = parameter;
+  return {
+    name,
+    type: type === 'map' ? 'object' : type,
+    required: isRequired(parameter),
+    description,
+    authServices: authServices.map((service) => service.name),
+    default: parameter.default ?? undefined,
+    items: items && describeParameter(items),
+    additionalProperties: type === 'map' ? (valueType ? { type: valueType } : true) : undefined,
+  };
+}

@@ -1,0 +1,228 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { identify } from '../auth/identify.js';
+import { BoundedCache } from '../core/bounded-cache.js';
+import type { Caller } from '../core/call.js';
+import { Cancellation } from '../core/cancellation.js';
+import { AccessDenied, cancelled, messageOf, ServerError } from '../core/errors.js';
+import { isRecord, parseJson } from '../core/json.js';
+import type { Wire } from '../core/wire.js';
+import { watchForSession } from '../mcp/changes.js';
+import { type Dispatcher, errorReply, type Reply } from '../mcp/dispatcher.js';
+import { CODES, isRevision, RpcError, STATELESS, unsupportedRevision } from '../mcp/protocol.js';
+import { Session } from '../mcp/session.js';
+import { boundByUrl } from './bindings.js';
+import { HttpError, openEventStream, readBody, sendJson } from './http-io.js';
+import type { HttpOptions } from './options.js';
+import { challenge } from './resource-metadata.js';
+
+const MCP_PATH = /^\/mcp(?:\/(?!sse\/?$)([^/]+))?(\/sse)?\/?$/;
+const MOST_IDLE_SESSIONS = 10_000;
+
+/** Streamable HTTP at `/mcp[/group]`, and the older SSE transport at `/mcp[/group]/sse`. */
+export class McpRoute {
+  readonly #sessions = new BoundedCache<string, Session>(MOST_IDLE_SESSIONS);
+  readonly #sseSessions = new Map<string, Session>();
+
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    private readonly options: HttpOptions,
+  ) {}
+
+  handle(
+    request: IncomingMessage,
+    response: ServerResponse,
+    path: string,
+    query: string,
+  ): false | Promise<void> {
+    const match = path === '/mcp' ? [] : MCP_PATH.exec(path);
+    return match !== null && this.#serve(request, response, match[1] ?? '', match[2] !== undefined, query);
+  }
+
+  async #serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+    groupName: string,
+    sse: boolean,
+    query: string,
+  ): Promise<void> {
+    const { service } = this.dispatcher;
+    const { headers, method } = request;
+    let message: unknown;
+    let caller: Caller | undefined;
+    try {
+      const search = query === '' ? undefined : new URLSearchParams(query);
+      const bound = search ? boundByUrl(service.catalog, search, this.options.bound) : this.options.bound;
+      if (typeof bound === 'string') throw new RpcError(CODES.invalidRequest, bound, 400);
+      if (method === 'POST') message = parseMessage(await readBody(request, this.options.maxRequestBytes));
+      const sseId = search?.get('sessionId') ?? undefined;
+      const contact = {
+        transport: sse || sseId ? 'sse' : 'http',
+        headers,
+        bound,
+        address: request.socket.remoteAddress,
+      } as const;
+      const identified = identify(service.catalog.auth, contact);
+      caller = identified instanceof Promise ? await identified : identified;
+      service.catalog.auth.admit(caller.claims);
+
+      if (method === 'POST' && !sse) await this.#post(response, message, caller, groupName, sseId);
+      else if (method === 'GET' && sse) this.#openSse(request, response, caller, groupName, query);
+      else if (
+        method === 'GET' &&
+        headers['mcp-session-id'] &&
+        headers.accept?.includes('text/event-stream')
+      ) {
+        this.#stream(response, this.#sessionOf(caller) as Session, groupName);
+      } else if (method === 'DELETE') {
+        for (const running of this.#sessionOf(caller)?.running.values() ?? []) running.cancel(cancelled());
+        response.end();
+      } else response.writeHead(405, { Allow: 'POST, DELETE' }).end();
+    } catch (error) {
+      if (
+        caller &&
+        error instanceof AccessDenied &&
+        isRecord(message) &&
+        message.method === 'tools/call' &&
+        isRecord(message.params)
+      ) {
+        service.pipeline.turnAway(
+          typeof message.params.name === 'string' ? message.params.name : '',
+          caller,
+          error,
+        );
+      }
+      this.#reply(response, failureReply(error, isRecord(message) ? message.id : null));
+    }
+  }
+
+  async #post(
+    response: ServerResponse,
+    message: unknown,
+    caller: Caller,
+    groupName: string,
+    sseId: string | undefined,
+  ): Promise<void> {
+    const stated = caller.headers['mcp-protocol-version'];
+    const opening = isRecord(message) && message.method === 'initialize' && stated !== STATELESS;
+    if (stated !== undefined && !isRevision(stated) && !opening) throw unsupportedRevision(stated);
+    let session: Session | undefined;
+    if (sseId) {
+      session = this.#sseSessions.get(`${caller.id} ${sseId}`) ?? this.#sseSessions.get(sseId);
+      if (!session) throw new RpcError(CODES.invalidRequest, 'the SSE session does not exist', 400);
+    } else if (stated !== STATELESS) session = opening ? new Session() : this.#sessionOf(caller);
+    const revision = isRevision(stated)
+      ? stated
+      : (session?.revision ?? (session && !sseId ? '2025-03-26' : '2024-11-05'));
+
+    const cancellation = new Cancellation();
+    // Older revisions say that a dropped connection does not cancel its request.
+    if (revision === STATELESS)
+      response.on('close', () => response.writableEnded || cancellation.cancel(cancelled()));
+    let sendEvent: ((data: Wire) => void) | undefined;
+    const stream = (data: Wire): void => {
+      sendEvent ??= openEventStream(response);
+      sendEvent(data);
+    };
+    const send = sseId
+      ? session?.push
+      : caller.headers.accept?.includes('text/event-stream')
+        ? stream
+        : undefined;
+    const reply = await this.dispatcher.dispatch(message, {
+      revision,
+      groupName,
+      caller,
+      session,
+      cancellation,
+      send,
+    });
+
+    if (reply && sseId) send?.(reply.body);
+    if (reply && opening && !sseId && session?.revision)
+      response.setHeader('Mcp-Session-Id', session.newId());
+    if (!reply) response.writeHead(202).end();
+    else if (!sendEvent) this.#reply(response, reply);
+    else {
+      sendEvent(reply.body);
+      response.end();
+    }
+  }
+
+  #sessionOf({ headers }: Caller): Session | undefined {
+    const id = headers['mcp-session-id'];
+    if (typeof id !== 'string') return undefined;
+    return this.#sessions.obtain(id, Session.fromId);
+  }
+
+  #openSse(
+    request: IncomingMessage,
+    response: ServerResponse,
+    caller: Caller,
+    groupName: string,
+    query: string,
+  ): void {
+    const id = randomUUID();
+    const session = new Session();
+    // Behind a bearer gate, a session is its opener's alone.
+    const key = this.dispatcher.service.catalog.auth.gate ? `${caller.id} ${id}` : id;
+    this.#sseSessions.set(key, session);
+    response.once('close', () => {
+      this.#sseSessions.delete(key);
+      for (const running of session.running.values()) running.cancel(cancelled());
+    });
+    const secure = 'encrypted' in request.socket || request.headers['x-forwarded-proto'] === 'https';
+    const path = (request.url ?? '').replace(/\/sse\/?(\?.*)?$/, '');
+    const endpoint = `${secure ? 'https' : 'http'}://${request.headers.host}${path}?${query && `${query}&`}sessionId=${id}`;
+    this.#stream(response, session, groupName)(endpoint, 'endpoint');
+  }
+
+  /** Keeps a response open for the messages that belong to no request. */
+  #stream(
+    response: ServerResponse,
+    session: Session,
+    groupName: string,
+  ): (data: Wire, event?: string) => void {
+    const { service } = this.dispatcher;
+    const sendEvent = openEventStream(response);
+    const stopWatching = watchForSession(service, session, groupName);
+    const end = (): void => void (session.running.size > 0 ? setTimeout(end, 50) : response.end());
+    session.push = sendEvent;
+    service.once('closing', end);
+    response.once('close', () => {
+      stopWatching();
+      service.off('closing', end);
+      if (session.push === sendEvent) session.push = undefined;
+    });
+    return sendEvent;
+  }
+
+  #reply(response: ServerResponse, { status, body, denied }: Reply): void {
+    const gate = denied && this.dispatcher.service.catalog.auth.gate;
+    if (gate && (denied.scopes.length > 0 || denied.status === 401)) {
+      response.setHeader('WWW-Authenticate', challenge(denied, gate.trust.scopesRequired, this.options));
+    }
+    if (status === 413) response.setHeader('Connection', 'close');
+    sendJson(response, status, body);
+  }
+}
+
+function parseMessage(body: string): unknown {
+  try {
+    return parseJson(body);
+  } catch (error) {
+    throw new RpcError(CODES.parseError, messageOf(error));
+  }
+}
+
+function failureReply(error: unknown, id: unknown): Reply {
+  const echoed = typeof id === 'object' ? null : id;
+  if (error instanceof RpcError) return errorReply(echoed, error);
+  if (error instanceof HttpError)
+    return errorReply(null, new RpcError(CODES.parseError, error.message, error.status));
+  if (error instanceof AccessDenied)
+    return { ...errorReply(null, new RpcError(-error.status, error.message, error.status)), denied: error };
+  if (error instanceof ServerError)
+    return errorReply(echoed, new RpcError(CODES.internalError, error.message, 500));
+  throw error;
+}

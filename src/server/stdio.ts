@@ -1,0 +1,146 @@
+import { anonymous } from '../auth/identify.js';
+import type { Caller } from '../core/call.js';
+import { Cancellation } from '../core/cancellation.js';
+import { cancelled, messageOf, SluiceError } from '../core/errors.js';
+import { isRecord, parseJson } from '../core/json.js';
+import type { Wire } from '../core/wire.js';
+import { watchForSession } from '../mcp/changes.js';
+import { type Dispatcher, errorReply } from '../mcp/dispatcher.js';
+import { CODES, isRevision, META, RpcError, unsupportedRevision } from '../mcp/protocol.js';
+import { Session } from '../mcp/session.js';
+
+export interface StdioOptions {
+  readonly maxRequestBytes: number;
+  readonly bound: Caller['bound'];
+}
+
+const NEWLINE = 0x0a;
+
+/** Serves one client on stdin and stdout, a JSON message a line. Calls run at the same time. */
+export class StdioServer {
+  /** Settles once the input has ended and every request has its answer. */
+  readonly ended: Promise<void>;
+  readonly #session = new Session();
+  readonly #caller: Caller;
+  #partial: Buffer[] = [];
+  #partialBytes = 0;
+  #outgoing: Wire = '';
+  #unanswered = 0;
+  #closing = false;
+  #stopWatching: (() => void) | undefined;
+  #onEnd = (): void => {};
+
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    private readonly options: StdioOptions,
+  ) {
+    this.#caller = anonymous({ transport: 'stdio', headers: {}, bound: options.bound });
+    this.#session.push = this.#send;
+    this.ended = new Promise((resolve) => {
+      this.#onEnd = resolve;
+    });
+    process.stdin.on('data', (chunk: Buffer) => this.#read(chunk));
+    process.stdin.on('end', () => {
+      this.#read(Buffer.of(NEWLINE));
+      void this.close();
+    });
+    process.stdout.on('drain', () => this.#closing || process.stdin.resume());
+    process.stdout.on('error', () => {
+      for (const cancellation of this.#session.running.values()) cancellation.cancel(cancelled());
+      void this.close();
+    });
+  }
+
+  close(): Promise<void> {
+    this.#closing = true;
+    process.stdin.pause();
+    this.#stopWatching?.();
+    this.dispatcher.service.emit('closing');
+    // No answer can come any more.
+    for (const answer of this.#session.asked.values()) answer({});
+    this.#session.client = { ...this.#session.client, asks: false };
+    this.#endIfDone();
+    return this.ended;
+  }
+
+  #read(chunk: Buffer): void {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; start = end + 1, end = chunk.indexOf(NEWLINE, start)) {
+      const { maxRequestBytes } = this.options;
+      if (this.#partialBytes + end - start > maxRequestBytes) {
+        this.#fail(
+          null,
+          new RpcError(CODES.parseError, `the message is larger than ${maxRequestBytes} bytes`),
+        );
+      } else if (this.#partialBytes === 0) this.#receive(chunk.toString('utf8', start, end));
+      else this.#receive(Buffer.concat([...this.#partial, chunk.subarray(start, end)]).toString());
+      this.#partial = [];
+      this.#partialBytes = 0;
+    }
+    this.#partialBytes += chunk.length - start;
+    if (start < chunk.length && this.#partialBytes <= this.options.maxRequestBytes)
+      this.#partial.push(chunk.subarray(start));
+  }
+
+  #receive(line: string): void {
+    // Trimming also drops a byte-order mark, which PowerShell sends.
+    const text = line.trim();
+    if (text === '') return;
+    let message: unknown;
+    try {
+      message = parseJson(text);
+    } catch (error) {
+      this.#fail(null, new RpcError(CODES.parseError, messageOf(error)));
+      return;
+    }
+    const session = this.#session;
+    const { id, params, method } = isRecord(message) ? message : ({} as Record<string, unknown>);
+    const stated =
+      isRecord(params) && isRecord(params._meta) ? params._meta[META.protocolVersion] : undefined;
+    const revision = stated ?? session.revision ?? '2024-11-05';
+    if (!isRevision(revision)) {
+      this.#fail(id, unsupportedRevision(revision));
+      return;
+    }
+    if (method === 'notifications/initialized')
+      this.#stopWatching ??= watchForSession(this.dispatcher.service, session, '');
+
+    const cancellation = new Cancellation();
+    const reply = this.dispatcher.dispatch(message, {
+      revision,
+      groupName: '',
+      caller: this.#caller,
+      session,
+      cancellation,
+      send: this.#send,
+    });
+    if (!reply) return;
+    this.#unanswered++;
+    void Promise.resolve(reply).then(({ body }) => {
+      // The protocol wants no reply to a request that the client has cancelled.
+      if (!(cancellation.reason instanceof SluiceError && cancellation.reason.code === 'cancelled'))
+        this.#send(body);
+      this.#unanswered--;
+      this.#endIfDone();
+    });
+  }
+
+  #fail(id: unknown, error: RpcError): void {
+    this.#send(errorReply(id, error).body);
+  }
+
+  /** Replies that are ready together share a write. A client that does not read is not read from. */
+  readonly #send = (message: Wire): void => {
+    if (this.#outgoing === '') {
+      process.nextTick(() => {
+        if (!process.stdout.write(this.#outgoing, 'latin1')) process.stdin.pause();
+        this.#outgoing = '';
+      });
+    }
+    this.#outgoing += `${message}\n`;
+  };
+
+  #endIfDone(): void {
+    if (this.#closing && this.#unanswered === 0) setImmediate(() => process.stdout.write('', this.#onEnd));
+  }
+}

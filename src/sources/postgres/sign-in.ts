@@ -1,0 +1,104 @@
+import type { Duplex } from 'node:stream';
+import type { ConnectionOptions } from 'node:tls';
+import pg from 'pg';
+import { messageOf, ServerError } from '../../core/errors.js';
+import type { PostgresEndpoint } from './endpoint.js';
+import sessionFacts from './sql/session-facts.sql';
+
+/** A session that `pg` has opened and handed over. */
+export interface Session {
+  readonly stream: Duplex;
+  readonly processId: number;
+  readonly secretKey: number;
+  /** Behind a pooler, each transaction may run on another server session. */
+  readonly pooled: boolean;
+  /** Settings to make in each transaction, because the session's would spoil values or quoting. */
+  readonly corrections: Readonly<Record<string, string>>;
+}
+
+/** The private parts of `pg.Client` that we use. Its version is pinned for their sake. */
+interface ClientInternals {
+  connection: { stream: Duplex };
+  processID: number;
+  secretKey: number;
+  getStartupConf(): Record<string, string>;
+}
+
+export async function signIn(endpoint: PostgresEndpoint): Promise<Session> {
+  const signal = AbortSignal.timeout(endpoint.connectTimeout);
+  const failures = new Set<string>();
+  try {
+    for (const tls of endpoint.tls()) {
+      const stream = await endpoint.dial(signal);
+      const abort = (): void => void stream.destroy();
+      signal.addEventListener('abort', abort);
+      try {
+        return await openSession(endpoint, stream, tls);
+      } catch (error) {
+        stream.destroy();
+        failures.add(messageOf(error));
+        // The other kind of connection helps only if this kind is what the server turned down.
+        if (
+          signal.aborted ||
+          (error instanceof pg.DatabaseError && error.code !== '28000' && error.code !== '08P01')
+        )
+          break;
+      } finally {
+        signal.removeEventListener('abort', abort);
+      }
+    }
+  } catch (error) {
+    failures.add(messageOf(error));
+  }
+  if (failures.size > 1) failures.delete('The server does not support SSL connections');
+  const cause = signal.aborted
+    ? `no answer within ${endpoint.connectTimeout / 1000}s`
+    : [...failures].join('; ');
+  throw new ServerError(`unable to connect to source "${endpoint.sourceName}": ${cause}`);
+}
+
+async function openSession(
+  endpoint: PostgresEndpoint,
+  stream: Duplex,
+  ssl: ConnectionOptions | false,
+): Promise<Session> {
+  const { host, database, user, settings } = endpoint;
+  // `pg` wants to connect the stream itself.
+  const connected = Object.assign(stream, {
+    connect: () => process.nextTick(() => stream.emit('connect')),
+    setNoDelay: () => {},
+  });
+  const password = async (): Promise<string> => endpoint.password();
+  const client = new pg.Client({
+    host,
+    database,
+    user,
+    ssl,
+    password,
+    stream: () => connected,
+    enableChannelBinding: true,
+  });
+  const internals = client as unknown as ClientInternals;
+  internals.getStartupConf = () => ({ ...settings, user, database });
+  // Once we read the stream, we also see its failures.
+  client.on('error', () => {});
+  await client.connect();
+
+  const [facts] = (await client.query(sessionFacts)).rows;
+  const pooled = Number(facts.pid) !== internals.processID;
+  const corrections: Record<string, string> = {};
+  if (!facts.date_style.startsWith('ISO')) corrections.DateStyle = 'ISO';
+  if (Number(facts.float_digits) < 1) corrections.extra_float_digits = '3';
+  if (facts.bytea_output !== 'hex') corrections.bytea_output = 'hex';
+  if (facts.standard_strings !== 'on') corrections.standard_conforming_strings = 'on';
+  if (pooled && facts.encoding !== 'UTF8') corrections.client_encoding = 'UTF8';
+
+  const session = internals.connection.stream.removeAllListeners('data');
+  return {
+    stream: session,
+    processId: internals.processID,
+    secretKey: internals.secretKey,
+    pooled,
+    corrections,
+  };
+}

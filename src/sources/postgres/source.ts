@@ -1,0 +1,24 @@
+import { defineSource } from '../../core/source.js';
+import { suggest } from '../../core/spelling.js';
+import { SQL } from '../../sql/database.js';
+import { POSTGRES } from './capability.js';
+import { SSL_MODES, serverFields, sessionFields } from './config.js';
+
+export const postgres = defineSource({
+  type: 'postgres',
+  summary: 'A PostgreSQL server, directly or through a pooler.',
+  provides: [POSTGRES, SQL],
+  config: { ...serverFields, ...sessionFields },
+  check({ queryParams: { sslmode } }, report) {
+    if (sslmode === undefined || SSL_MODES.some((mode) => mode === sslmode)) return;
+    report.error(`sslmode cannot be "${sslmode}"${suggest(sslmode, SSL_MODES)}`, 'queryParams', 'sslmode');
+  },
+  async open(config, context) {
+    const [{ PostgresDatabase }, { serverEndpoint }] = await Promise.all([
+      import('./database.js'),
+      import('./endpoint.js'),
+    ]);
+    const maxConnections = config.maxConnections ?? (Number(config.queryParams.pool_max_conns) || undefined);
+    return new PostgresDatabase(serverEndpoint(config, context), { ...config, maxConnections });
+  },
+});

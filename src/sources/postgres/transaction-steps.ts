@@ -1,0 +1,39 @@
+import type { Step } from './prepared.js';
+
+const step = (text: string): Step => ({ text, reusable: true });
+
+export const BEGIN = step('BEGIN');
+export const BEGIN_READ_ONLY = step('BEGIN READ ONLY');
+export const COMMIT = step('COMMIT');
+export const ROLLBACK = step('ROLLBACK');
+
+const UNLOCK = step('SELECT pg_catalog.pg_advisory_unlock_all()');
+
+/** A rollback undoes every setting, and a read-only transaction makes no temporary table. Locks remain. */
+export const RESET_AFTER_READ: readonly Step[] = [UNLOCK];
+
+/** DISCARD ALL in parts, which keeps our prepared statements and can share a batch. */
+export const RESET_AFTER_WRITE: readonly Step[] = [
+  step('SET SESSION AUTHORIZATION DEFAULT'),
+  step('RESET ALL'),
+  step('CLOSE ALL'),
+  step('UNLISTEN *'),
+  step('DISCARD TEMP'),
+  step('DISCARD SEQUENCES'),
+  UNLOCK,
+];
+
+/** The model's SQL may have dropped or replaced prepared statements, so none is trusted after it. */
+export function unprepared(steps: readonly Step[]): Step[] {
+  return steps.map(({ text }) => ({ text, reusable: false }));
+}
+
+export const DEALLOCATE: Step = { text: 'DEALLOCATE ALL', reusable: false };
+
+/** Makes settings that last until the end of the transaction. */
+export function setLocally(settings: Readonly<Record<string, string>>): Step[] {
+  const pairs = Object.entries(settings);
+  if (pairs.length === 0) return [];
+  const calls = pairs.map((_, index) => `pg_catalog.set_config($${2 * index + 1}, $${2 * index + 2}, true)`);
+  return [{ text: `SELECT ${calls.join(', ')}`, values: pairs.flat(), reusable: true }];
+}

@@ -1,0 +1,13 @@
+import type * as Mirror from '@photostructure/sqlite';
+import { requirePackage } from '../../../core/package.js';
+
+export type Database = Mirror.DatabaseSyncInstance;
+export type Statement = Mirror.StatementSyncInstance;
+
+const builtIn = process.getBuiltinModule('node:sqlite') as typeof Mirror | undefined;
+
+/** Node's own SQLite where it has an authorizer, else the package that mirrors its API. */
+export const sqlite: typeof Mirror =
+  builtIn && 'setAuthorizer' in builtIn.DatabaseSync.prototype
+    ? builtIn
+    : requirePackage('@photostructure/sqlite');

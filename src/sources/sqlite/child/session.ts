@@ -1,0 +1,152 @@
+import { existsSync } from 'node:fs';
+import { BoundedCache } from '../../../core/bounded-cache.js';
+import { messageOf } from '../../../core/errors.js';
+import type { ChildSettings, Failure, ReplyHeader, Request, StatementRequest } from '../messages.js';
+import { leavesState, objection } from './authorizer.js';
+import { type Database, type Statement, sqlite } from './driver.js';
+import { readRows } from './rows.js';
+
+interface Connection {
+  readonly database: Database;
+  readonly statements: BoundedCache<string, Statement>;
+}
+
+const SQLITE_READONLY = 8;
+/** I/O error, corrupt, full, cannot open, not a database. */
+const FILE_FAULTS = new Set([10, 11, 13, 14, 26]);
+/** The package's row iterator throws without a code. These are SQLite's fixed texts for the codes above. */
+const CODES_BY_MESSAGE = new Map([
+  ['attempt to write a readonly database', SQLITE_READONLY],
+  ['disk I/O error', 10],
+  ['database disk image is malformed', 11],
+  ['database or disk is full', 13],
+]);
+/** The call's own time limit ends a wait for a lock, by killing the process. */
+const LOCK_TIMEOUT = 2 ** 30;
+
+/** The connections of one child process. */
+export class Session {
+  /**
+   * Operators' statements may use "double-quoted" strings, as in Toolbox. For anyone else that would
+   * turn a misspelt column into text, so they get a connection of their own.
+   */
+  readonly #connections = new Map<boolean, Connection>();
+  #inTransaction: Connection | undefined;
+  /** Undefined while a statement of our own runs. */
+  #request: StatementRequest | undefined;
+  #objection: Failure | undefined;
+  #holdsState = false;
+
+  constructor(private readonly settings: ChildSettings) {}
+
+  answer(request: Request): ReplyHeader & { data?: string } {
+    this.#objection = undefined;
+    try {
+      return 'end' in request
+        ? { ...this.#end(request.end), holdsState: this.#holdsState }
+        : this.#run(request);
+    } catch (error) {
+      return { failure: this.#objection ?? this.#failure(error), holdsState: this.#holdsState };
+    } finally {
+      this.#request = undefined;
+    }
+  }
+
+  close(): void {
+    for (const { database } of this.#connections.values()) database.close();
+    this.#connections.clear();
+  }
+
+  #run(request: StatementRequest): ReplyHeader & { data: string } {
+    const { access } = this.settings;
+    const connection = this.#inTransaction ?? this.#connect(request.author === 'operator');
+    const { database, statements } = connection;
+    if (request.begin) {
+      this.#inTransaction = connection;
+      database.exec(
+        `PRAGMA busy_timeout = ${request.begin.lockTimeout}; BEGIN ${access === 'write' ? 'IMMEDIATE' : ''}`,
+      );
+    }
+    const before = access === 'write' ? changes(database) : undefined;
+    this.#request = request;
+    const prepare = (text: string): Statement => {
+      const statement = database.prepare(text);
+      // SQLite would silently ignore a second statement.
+      if (
+        /[^\s;]/.test(text.slice(statement.sourceSQL.length)) &&
+        statement.sourceSQL.trimEnd().endsWith(';')
+      ) {
+        throw new Error('only one statement can run here');
+      }
+      statement.setReadBigInts(true);
+      statement.setReturnArrays(true);
+      return statement;
+    };
+    const rows = readRows(
+      request.reusable ? statements.obtain(request.text, prepare) : prepare(request.text),
+      request,
+      access,
+    );
+    this.#request = undefined;
+    if (!before) return rows;
+    // changes() keeps its value through statements that change nothing.
+    const after = changes(database);
+    return {
+      ...rows,
+      rowsAffected: after.total === before.total ? (rows.columns ? undefined : 0) : after.last,
+    };
+  }
+
+  #end(how: 'commit' | 'rollback'): ReplyHeader {
+    const database = this.#inTransaction?.database;
+    this.#inTransaction = undefined;
+    try {
+      if (how === 'commit') database?.exec('COMMIT');
+    } finally {
+      if (database?.isTransaction) database.exec('ROLLBACK');
+    }
+    // Nothing else resets last_insert_rowid().
+    if (this.settings.access === 'write' && !this.#holdsState) {
+      database?.exec(
+        'CREATE TEMP TABLE reset (a); INSERT INTO temp.reset (rowid) VALUES (0); DROP TABLE temp.reset',
+      );
+    }
+    return {};
+  }
+
+  #connect(forOperator: boolean): Connection {
+    const existing = this.#connections.get(forOperator);
+    if (existing) return existing;
+    const { path, access, foreignKeys } = this.settings;
+    if (access === 'read' && !existsSync(path))
+      throw Object.assign(new Error('the file does not exist'), { errcode: 14 });
+    const database = new sqlite.DatabaseSync(path, {
+      enableForeignKeyConstraints: foreignKeys,
+      enableDoubleQuotedStringLiterals: forOperator,
+      timeout: LOCK_TIMEOUT,
+    });
+    // Unlike a read-only handle, this can still roll back the journal that a killed writer left.
+    if (access === 'read') database.exec('PRAGMA query_only = ON');
+    database.setAuthorizer((action, first, second, schema) => {
+      if (this.#request && access === 'write') this.#holdsState ||= leavesState(action, schema);
+      const found = this.#request && objection(this.#request, access, action, first, second);
+      this.#objection ??= found;
+      return found ? sqlite.constants.SQLITE_DENY : sqlite.constants.SQLITE_OK;
+    });
+    const connection = { database, statements: new BoundedCache<string, Statement>(200) };
+    this.#connections.set(forOperator, connection);
+    return connection;
+  }
+
+  #failure(error: unknown): Failure {
+    const message = messageOf(error).slice(0, 8000);
+    const code = (error as { errcode?: number }).errcode ?? CODES_BY_MESSAGE.get(message) ?? 1;
+    if (code % 256 === SQLITE_READONLY && this.settings.access === 'read') return { kind: 'write', message };
+    if (!FILE_FAULTS.has(code % 256)) return { kind: 'sql', message, code };
+    return { kind: 'unavailable', message: `${this.settings.path}: ${message}` };
+  }
+}
+
+function changes(database: Database): { last: number; total: number } {
+  return database.prepare('SELECT changes() AS last, total_changes() AS total').get();
+}

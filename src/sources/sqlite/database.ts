@@ -1,0 +1,205 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Call } from '../../core/call.js';
+import { Cancellation } from '../../core/cancellation.js';
+import { AgentError, ArgumentError, outcomeUnknown, Refusal, ServerError } from '../../core/errors.js';
+import { Decimal, stringifyJson } from '../../core/json.js';
+import { FIXED_LIMITS } from '../../core/limits.js';
+import { Pool } from '../../core/pool.js';
+import type { Rows } from '../../core/result.js';
+import {
+  operatorStatement,
+  type RunStatement,
+  type SqlDatabase,
+  type SqlStatement,
+} from '../../sql/database.js';
+import { SqlError, writeRefused } from '../../sql/errors.js';
+import { keyword, tokenize, withoutComments } from '../../sql/tokens.js';
+import { type Reply, SqliteChild } from './child-process.js';
+import { SQLITE_DIALECT } from './dialect.js';
+import type { BoundValue, Request, StatementRequest } from './messages.js';
+import { Readers } from './readers.js';
+
+export interface SqliteOptions {
+  readonly database: string;
+  readonly foreignKeys: boolean;
+  readonly maxConnections: number;
+}
+
+const TRIAL_LOCK_TIMEOUT = 2000;
+/** These fail or do nothing inside a transaction. */
+const OUTSIDE_TRANSACTION = new Set(['VACUUM', 'PRAGMA', 'ATTACH', 'DETACH']);
+
+export class SqliteDatabase implements SqlDatabase {
+  readonly dialect = SQLITE_DIALECT;
+  readonly #readers: Readers;
+  /** A transaction has a child to itself. SQLite admits one writer at a time. */
+  readonly #leased: Record<Call['access'], Pool<SqliteChild>>;
+  readonly #children = new Set<SqliteChild>();
+  readonly #plainReads = new Map<string, boolean>();
+  readonly #scratchFolder: string | undefined;
+
+  constructor({ database, foreignKeys, maxConnections }: SqliteOptions) {
+    let path = resolve(
+      database.startsWith('file:')
+        ? decodeURIComponent(database.replace(/^file:(\/\/(?=\/))?|\?.*$/g, ''))
+        : database,
+    );
+    // A database in a child's memory would be lost when a statement has to be killed.
+    if (/^(file:)?:memory:|[?&]mode=memory/.test(database)) {
+      this.#scratchFolder = mkdtempSync(join(tmpdir(), 'sluice-'));
+      path = join(this.#scratchFolder, 'memory.db');
+      writeFileSync(path, '');
+    }
+    this.#readers = new Readers({ path, access: 'read', foreignKeys }, maxConnections);
+    const pool = (access: Call['access'], size: number): Pool<SqliteChild> =>
+      new Pool(async () => {
+        const child = new SqliteChild({ path, access, foreignKeys });
+        this.#children.add(child);
+        void child.exited.then(() => this.#children.delete(child));
+        return child;
+      }, size);
+    this.#leased = { read: pool('read', maxConnections), write: pool('write', 1) };
+  }
+
+  guard(statement: SqlStatement): SqlStatement {
+    // SQLite would bind NULL to it.
+    const unbound = statement.values.length === 0 && /[?:@$]/.test(statement.text);
+    const mark = unbound
+      ? tokenize(statement.text, SQLITE_DIALECT).find(({ kind }) => kind === 'placeholder')
+      : undefined;
+    if (mark) throw new AgentError(`the placeholder ${mark.text} has no value; write the value into the SQL`);
+    return statement;
+  }
+
+  async execute(statement: SqlStatement, call: Call): Promise<Rows> {
+    if (call.access === 'read')
+      return rowsOf(await this.#readers.run(requestFor(statement, call), call.cancellation));
+    const alone = OUTSIDE_TRANSACTION.has(firstWord(statement.text));
+    return this.#lease(call, (run) => run(statement), alone ? undefined : call.limits.queryTimeout);
+  }
+
+  transaction<T>(
+    call: Call,
+    work: (run: RunStatement) => Promise<T>,
+    options?: { trial: boolean },
+  ): Promise<T> {
+    return this.#lease(call, work, options?.trial ? TRIAL_LOCK_TIMEOUT : call.limits.queryTimeout);
+  }
+
+  canTry({ text }: SqlStatement): boolean {
+    return /^(INSERT|REPLACE|UPDATE|DELETE|WITH)$/.test(firstWord(text));
+  }
+
+  /** No SQLite function has an effect, so a statement that passes as a read was one. */
+  isPlainRead(text: string): boolean {
+    let plain = this.#plainReads.get(text);
+    if (plain === undefined) {
+      const words = withoutComments(tokenize(text, SQLITE_DIALECT)).map(keyword);
+      plain =
+        /^(SELECT|VALUES|WITH)$/.test(words[0] ?? '') &&
+        !words.some((word) => /^(INTO|UPDATE|DELETE)$/.test(word));
+      this.#plainReads.set(text, plain);
+    }
+    return plain;
+  }
+
+  async ping(): Promise<void> {
+    const request = requestFor(operatorStatement('SELECT 1 FROM sqlite_schema LIMIT 1'), {
+      limits: FIXED_LIMITS,
+      shape: 'object',
+    });
+    rowsOf(await this.#readers.run(request, new Cancellation()));
+  }
+
+  async close(): Promise<void> {
+    for (const pool of Object.values(this.#leased)) pool.close();
+    await Promise.all([this.#readers.close(), ...[...this.#children].map((child) => child.exited)]);
+    if (this.#scratchFolder) rmSync(this.#scratchFolder, { recursive: true, force: true });
+  }
+
+  /** Without a `lockTimeout`, no transaction is opened. */
+  #lease<T>(
+    { access, cancellation, limits, shape }: Call,
+    work: (run: RunStatement) => Promise<T>,
+    lockTimeout?: number,
+  ): Promise<T> {
+    return this.#leased[access].use(cancellation, async (child) => {
+      const ask = (request: Request, lost: (cause: Error) => Error): Promise<Reply> =>
+        new Promise((resolve, reject) => {
+          const answer = (reply: Reply): void => {
+            if ('end' in request && reply.header.holdsState) child.close();
+            resolve(reply);
+          };
+          child.send({ request, answer, lost: (cause) => reject(lost(cause)) });
+        });
+      // The commit is a request of its own and is never killed, so a cancelled write is always undone.
+      const stopListening = cancellation.onCancel(() => child.kill());
+      let begin = lockTimeout === undefined ? undefined : { lockTimeout };
+      let result: T;
+      try {
+        result = await work(async (statement) => {
+          const request = { ...requestFor(statement, { limits, shape }), begin };
+          begin = undefined;
+          return rowsOf(await ask(request, (cause) => cancellation.reason ?? cause));
+        });
+        cancellation.throwIfCancelled();
+      } catch (error) {
+        await ask({ end: 'rollback' }, (cause) => cause).catch(() => {});
+        throw error;
+      } finally {
+        stopListening();
+      }
+      rowsOf(await ask({ end: 'commit' }, outcomeUnknown));
+      return result;
+    });
+  }
+}
+
+function firstWord(text: string): string {
+  return keyword(withoutComments(tokenize(text, SQLITE_DIALECT))[0]);
+}
+
+function requestFor(
+  statement: SqlStatement,
+  { limits, shape }: Pick<Call, 'limits' | 'shape'>,
+): StatementRequest {
+  const { text, author, reusable, jsonColumns } = statement;
+  const { maxRows, maxResultBytes } = limits;
+  return {
+    text,
+    values: statement.values.map(boundValue),
+    author,
+    reusable,
+    jsonColumns,
+    maxRows,
+    maxResultBytes,
+    shape,
+  };
+}
+
+function boundValue(value: unknown): BoundValue {
+  if (value === null || typeof value === 'number') return value;
+  if (typeof value === 'boolean') return { integer: value ? '1' : '0' };
+  if (typeof value === 'bigint') {
+    if (BigInt.asIntN(64, value) !== value)
+      throw new ArgumentError('an integer is beyond the 64 bits that SQLite holds');
+    return { integer: String(value) };
+  }
+  if (value instanceof Decimal) return Number(value);
+  if (typeof value !== 'string') return stringifyJson(value);
+  // The driver would cut the text there.
+  if (value.includes('\0')) throw new ArgumentError('text may not hold a NUL character');
+  return value;
+}
+
+function rowsOf({ header, data }: Reply): Rows {
+  const { failure, columns, shape = 'object', count = 0, truncated, rowsAffected } = header;
+  if (!failure) return { kind: 'rows', columns, shape, data, count, truncated, rowsAffected };
+  if (failure.kind === 'write') throw writeRefused(failure.message);
+  if (failure.kind === 'refused') throw new Refusal(`the statement was refused: ${failure.message}.`);
+  if (failure.kind === 'unavailable')
+    throw new ServerError(`unable to use the SQLite database ${failure.message}`);
+  throw new SqlError(`SQL logic error: ${failure.message} (${failure.code})`, String(failure.code));
+}

@@ -1,0 +1,15 @@
+import type { Dialect } from '../../sql/dialect.js';
+
+export const SQLITE_DIALECT: Dialect = {
+  quotes: {
+    "'": { kind: 'string', close: "'" },
+    '"': { kind: 'name', close: '"' },
+    '`': { kind: 'name', close: '`' },
+    '[': { kind: 'name', close: ']', undoubled: true },
+  },
+  lineComment: /--[^\n]*/y,
+  placeholder: /\?\d*|[:@$][\w\u0080-\uffff]+/y,
+  bindMark: () => '?',
+  emptyList: '',
+  fixedScripts: true,
+};

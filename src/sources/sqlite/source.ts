@@ -1,0 +1,28 @@
+import * as v from 'valibot';
+import { count, described, text } from '../../core/fields.js';
+import { defineSource } from '../../core/source.js';
+import { SQL } from '../../sql/database.js';
+import { SQLITE } from './capability.js';
+
+export const sqlite = defineSource({
+  type: 'sqlite',
+  summary: 'A SQLite database file.',
+  provides: [SQLITE, SQL],
+  config: {
+    database: described(text(), 'A path from the working directory, a file: URI, or :memory:.'),
+    foreignKeys: described(
+      v.optional(v.boolean()),
+      'Enforce foreign keys, which SQLite does not unless asked.',
+    ),
+    maxConnections: described(v.optional(count(1, 64), 4), 'The most processes that read at once.'),
+    sqlCommenter: described(
+      v.optional(v.boolean()),
+      'Put a comment with the tool and trace in front of each statement.',
+    ),
+  },
+  async open(config) {
+    const { SqliteDatabase } = await import('./database.js');
+    const foreignKeys = config.foreignKeys ?? /_pragma=foreign_keys[(=](1|on|true)/i.test(config.database);
+    return new SqliteDatabase({ ...config, foreignKeys });
+  },
+});

@@ -1,0 +1,54 @@
+import type { Call } from '../core/call.js';
+import type { Rows } from '../core/result.js';
+import { capability, type Source } from '../core/source.js';
+import type { Dialect } from './dialect.js';
+
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** One SQL statement. */
+export interface SqlStatement {
+  readonly text: string;
+  /** An integer is always a bigint and a float a number or a Decimal. Absent values are null. */
+  readonly values: readonly unknown[];
+  /** `template`: the operator wrote it, and the model filled in the `holes`. */
+  readonly author: 'operator' | 'template' | 'model';
+  readonly holes?: readonly Span[] | undefined;
+  /** Whether the same text will come again, so that preparing it pays. */
+  readonly reusable: boolean;
+  /** Text columns to send as the JSON that they hold, on engines that have no JSON type. */
+  readonly jsonColumns?: readonly string[] | undefined;
+}
+
+export type RunStatement = (statement: SqlStatement) => Promise<Rows>;
+
+/** What an engine supplies. Tools go through `runSql`, which applies the guard. */
+export interface SqlDatabase extends Source {
+  readonly dialect: Dialect;
+  /**
+   * Judges a statement that the operator did not wholly write, and returns what is to run in its place.
+   * Throws `WriteRefused` for a write under read access, and `Refusal` for what no write mode permits.
+   */
+  guard(statement: SqlStatement, call: Call): SqlStatement | Promise<SqlStatement>;
+  /** Runs one statement within `call.access` and `call.limits`, and leaves no state on the connection. */
+  execute(statement: SqlStatement, call: Call): Promise<Rows>;
+  /** Commits if `work` returns and rolls back if it throws. A `trial` waits only briefly for locks. */
+  transaction?<T>(
+    call: Call,
+    work: (run: RunStatement) => Promise<T>,
+    options?: { trial: boolean },
+  ): Promise<T>;
+  /** Whether a rollback undoes all that this statement does, so that it can be tried. */
+  canTry?(statement: SqlStatement, call: Call): boolean | Promise<boolean>;
+  /** Whether these operator's statements are known only to read. It may answer false while it finds out. */
+  isPlainRead?(text: string): boolean;
+}
+
+/** Provided by every SQL source. */
+export const SQL = capability<SqlDatabase>('sql');
+
+export function operatorStatement(text: string, values: readonly unknown[] = []): SqlStatement {
+  return { text, values, author: 'operator', reusable: true };
+}

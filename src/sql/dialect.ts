@@ -1,0 +1,29 @@
+export interface Quote {
+  readonly kind: 'string' | 'name';
+  readonly close: string;
+  /** Whether a backslash escapes the next character. */
+  readonly backslash?: boolean;
+  /** Set where doubling the closing character does not escape it. */
+  readonly undoubled?: boolean;
+}
+
+/** How an engine reads SQL text. Patterns must be sticky. */
+export interface Dialect {
+  /** By opening text, in lower case: `'`, `"`, `e'`. */
+  readonly quotes: Readonly<Record<string, Quote>>;
+  /** Matches a whole comment that runs to the end of the line. */
+  readonly lineComment: RegExp;
+  readonly nestedComments?: boolean;
+  /** Matches a whole token whose inside cannot be escaped, such as a dollar-quoted string. */
+  readonly opaque?: RegExp;
+  /** Matches a placeholder as authors write it: `?`, a sign and a number, or a sign and a name. */
+  readonly placeholder: RegExp;
+  /** The placeholder that the driver takes for the value at a position, counted from 1. */
+  bindMark(position: number): string;
+  /** Whether one bind mark can stand in several places. */
+  readonly reusesMarks?: boolean;
+  /** What stands in `IN (…)` for an empty array. Undefined where arrays bind whole and are not expanded. */
+  readonly emptyList?: string;
+  /** Whether a fixed tool's statement may be several. */
+  readonly fixedScripts?: boolean;
+}

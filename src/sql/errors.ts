@@ -1,0 +1,24 @@
+import { AgentError, WriteRefused } from '../core/errors.js';
+
+const MAX_MESSAGE_CHARACTERS = 4000;
+
+/** The engine rejected a statement. */
+export class SqlError extends AgentError {
+  constructor(
+    message: string,
+    /** The engine's own code, such as a SQLSTATE. */
+    readonly engineCode?: string,
+  ) {
+    super(`error processing request: unable to execute query: ${shortened(message)}`, { code: 'sql-error' });
+  }
+}
+
+function shortened(message: string): string {
+  return message.length > MAX_MESSAGE_CHARACTERS
+    ? `${message.slice(0, MAX_MESSAGE_CHARACTERS).toWellFormed()}… (cut)`
+    : message;
+}
+
+export function writeRefused(engineMessage: string): WriteRefused {
+  return new WriteRefused(`the statement writes (${engineMessage})`);
+}

@@ -1,0 +1,39 @@
+import { described, type Fields, text } from '../core/fields.js';
+import { parameterList } from '../core/parameter-definition.js';
+import type { Capability } from '../core/source.js';
+import { defineConfiguredTool, type ToolType } from '../core/tool.js';
+import type { SqlDatabase } from './database.js';
+import type { Dialect } from './dialect.js';
+import { compileStatement } from './fixed-statement.js';
+import { previewSql, runSql } from './run.js';
+
+/** The `*-sql` tool of an engine. `extraFields` are passed on with each statement. */
+export function fixedSqlTool(
+  type: string,
+  needs: Capability<SqlDatabase>,
+  dialect: Dialect,
+  extraFields: Fields = {},
+): ToolType {
+  return defineConfiguredTool({
+    type,
+    needs,
+    summary: 'Runs a statement that the operator wrote, with the arguments bound to it.',
+    config: {
+      statement: described(text(), 'The SQL, with a placeholder for each parameter.'),
+      parameters: described(parameterList(), 'Values that are bound to placeholders.'),
+      templateParameters: described(parameterList(), 'Values that {{.name}} writes into the text.'),
+      ...extraFields,
+    },
+    create(config, context) {
+      const { bind, constantText } = compileStatement(config, dialect, context);
+      return {
+        parameters: [...config.parameters, ...config.templateParameters],
+        writes: 'depends',
+        freeForm: config.templateParameters.some(({ raw }) => raw),
+        isPlainRead: (source) => constantText !== undefined && source.isPlainRead?.(constantText) === true,
+        run: ({ source, args, call }) => runSql(source, bind(args), call),
+        preview: ({ source, args, call }) => previewSql(source, bind(args), call),
+      };
+    },
+  });
+}

@@ -1,0 +1,104 @@
+import type { Call } from '../core/call.js';
+import { AgentError, Refusal, WriteRefused } from '../core/errors.js';
+import type { Rows } from '../core/result.js';
+import type { Preview } from '../core/tool.js';
+import type { RunStatement, SqlDatabase, SqlStatement } from './database.js';
+
+/** Runs statements as one unit, guarded. Several share a transaction, and the last that has rows answers. */
+export function runSql(
+  database: SqlDatabase,
+  statements: readonly SqlStatement[],
+  call: Call,
+): Promise<Rows> {
+  const [first] = statements;
+  if (!first) throw new AgentError('there is no statement to run. Each call is a transaction of its own.');
+  if (statements.length > 1 && call.access === 'read' && first.author === 'model') {
+    throw new WriteRefused('several statements were sent, and a read must be exactly one');
+  }
+  if (statements.length > 1 || call.approvedRows !== undefined)
+    return runTogether(database, statements, call);
+  const statement = guarded(database, first, call);
+  return statement instanceof Promise
+    ? statement.then((checked) => database.execute(checked, call))
+    : database.execute(statement, call);
+}
+
+/** Tries the statements and rolls them back, where that leaves no trace. */
+export async function previewSql(
+  database: SqlDatabase,
+  statements: readonly SqlStatement[],
+  call: Call,
+): Promise<Preview> {
+  const action = statements.map(({ text }) => text.trim()).join(';\n');
+  const checked = await guardAll(database, statements, call);
+  for (const statement of statements) if (!(await database.canTry?.(statement, call))) return { action };
+  const undo = new Error('the trial is over');
+  let rowsAffected: number | undefined;
+  try {
+    const work = async (run: RunStatement): Promise<never> => {
+      rowsAffected = (await runEach(run, checked)).affected;
+      throw undo;
+    };
+    await database.transaction?.(call, work, { trial: true });
+  } catch (error) {
+    if (error !== undo) throw error;
+  }
+  return { action, rowsAffected };
+}
+
+export function guarded(
+  database: SqlDatabase,
+  statement: SqlStatement,
+  call: Call,
+): SqlStatement | Promise<SqlStatement> {
+  return statement.author === 'operator' ? statement : database.guard(statement, call);
+}
+
+async function guardAll(
+  database: SqlDatabase,
+  statements: readonly SqlStatement[],
+  call: Call,
+): Promise<SqlStatement[]> {
+  const checked: SqlStatement[] = [];
+  for (const statement of statements) checked.push(await guarded(database, statement, call));
+  return checked;
+}
+
+async function runTogether(
+  database: SqlDatabase,
+  statements: readonly SqlStatement[],
+  call: Call,
+): Promise<Rows> {
+  if (!database.transaction)
+    throw new Refusal('this engine has no transactions, so send one statement in each call.');
+  const checked = await guardAll(database, statements, call);
+  return database.transaction(call, async (run) => {
+    const { rows, affected } = await runEach(run, checked);
+    checkApprovedRows(affected, call);
+    return rows.columns ? rows : { ...rows, rowsAffected: affected };
+  });
+}
+
+export function checkApprovedRows(affected: number, { approvedRows }: Call): void {
+  if (approvedRows === undefined || affected <= approvedRows) return;
+  throw new Refusal(
+    `the change was rolled back: it now affects ${affected} rows, and ${approvedRows} were approved.`,
+    {
+      code: 'approval-exceeded',
+    },
+  );
+}
+
+async function runEach(
+  run: RunStatement,
+  statements: readonly SqlStatement[],
+): Promise<{ rows: Rows; affected: number }> {
+  let answer: Rows | undefined;
+  let affected = 0;
+  for (const statement of statements) {
+    const rows = await run(statement);
+    affected += rows.rowsAffected ?? 0;
+    if (rows.columns || !answer?.columns) answer = rows;
+  }
+  return { rows: answer as Rows, affected };
+}

@@ -1,0 +1,55 @@
+import { ArgumentError } from '../core/errors.js';
+import { isExactNumber, stringifyJson } from '../core/json.js';
+import type { ParameterDefinition, ValueSpec } from '../core/parameter-definition.js';
+import { ESCAPES } from '../core/parameter-definition.js';
+import type { TemplateFunctions } from '../core/template/syntax.js';
+import { Marked, printValue } from '../core/template/values.js';
+import type { Arguments } from '../core/tool.js';
+import type { Dialect } from './dialect.js';
+
+/** The note on a value that may stand in code as written. */
+export const VOUCHED = 'vouched';
+
+/** The items of `{{array .x}}`, kept apart so that each is checked alone. */
+export class Joined {
+  constructor(readonly items: readonly unknown[]) {}
+
+  toString(): string {
+    return this.items.map(printValue).join(', ');
+  }
+}
+
+export const SQL_TEMPLATE_FUNCTIONS: TemplateFunctions = {
+  array(items) {
+    if (items !== undefined && !Array.isArray(items))
+      throw new ArgumentError('the template\'s "array" needs an array');
+    return new Joined(items ?? []);
+  },
+};
+
+/** The template's data, with what the operator vouches for marked: raw, allowed and default values. */
+export function templateData(
+  parameters: readonly ParameterDefinition[],
+  args: Arguments,
+  dialect: Dialect,
+): Arguments {
+  return Object.fromEntries(
+    parameters.map((parameter) => {
+      const value = args[parameter.name];
+      const isDefault =
+        parameter.default != null && stringifyJson(value) === stringifyJson(parameter.default);
+      return [parameter.name, marked(value, parameter, parameter.raw === true || isDefault, dialect)];
+    }),
+  );
+}
+
+function marked(value: unknown, spec: ValueSpec, vouched: boolean, dialect: Dialect): unknown {
+  const trusted = vouched || Boolean(spec.allowedValues?.length);
+  const { items } = spec;
+  if (Array.isArray(value) && items) return value.map((item) => marked(item, items, trusted, dialect));
+  if (typeof value !== 'string' && !isExactNumber(value)) return value;
+  // `escape` doubles the quote alone, which a backslash before it would undo.
+  const backslash = spec.escape && dialect.quotes[ESCAPES[spec.escape][0]]?.backslash;
+  const safe = backslash && typeof value === 'string' ? value.replaceAll('\\', '\\\\') : value;
+  return trusted ? new Marked(safe, VOUCHED) : safe;
+}
