@@ -1,6 +1,7 @@
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { build } from 'esbuild';
+import { buildConsole } from './build-console.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -14,6 +15,11 @@ rmSync('dist', { recursive: true, force: true });
 await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
+    index: 'src/index.ts',
+    adk: 'src/adk/index.ts',
+    evals: 'src/evals/index.ts',
+    'ai-sdk': 'src/adapters/ai-sdk.ts',
+    langchain: 'src/adapters/langchain.ts',
     'sqlite-child': 'src/sources/sqlite/child/main.ts',
   },
   outdir: 'dist',
@@ -33,6 +39,17 @@ await build({
   logLevel: 'warning',
 });
 chmodSync('dist/cli.js', 0o755);
+
+// The client also runs in browsers, so it shares no chunk with the server.
+await build({
+  entryPoints: { client: 'src/client/index.ts' },
+  outdir: 'dist',
+  bundle: true,
+  format: 'esm',
+  target: 'es2022',
+  logLevel: 'warning',
+});
+await buildConsole();
 
 const shop = new DatabaseSync('dist/shop.db');
 shop.exec(`BEGIN; ${readFileSync('examples/shop/shop.sql', 'utf8')}; COMMIT; ANALYZE`);

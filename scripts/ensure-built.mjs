@@ -2,6 +2,6 @@
 import { execSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 
-execSync(existsSync('node_modules/esbuild') ? 'node scripts/build.mjs' : 'npm ci', {
+execSync(existsSync('node_modules/esbuild') ? 'npm run --silent build' : 'npm ci', {
   stdio: ['ignore', 2, 2],
 });

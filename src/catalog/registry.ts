@@ -2,10 +2,7 @@ import { TOOLBOX_SOURCE_TYPES, TOOLBOX_TOOL_TYPES } from '../config/toolbox-name
 import type { SourceType } from '../core/source.js';
 import { suggest } from '../core/spelling.js';
 import type { ToolType, TypeModule } from '../core/tool.js';
-import type { ModuleEntry } from './modules/entry.js';
-import { SQL_ENGINES } from './modules/sql-engines.js';
-
-const MODULES: readonly ModuleEntry[] = [...SQL_ENGINES];
+import { MODULES } from './modules.js';
 
 export class Registry {
   readonly sources = new Map<string, SourceType>();

@@ -84,6 +84,11 @@ export function addSharedOptions(program: Command): void {
     .addOption(fileFlag('--tools-files <files>'))
     .addOption(fileFlag('--tools-folder <folder>'))
     .option('--prebuilt <names>', 'built-in configs, each "name" or "name/toolset"', list)
+    .addOption(
+      new Option('--dsn <url>', 'a database to serve with no config file; repeatable')
+        .env('SLUICE_DSN')
+        .argParser(repeated),
+    )
     .option('--toolset <name>', 'use only this toolset or group')
     .option('--disable <groups>', 'leave out the members of these groups', list)
     .option('--bind <name=value>', 'fix a parameter for every tool; repeatable', repeated)

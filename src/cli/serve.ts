@@ -9,7 +9,8 @@ import { bindingFault } from '../server/bindings.js';
 import { DEFAULT_MAX_REQUEST_BYTES } from '../server/options.js';
 import { StdioServer } from '../server/stdio.js';
 import { list, parsedBy, type SharedOptions, wholeNumber } from './options.js';
-import { boundValues, loggerFor, selectConfig, serviceOptions } from './setup.js';
+import { boundValues, loggerFor, selectConfig, serviceOptions, telemetryFor } from './setup.js';
+import type { Telemetry } from './telemetry.js';
 
 export interface ServeOptions extends SharedOptions {
   address: string;
@@ -105,7 +106,9 @@ export async function serve(
   // A driver that prints must not corrupt the protocol stream.
   if (options.stdio) console.log = console.info = console.debug = console.error;
   const selection = await selectConfig(options, log, configOptional);
-  const service = await Service.start(serviceOptions(options, selection, log));
+  const telemetry = await telemetryFor(options, log);
+  const start = (): Promise<Service> => Service.start(serviceOptions(options, selection, log));
+  const service = await (telemetry?.watch(start) ?? start());
   if (options.listGroups) return printGroups(service.catalog);
   const bound = boundValues(options);
   const fault = bound && bindingFault(service.catalog, bound.keys());
@@ -115,10 +118,13 @@ export async function serve(
   const signalled = new Promise<void>((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, resolve);
   });
-  const dispatcher = new Dispatcher(service, { disabledExtensions: options.disableExt });
+  const dispatcher = new Dispatcher(service, {
+    disabledExtensions: options.disableExt,
+    intercept: telemetry?.intercept,
+  });
   const running: Running = options.stdio
     ? new StdioServer(dispatcher, { maxRequestBytes: options.httpMaxRequestBytes, bound })
-    : await serveHttp(dispatcher, options);
+    : await serveHttp(dispatcher, options, telemetry);
   const stopWatching = options.disableReload
     ? undefined
     : watchConfig(service, selection, options.pollInterval);
@@ -130,16 +136,27 @@ export async function serve(
   const overdue = new Promise((resolve) => setTimeout(resolve, SHUTDOWN_MS));
   await Promise.race([running.close().then(() => service.close()), overdue]);
   service.audit?.flush();
+  await telemetry?.close();
 }
 
-async function serveHttp(dispatcher: Dispatcher, options: ServeOptions): Promise<Running> {
+async function serveHttp(
+  dispatcher: Dispatcher,
+  options: ServeOptions,
+  telemetry: Telemetry | undefined,
+): Promise<Running> {
   const [{ createHandler }, { listen }, { isLoopback }] = await Promise.all([
     import('../server/handler.js'),
     import('../server/listen.js'),
     import('../server/origin-guard.js'),
   ]);
   const { allowedHosts, allowedOrigins, enableApi, mcpPrmFile, openaiAppsChallengeFile } = options;
+  const ui = options.ui
+    ? (await import('../console/routes.js')).createConsole(dispatcher, {
+        launchArguments: process.argv.slice(2),
+      })
+    : undefined;
   const handler = createHandler(dispatcher, {
+    routes: ui?.routes,
     ...{ allowedHosts, allowedOrigins, enableApi },
     loopback: isLoopback(options.address),
     publicUrl: options.toolboxUrl,
@@ -148,7 +165,10 @@ async function serveHttp(dispatcher: Dispatcher, options: ServeOptions): Promise
     openaiAppsChallenge: openaiAppsChallengeFile && readFileSync(openaiAppsChallengeFile, 'utf8').trim(),
     bound: boundValues(options),
   });
-  return listen(dispatcher.service, handler, options);
+  const listener = await listen(dispatcher.service, telemetry?.wrap(handler) ?? handler, options);
+  // Printed at every log level, and kept out of the log, since the link holds the operator's token.
+  if (ui) process.stderr.write(`Console: ${ui.link(listener.url)}\n`);
+  return listener;
 }
 
 function logContents({ catalog, log }: Service): void {

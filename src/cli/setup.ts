@@ -5,6 +5,7 @@ import type { Caller } from '../core/call.js';
 import { createLogger, type Logger } from '../core/log.js';
 import { type Policy, policyFields } from '../core/policy.js';
 import { type SharedOptions, UsageError } from './options.js';
+import type { Telemetry } from './telemetry.js';
 
 const DEFAULT_FILE = 'tools.yaml';
 
@@ -57,7 +58,12 @@ export function serviceOptions(
 ): ServiceOptions {
   const { toolset, disable, ignoreUnknownTools, userAgentMetadata, sqlCommenter } = options;
   return {
-    readConfig: () => readConfigFiles(selection),
+    async readConfig() {
+      const files = readConfigFiles(selection);
+      return options.dsn
+        ? [await (await import('./dsn.js')).dsnConfig(options.dsn, options), ...files]
+        : files;
+    },
     policy: Object.fromEntries(Object.keys(policyFields).map((key) => [key, options[key as keyof Policy]])),
     audit: { destination: options.auditLog, maxBytes: options.auditMaxSize },
     ...{ log, toolset, disable, ignoreUnknownTools, userAgentMetadata, sqlCommenter },
@@ -71,4 +77,10 @@ export function boundValues({ bind }: SharedOptions): Caller['bound'] {
     return [pair.slice(0, cut), pair.slice(cut + 1)];
   });
   return pairs && new Map(pairs);
+}
+
+/** Telemetry's packages are loaded only when a flag asks for it. */
+export async function telemetryFor(options: SharedOptions, log: Logger): Promise<Telemetry | undefined> {
+  if (!options.telemetryOtlp && !options.telemetryGcp) return undefined;
+  return (await import('./telemetry.js')).startTelemetry(options, log);
 }

@@ -69,6 +69,8 @@ export interface Call {
   readonly cancellation: Cancellation;
   /** Set after a person approved a trial: a write that now affects more rows must be rolled back. */
   readonly approvedRows?: number | undefined;
+  /** Set where the source wants sqlcommenter comments. */
+  readonly commenter?: { readonly system: string; readonly server: string } | undefined;
   /** The request's `_meta`, for trace context. */
   readonly meta?: Readonly<Record<string, unknown>> | undefined;
 }

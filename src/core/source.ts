@@ -1,6 +1,7 @@
 import type { ConfigOf, Fields } from './fields.js';
 import type { Logger } from './log.js';
 import type { Policy } from './policy.js';
+import type { Tunnel } from './tunnel.js';
 
 /** An opened source. It connects on first use, and again whenever its connection is lost. */
 export interface Source {
@@ -35,6 +36,8 @@ export interface SourceContext {
   readonly readOnly: boolean;
   /** For User-Agent headers and application names. */
   readonly userAgent: string;
+  /** Set where the config has `ssh`. */
+  readonly tunnel?: Tunnel | undefined;
 }
 
 export interface SourceType<F extends Fields = Fields, S extends Source = Source> {
@@ -49,7 +52,12 @@ export interface SourceType<F extends Fields = Fields, S extends Source = Source
   /** Checks that span fields. */
   check?(config: ConfigOf<F>, report: ConfigReport): void;
   /** Turns a `--dsn` URL of one of these schemes into this type's config fields. */
-  readonly dsn?: { readonly schemes: readonly string[]; toConfig(dsn: string): Record<string, unknown> };
+  readonly dsn?: {
+    readonly schemes: readonly string[];
+    toConfig(dsn: string): Record<string, unknown>;
+    /** The tools to serve, as config by name and without `source`, where they are not the SQL ones. */
+    readonly tools?: Readonly<Record<string, Readonly<Record<string, unknown>>>>;
+  };
   /** Runs on the source's first call, and is the place to import its driver. */
   open(config: ConfigOf<F>, context: SourceContext): S | Promise<S>;
 }

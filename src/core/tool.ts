@@ -47,6 +47,8 @@ export interface ToolBehaviour<S, Args = Arguments> {
   preview?(invocation: Invocation<S, Args>): Promise<Preview> | Preview;
   /** Whether a `depends` tool is known only to read, so that it can take the cheaper read path. */
   isPlainRead?(source: S): boolean;
+  /** For `check --connect`: has the source check the tool's statement without running it, and throws its error. */
+  verify?(source: S, call: Call): Promise<void>;
 }
 
 export interface ToolContext extends ConfigReport {

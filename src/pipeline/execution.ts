@@ -80,7 +80,12 @@ export class Execution {
 
   #call(access: Call['access'], plainRead = false, approvedRows?: number): Call {
     const { tool, caller, peer, cancellation, shape = 'object', meta } = this.request;
+    const { source } = tool;
+    const commenter = source?.config.sqlCommenter
+      ? { system: source.type.type, server: source.context.userAgent }
+      : undefined;
     return {
+      commenter,
       toolName: tool.name,
       caller,
       peer,

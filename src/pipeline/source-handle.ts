@@ -1,6 +1,7 @@
 import { messageOf, ServerError, SluiceError } from '../core/errors.js';
 import type { Policy } from '../core/policy.js';
 import type { Source, SourceContext, SourceType } from '../core/source.js';
+import type { SshConfig, Tunnel } from '../core/tunnel.js';
 
 /** A configured source. It is opened on first use, and outlives a reload that leaves its config alone. */
 export class SourceHandle {
@@ -10,6 +11,7 @@ export class SourceHandle {
   #calls = 0;
   #onIdle: (() => void) | undefined;
   #closed = false;
+  #tunnel: Tunnel | undefined;
 
   constructor(
     readonly type: SourceType,
@@ -52,13 +54,21 @@ export class SourceHandle {
     const source = await this.#opening?.catch(() => undefined);
     this.opened = this.#opening = undefined;
     await source?.close();
+    this.#tunnel?.close();
+  }
+
+  async #openTunnel(): Promise<Tunnel | undefined> {
+    const ssh = this.config.ssh as SshConfig | undefined;
+    if (ssh) this.#tunnel ??= new (await import('../core/ssh-tunnel.js')).SshTunnel(ssh, this.context.log);
+    return this.#tunnel;
   }
 
   async #open(): Promise<Source> {
     if (this.#closed) throw new ServerError(`source "${this.name}" was closed; call again`);
     try {
-      // Awaited in two steps, so that a failure is forgotten only after `open` has stored this promise.
-      const source: Source = await Promise.resolve().then(() => this.type.open(this.config, this.context));
+      // Always awaited, so that a failure is forgotten only after `open` has stored this promise.
+      const tunnel = await this.#openTunnel();
+      const source: Source = await this.type.open(this.config, { ...this.context, tunnel });
       this.opened = source;
       return source;
     } catch (cause) {

@@ -1,7 +1,9 @@
 import type { Call } from '../core/call.js';
 import type { Rows } from '../core/result.js';
 import { capability, type Source } from '../core/source.js';
+import type { Concealment } from './concealment.js';
 import type { Dialect } from './dialect.js';
+import type { Introspection } from './schema/model.js';
 
 export interface Span {
   readonly start: number;
@@ -27,6 +29,10 @@ export type RunStatement = (statement: SqlStatement) => Promise<Rows>;
 /** What an engine supplies. Tools go through `runSql`, which applies the guard. */
 export interface SqlDatabase extends Source {
   readonly dialect: Dialect;
+  /** Undefined on an engine that takes no `mask` or `hide`. */
+  readonly concealment?: Concealment | undefined;
+  /** Loads the engine's catalogue queries. */
+  introspection(): Promise<Introspection>;
   /**
    * Judges a statement that the operator did not wholly write, and returns what is to run in its place.
    * Throws `WriteRefused` for a write under read access, and `Refusal` for what no write mode permits.

@@ -33,6 +33,12 @@ export function fixedSqlTool(
         isPlainRead: (source) => constantText !== undefined && source.isPlainRead?.(constantText) === true,
         run: ({ source, args, call }) => runSql(source, bind(args), call),
         preview: ({ source, args, call }) => previewSql(source, bind(args), call),
+        async verify(source, call) {
+          // A template has no text until it is called.
+          if (constantText !== undefined)
+            for (const statement of bind({}))
+              await (await source.introspection()).checkStatement?.(statement, call);
+        },
       };
     },
   });

@@ -2,10 +2,12 @@ import type { Call } from '../core/call.js';
 import { AgentError, Refusal, WriteRefused } from '../core/errors.js';
 import type { Rows } from '../core/result.js';
 import type { Preview } from '../core/tool.js';
+import { commented } from './comment.js';
 import type { RunStatement, SqlDatabase, SqlStatement } from './database.js';
+import { SqlError } from './errors.js';
 
 /** Runs statements as one unit, guarded. Several share a transaction, and the last that has rows answers. */
-export function runSql(
+export async function runSql(
   database: SqlDatabase,
   statements: readonly SqlStatement[],
   call: Call,
@@ -15,12 +17,20 @@ export function runSql(
   if (statements.length > 1 && call.access === 'read' && first.author === 'model') {
     throw new WriteRefused('several statements were sent, and a read must be exactly one');
   }
-  if (statements.length > 1 || call.approvedRows !== undefined)
-    return runTogether(database, statements, call);
-  const statement = guarded(database, first, call);
-  return statement instanceof Promise
-    ? statement.then((checked) => database.execute(checked, call))
-    : database.execute(statement, call);
+  try {
+    if (statements.length > 1 || call.approvedRows !== undefined)
+      return await runTogether(database, statements, call);
+    const statement = guarded(database, first, call);
+    return await database.execute(statement instanceof Promise ? await statement : statement, call);
+  } catch (error) {
+    if (!(error instanceof SqlError)) throw error;
+    throw await (await import('./schema/unknown-names.js')).withNearestNames(
+      error,
+      database,
+      statements,
+      call,
+    );
+  }
 }
 
 /** Tries the statements and rolls them back, where that leaves no trace. */
@@ -51,7 +61,10 @@ export function guarded(
   statement: SqlStatement,
   call: Call,
 ): SqlStatement | Promise<SqlStatement> {
-  return statement.author === 'operator' ? statement : database.guard(statement, call);
+  const checked = statement.author === 'operator' ? statement : database.guard(statement, call);
+  return checked instanceof Promise
+    ? checked.then((result) => commented(result, call))
+    : commented(checked, call);
 }
 
 async function guardAll(

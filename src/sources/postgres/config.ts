@@ -1,6 +1,8 @@
 import * as v from 'valibot';
 import { type ConfigOf, count, described, port, secret, stringMap, text } from '../../core/fields.js';
 import { DEFAULT_POOL_SIZE } from '../../core/pool.js';
+import { sshField } from '../../core/tunnel.js';
+import { sqlSourceFields } from '../../sql/source-fields.js';
 
 export const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
 const EXEC_MODES = ['cache_statement', 'cache_describe', 'describe_exec', 'exec', 'simple_protocol'] as const;
@@ -15,10 +17,7 @@ export const sessionFields = {
     v.optional(v.picklist(EXEC_MODES)),
     'Any mode but cache_statement turns named prepared statements off. Behind a pooler they are off anyway.',
   ),
-  sqlCommenter: described(
-    v.optional(v.boolean()),
-    'Put a comment with the tool and trace in front of each statement.',
-  ),
+  ...sqlSourceFields,
 };
 
 /** How a server is reached over TCP or a Unix socket. */
@@ -33,6 +32,7 @@ export const serverFields = {
     'Connection parameters as in a libpq URL, and server settings.',
   ),
   connectTimeout: described(v.optional(count(1, 3600)), 'Seconds to wait for a connection; 10 if unset.'),
+  ssh: sshField,
   sslmode: described(v.optional(v.picklist(SSL_MODES)), 'As in libpq; prefer if unset.'),
   sslrootcert: described(v.optional(text()), 'A file of trusted certificates, or "system".'),
   sslcert: described(v.optional(text()), 'The file of a client certificate.'),

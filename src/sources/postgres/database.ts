@@ -10,6 +10,7 @@ import {
   type SqlDatabase,
   type SqlStatement,
 } from '../../sql/database.js';
+import type { Introspection } from '../../sql/schema/model.js';
 import type { SessionConfig } from './config.js';
 import { PostgresConnection } from './connection.js';
 import { POSTGRES_DIALECT } from './dialect.js';
@@ -88,6 +89,10 @@ export class PostgresDatabase implements SqlDatabase {
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  async introspection(): Promise<Introspection> {
+    return (await import('./schema/introspection.js')).introspect(this);
   }
 
   async ping(): Promise<void> {

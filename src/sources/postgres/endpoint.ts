@@ -40,6 +40,7 @@ export function serverEndpoint(config: ServerConfig, context: SourceContext): Po
     user: config.user,
     password: () => config.password.reveal(),
     async dial(signal) {
+      if (context.tunnel) return context.tunnel.dial(host, port);
       const socket = path
         ? connect({ path })
         : connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 });

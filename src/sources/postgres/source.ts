@@ -1,3 +1,5 @@
+import { userInfo } from 'node:os';
+import { parseDsn } from '../../core/dsn.js';
 import { defineSource } from '../../core/source.js';
 import { suggest } from '../../core/spelling.js';
 import { SQL } from '../../sql/database.js';
@@ -12,6 +14,22 @@ export const postgres = defineSource({
   check({ queryParams: { sslmode } }, report) {
     if (sslmode === undefined || SSL_MODES.some((mode) => mode === sslmode)) return;
     report.error(`sslmode cannot be "${sslmode}"${suggest(sslmode, SSL_MODES)}`, 'queryParams', 'sslmode');
+  },
+  dsn: {
+    schemes: ['postgres', 'postgresql'],
+    toConfig(dsn) {
+      const parsed = parseDsn(dsn);
+      const { PGHOST, PGPORT, PGUSER, PGPASSWORD, PGDATABASE } = process.env;
+      const {
+        host = parsed.host ?? PGHOST ?? 'localhost',
+        port = parsed.port ?? PGPORT,
+        user = parsed.user ?? PGUSER ?? userInfo().username,
+        password = parsed.password ?? PGPASSWORD,
+        dbname: database = parsed.path ?? PGDATABASE ?? user,
+        ...queryParams
+      } = parsed.query;
+      return { host, port, user, password, database, queryParams };
+    },
   },
   async open(config, context) {
     const [{ PostgresDatabase }, { serverEndpoint }] = await Promise.all([

@@ -15,6 +15,7 @@ import {
   type SqlStatement,
 } from '../../sql/database.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
+import type { Introspection } from '../../sql/schema/model.js';
 import { keyword, tokenize, withoutComments } from '../../sql/tokens.js';
 import { type Reply, SqliteChild } from './child-process.js';
 import { SQLITE_DIALECT } from './dialect.js';
@@ -103,6 +104,10 @@ export class SqliteDatabase implements SqlDatabase {
       this.#plainReads.set(text, plain);
     }
     return plain;
+  }
+
+  async introspection(): Promise<Introspection> {
+    return (await import('./schema/introspection.js')).introspect(this);
   }
 
   async ping(): Promise<void> {

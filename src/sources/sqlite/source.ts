@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { count, described, text } from '../../core/fields.js';
 import { defineSource } from '../../core/source.js';
 import { SQL } from '../../sql/database.js';
+import { sqlSourceFields } from '../../sql/source-fields.js';
 import { SQLITE } from './capability.js';
 
 export const sqlite = defineSource({
@@ -15,11 +16,9 @@ export const sqlite = defineSource({
       'Enforce foreign keys, which SQLite does not unless asked.',
     ),
     maxConnections: described(v.optional(count(1, 64), 4), 'The most processes that read at once.'),
-    sqlCommenter: described(
-      v.optional(v.boolean()),
-      'Put a comment with the tool and trace in front of each statement.',
-    ),
+    ...sqlSourceFields,
   },
+  dsn: { schemes: ['sqlite'], toConfig: (dsn) => ({ database: dsn.replace(/^sqlite:(\/\/)?/i, '') }) },
   async open(config) {
     const { SqliteDatabase } = await import('./database.js');
     const foreignKeys = config.foreignKeys ?? /_pragma=foreign_keys[(=](1|on|true)/i.test(config.database);

@@ -1,0 +1,36 @@
+import type { Duplex } from 'node:stream';
+import * as v from 'valibot';
+import { described, port, secret, text } from './fields.js';
+
+/** A source type that lists this as its `ssh` field must connect through `context.tunnel` when that is set. */
+export const sshField = described(
+  v.optional(
+    v.strictObject({
+      host: text(),
+      port: v.optional(port(), 22),
+      user: text(),
+      privateKey: described(
+        v.optional(secret()),
+        'Usually given as privateKeyFile. Without a key, the SSH agent is asked.',
+      ),
+      passphrase: v.optional(secret()),
+      agent: described(v.optional(text()), "The agent's socket; SSH_AUTH_SOCK if unset."),
+      hostKey: described(v.optional(text()), "The server's fingerprint (SHA256:…) or public key."),
+      knownHosts: described(
+        v.optional(text()),
+        'Where the host key is looked up otherwise; ~/.ssh/known_hosts if unset.',
+      ),
+    }),
+  ),
+  'Reach the source through this SSH server.',
+);
+
+export type SshConfig = NonNullable<v.InferOutput<typeof sshField>>;
+
+/** Carries connections to hosts as the SSH server sees them. It reconnects by itself. */
+export interface Tunnel {
+  dial(host: string, port: number): Promise<Duplex>;
+  /** A loopback port that leads there, for a driver that takes no socket. Check TLS against the real host. */
+  localPort(host: string, port: number): Promise<number>;
+  close(): void;
+}
