@@ -44,6 +44,10 @@ export interface SourceType<F extends Fields = Fields, S extends Source = Source
   readonly type: string;
   /** One sentence for the reference. */
   readonly summary: string;
+  /** What the tests run it against, saying plainly where that is a stand-in. */
+  readonly testedOn?: string;
+  /** What keeps a call with read access from writing. */
+  readonly readOnlyBy?: string;
   readonly provides: readonly Capability<unknown>[];
   /** Fields beyond the policy that every source takes. One of the same name replaces the common one. */
   readonly config: F;
