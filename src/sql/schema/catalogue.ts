@@ -1,0 +1,203 @@
+import type { Call } from '../../core/call.js';
+import { Refusal } from '../../core/errors.js';
+import { parseJson } from '../../core/json.js';
+import { MAX_RESULT_BYTES } from '../../core/limits.js';
+import { rowValues } from '../../core/result.js';
+import type { TableName } from '../concealment.js';
+import { operatorStatement, type SqlDatabase } from '../database.js';
+import type { Column, ColumnDetails, ForeignKey, Introspection, Schema, TableDetails } from './model.js';
+
+const MAX_CATALOGUE_ROWS = 2_000_000;
+
+/** SQL, or for an engine that needs more than one query, a function that gives the same rows. */
+type WholeQuery = string | ((call: Call) => Promise<CatalogueRow[]>);
+/** SQL that binds the table's schema, if it has one, and then its name. */
+type TableQuery = string | ((table: TableName, call: Call) => Promise<CatalogueRow[]>);
+
+/**
+ * An engine's catalogue as flat queries. Result columns match in any case, and one in brackets may be left
+ * out. A flag is true, 1, 'Y' or 'YES'. A list is an array or the JSON text of one. Leave out system
+ * schemas, partitions, and what the login may not read.
+ */
+export interface CatalogueQueries {
+  /** [table_schema], table_name, [kind], [unqualified] (a flag), [remarks], [row_estimate], [partition_count] */
+  readonly tables: WholeQuery;
+  /** In each table's order: [table_schema], table_name, column_name, data_type, [required] (a flag), [remarks] */
+  readonly columns: WholeQuery;
+  /**
+   * A row for each column of each key, in the key's order: [table_schema], table_name, key_name,
+   * kind (starting with P, U or F), column_name, [target_schema], [target_table], [target_column]
+   */
+  readonly keys?: WholeQuery;
+  /** [routine_schema], routine_name, [kind], [unqualified], [signature], [remarks] */
+  readonly routines?: WholeQuery;
+  /** Any rows; see `Introspection.schemaVersion`. */
+  readonly version?: WholeQuery;
+  /** index_name, and either definition, or a row for each column in order with column_name and [is_unique] */
+  readonly indexes?: TableQuery;
+  /** column_name, [default_value], [allowed_values] (a list), [common_values] (a list), [row_estimate] */
+  readonly details?: TableQuery;
+}
+
+/** Its keys are in lower case, and it has none for NULL. */
+export type CatalogueRow = Readonly<Record<string, unknown>>;
+
+/** Runs a read of Sluice's own as the caller, free of the limits on what a caller is sent. */
+export async function catalogueRows(
+  database: SqlDatabase,
+  text: string,
+  values: readonly unknown[],
+  call: Call,
+): Promise<CatalogueRow[]> {
+  const limits = { ...call.limits, maxRows: MAX_CATALOGUE_ROWS, maxResultBytes: MAX_RESULT_BYTES };
+  const reading = { ...call, access: 'read', shape: 'array', approvedRows: undefined, limits } as const;
+  const rows = await database.execute(operatorStatement(text, values), reading);
+  if (rows.truncated) throw new Refusal('the catalogue is too large to read. Grant the login fewer tables.');
+  const names = (rows.columns ?? []).map((name) => name.toLowerCase());
+  return rowValues<unknown[]>(rows).map((cells) => {
+    const row: Record<string, unknown> = {};
+    for (const [index, name] of names.entries()) if (cells[index] !== null) row[name] = cells[index];
+    return row;
+  });
+}
+
+/** The schema members of an `Introspection`. Spread it, and add the others that the engine has. */
+export function introspectWith(database: SqlDatabase, queries: CatalogueQueries): Introspection {
+  const whole = async (query: WholeQuery | undefined, call: Call): Promise<CatalogueRow[]> =>
+    typeof query === 'string' ? catalogueRows(database, query, [], call) : (query?.(call) ?? []);
+  const about = async (query: TableQuery | undefined, table: TableName, call: Call) => {
+    if (typeof query !== 'string') return query?.(table, call) ?? [];
+    const values = table.schema === undefined ? [table.name] : [table.schema, table.name];
+    return catalogueRows(database, query, values, call);
+  };
+  return {
+    async readSchema(call) {
+      const { tables, columns, keys, routines } = queries;
+      return schemaOf(
+        ...(await Promise.all([
+          whole(tables, call),
+          whole(columns, call),
+          whole(keys, call),
+          whole(routines, call),
+        ])),
+      );
+    },
+    async readDetails(table, call) {
+      return detailsOf(
+        ...(await Promise.all([about(queries.indexes, table, call), about(queries.details, table, call)])),
+      );
+    },
+    ...(queries.version !== undefined && {
+      schemaVersion: async (call) =>
+        (await whole(queries.version, call)).map((row) => Object.entries(row).join(' ')).join('\n'),
+    }),
+  };
+}
+
+const textOf = (value: unknown): string | undefined =>
+  value === undefined || value === '' ? undefined : String(value);
+const flagOf = (value: unknown): boolean => /^(?:true|1|y|yes)\s*$/i.test(String(value));
+const countOf = (value: unknown): number | undefined =>
+  Number(value) >= 0 ? Math.round(Number(value)) : undefined;
+const kindOf = (value: unknown, usual: string): string =>
+  textOf(value)
+    ?.trim()
+    .toLowerCase()
+    .replace(/^base /, '') ?? usual;
+const tableKey = (row: CatalogueRow): string => `${row.table_schema ?? ''}\0${row.table_name}`;
+const columnNames = (rows: readonly CatalogueRow[]): string[] => rows.map((row) => String(row.column_name));
+
+function listOf(value: unknown): unknown[] | undefined {
+  const list = typeof value === 'string' && value.startsWith('[') ? parseJson(value) : value;
+  return Array.isArray(list) && list.length > 0 ? list : undefined;
+}
+
+type Group = [CatalogueRow, ...CatalogueRow[]];
+
+function grouped(rows: readonly CatalogueRow[], keyOf: (row: CatalogueRow) => string): Map<string, Group> {
+  const groups = new Map<string, Group>();
+  for (const row of rows) {
+    const key = keyOf(row);
+    const group = groups.get(key);
+    if (group) group.push(row);
+    else groups.set(key, [row]);
+  }
+  return groups;
+}
+
+function schemaOf(
+  tables: CatalogueRow[],
+  columns: CatalogueRow[],
+  keys: CatalogueRow[],
+  routines: CatalogueRow[],
+): Schema {
+  const columnsByTable = grouped(columns, tableKey);
+  const keysByTable = grouped(keys, tableKey);
+  return {
+    tables: tables.map((row) => {
+      const ownKeys = grouped(keysByTable.get(tableKey(row)) ?? [], (key) => `${key.kind} ${key.key_name}`);
+      const ofKind = (letter: string) =>
+        [...ownKeys.values()].filter(([first]) => kindOf(first.kind, '').startsWith(letter));
+      return {
+        schema: textOf(row.table_schema),
+        name: String(row.table_name),
+        kind: kindOf(row.kind, 'table'),
+        unqualified: flagOf(row.unqualified),
+        comment: textOf(row.remarks),
+        rowEstimate: countOf(row.row_estimate),
+        partitions: countOf(row.partition_count),
+        columns: (columnsByTable.get(tableKey(row)) ?? []).map(columnOf),
+        primaryKey: ofKind('p').map(columnNames)[0],
+        uniqueKeys: ofKind('u').map(columnNames),
+        foreignKeys: ofKind('f').map(foreignKeyOf),
+      };
+    }),
+    routines: routines.map((row) => ({
+      schema: textOf(row.routine_schema),
+      name: String(row.routine_name),
+      kind: kindOf(row.kind, 'function'),
+      unqualified: flagOf(row.unqualified),
+      signature: textOf(row.signature),
+      comment: textOf(row.remarks),
+    })),
+  };
+}
+
+function columnOf(row: CatalogueRow): Column {
+  return {
+    name: String(row.column_name),
+    type: textOf(row.data_type) ?? '',
+    required: flagOf(row.required),
+    comment: textOf(row.remarks),
+  };
+}
+
+function foreignKeyOf(rows: Group): ForeignKey {
+  const [first] = rows;
+  return {
+    columns: columnNames(rows),
+    target: { schema: textOf(first.target_schema ?? first.table_schema), name: String(first.target_table) },
+    targetColumns: rows.flatMap((row) => textOf(row.target_column) ?? []),
+  };
+}
+
+function detailsOf(indexes: CatalogueRow[], details: CatalogueRow[]): TableDetails {
+  const columns = details.map((row): [string, ColumnDetails] => [
+    String(row.column_name),
+    {
+      default: textOf(row.default_value),
+      allowed: listOf(row.allowed_values),
+      common: listOf(row.common_values),
+    },
+  ]);
+  return {
+    rowEstimate: countOf(details[0]?.row_estimate),
+    indexes: [...grouped(indexes, (row) => String(row.index_name))].map(([name, rows]) => ({
+      name,
+      definition:
+        textOf(rows[0].definition) ??
+        `${flagOf(rows[0].is_unique) ? 'unique ' : ''}(${columnNames(rows).join(', ')})`,
+    })),
+    columns: new Map(columns),
+  };
+}
