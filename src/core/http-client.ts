@@ -1,0 +1,189 @@
+import type { LookupFunction } from 'node:net';
+import { pipeline, type Readable } from 'node:stream';
+import type { ConnectionOptions } from 'node:tls';
+import type { buildConnector, Dispatcher } from 'undici';
+import type { Headers } from './call.js';
+import type { Cancellation } from './cancellation.js';
+import { messageOf, outcomeUnknown, ServerError, SluiceError } from './errors.js';
+import { parseJson } from './json.js';
+import type { SourceContext } from './source.js';
+import type { Tunnel } from './tunnel.js';
+
+const MOST_BODY_BYTES = 16 * 1024 * 1024;
+const MOST_ERROR_BYTES = 16 * 1024;
+const CONNECT_TIMEOUT = 10_000;
+/** For requests outside a call, which have no cancellation to end them. */
+const IDLE_TIMEOUT = 30_000;
+const DECODERS = { gzip: 'createGunzip', deflate: 'createInflate', br: 'createBrotliDecompress' } as const;
+
+export interface HttpClientOptions {
+  /** Sent with every request, by lower-case name. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+  readonly tls?: Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'rejectUnauthorized'> | undefined;
+  /** Resolves host names. Sockets connect to the very addresses that it gives. */
+  readonly lookup?: LookupFunction | undefined;
+}
+
+export interface HttpRequest {
+  readonly url: string | URL;
+  readonly method?: string;
+  /** By lower-case name. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+  readonly body?: string | Buffer | undefined;
+  /** Drops the connection. Work that outlives its request must be stopped in the server's own way too. */
+  readonly cancellation?: Cancellation | undefined;
+  /** Whether it may change something, so that losing the answer leaves the outcome unknown. */
+  readonly writes?: boolean | undefined;
+}
+
+/** Keeps connections alive. It follows no redirect, repeats no request, and takes no status for a failure. */
+export interface HttpClient {
+  request(request: HttpRequest): Promise<HttpResponse>;
+  close(): Promise<void>;
+}
+
+/** Its body must be read once, or discarded, to free the connection. */
+export class HttpResponse {
+  constructor(
+    readonly status: number,
+    readonly headers: Headers,
+    private readonly stream: Readable,
+    private readonly failure: (cause: unknown) => Error,
+  ) {}
+
+  get ok(): boolean {
+    return this.status >= 200 && this.status < 300;
+  }
+
+  /** Leaving the loop early drops the connection. */
+  get body(): AsyncIterable<Buffer> {
+    return this.#chunks();
+  }
+
+  async *#chunks(): AsyncGenerator<Buffer> {
+    try {
+      yield* this.stream;
+    } catch (cause) {
+      throw this.failure(cause);
+    }
+  }
+
+  async #read(mostBytes: number): Promise<Buffer> {
+    const chunks: Buffer[] = [];
+    let length = 0;
+    for await (const chunk of this.body) {
+      chunks.push(chunk);
+      length += chunk.length;
+      if (length > mostBytes) break;
+    }
+    return Buffer.concat(chunks, length);
+  }
+
+  /** The whole body. A longer one is an error. */
+  async text(mostBytes = MOST_BODY_BYTES): Promise<string> {
+    const bytes = await this.#read(mostBytes);
+    if (bytes.length <= mostBytes) return bytes.toString();
+    throw new ServerError(`the server's answer is longer than ${mostBytes} bytes`, { code: 'bad-answer' });
+  }
+
+  /** Numbers that a double would round are bigints or Decimals. */
+  async json<T = unknown>(mostBytes = MOST_BODY_BYTES): Promise<T> {
+    const text = await this.text(mostBytes);
+    try {
+      return parseJson(text) as T;
+    } catch (cause) {
+      throw new ServerError(`the server's answer (HTTP ${this.status}) is not JSON`, {
+        code: 'bad-answer',
+        cause,
+      });
+    }
+  }
+
+  /** The start of the body, for an error message. */
+  async excerpt(mostBytes = MOST_ERROR_BYTES): Promise<string> {
+    return (await this.#read(mostBytes)).toString('utf8', 0, mostBytes);
+  }
+
+  async discard(): Promise<void> {
+    await this.#read(MOST_ERROR_BYTES).catch(() => {});
+  }
+}
+
+/** Every failure to connect, send or read is a ServerError, or the reason of the request's cancellation. */
+export async function openHttpClient(
+  { userAgent, tunnel }: Pick<SourceContext, 'userAgent' | 'tunnel'>,
+  { headers: commonHeaders, tls, lookup }: HttpClientOptions = {},
+): Promise<HttpClient> {
+  const { Agent, buildConnector } = await import('undici');
+  const options = { ...tls, ...(lookup && { lookup }), timeout: CONNECT_TIMEOUT };
+  const connector = tunnel ? throughTunnel(tunnel, buildConnector, options) : buildConnector(options);
+  const neverSent = new WeakSet<object>();
+  const agent = new Agent({
+    connect: (target, done) =>
+      connector(target, (...outcome) => {
+        if (outcome[0]) neverSent.add(outcome[0]);
+        done(...outcome);
+      }),
+  });
+
+  async function request({ method = 'GET', headers, body, cancellation, writes, ...rest }: HttpRequest) {
+    cancellation?.throwIfCancelled();
+    const url = typeof rest.url === 'string' ? new URL(rest.url) : rest.url;
+    const failure = (cause: unknown): Error => {
+      if (cancellation?.reason) return cancellation.reason;
+      if (cause instanceof SluiceError) return cause;
+      const unsent =
+        neverSent.has(cause as object) || (cause as NodeJS.ErrnoException).code === 'UND_ERR_INVALID_ARG';
+      if (writes && !unsent) return outcomeUnknown(cause);
+      return new ServerError(`the request to ${url.origin} failed: ${messageOf(cause)}`, { cause });
+    };
+    try {
+      const timeout = cancellation ? 0 : IDLE_TIMEOUT;
+      const answer = await agent.request({
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method: method as Dispatcher.HttpMethod,
+        headers: { 'user-agent': userAgent, ...commonHeaders, ...headers },
+        body: body ?? null,
+        signal: cancellation?.signal,
+        idempotent: false,
+        headersTimeout: timeout,
+        bodyTimeout: timeout,
+      });
+      // An abort while nobody is reading would otherwise be an uncaught error. A later read still sees it.
+      answer.body.on('error', () => {});
+      const encoding = String(answer.headers['content-encoding']).toLowerCase();
+      const stream = Object.hasOwn(DECODERS, encoding)
+        ? await decoded(answer.body, encoding as keyof typeof DECODERS)
+        : answer.body;
+      return new HttpResponse(answer.statusCode, answer.headers, stream, failure);
+    } catch (cause) {
+      throw failure(cause);
+    }
+  }
+
+  return { request, close: () => agent.destroy() };
+}
+
+async function decoded(body: Readable, encoding: keyof typeof DECODERS): Promise<Readable> {
+  const zlib = await import('node:zlib');
+  return pipeline(body, zlib[DECODERS[encoding]](), () => {});
+}
+
+function throughTunnel(
+  tunnel: Tunnel,
+  build: typeof buildConnector,
+  options: buildConnector.BuildOptions,
+): buildConnector.connector {
+  return (target, done) => {
+    const port = Number(target.port || (target.protocol === 'https:' ? 443 : 80));
+    Promise.all([tunnel.localPort(target.hostname, port), import('node:tls')]).then(
+      ([localPort, tls]) =>
+        build({
+          ...options,
+          checkServerIdentity: (_, certificate) => tls.checkServerIdentity(target.hostname, certificate),
+        })({ ...target, hostname: '127.0.0.1', port: String(localPort) }, done),
+      (error) => done(error, null),
+    );
+  };
+}

@@ -1,0 +1,258 @@
+import { StringDecoder } from 'node:string_decoder';
+import { ServerError } from './errors.js';
+import type { RowWriter } from './row-writer.js';
+
+// Takes JSON apart as text, so that no number is rounded and no key is reordered. Every piece comes
+// out checked, and without white space.
+
+const MOST_MEMBER_CHARACTERS = 16 * 1024 * 1024;
+/** An element may be larger than the row that `add` makes of it. */
+const ENVELOPE_CHARACTERS = 1024 * 1024;
+
+const [QUOTE, BACKSLASH, COMMA, COLON, SPACE] = [0x22, 0x5c, 0x2c, 0x3a, 0x20];
+const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const END = -1;
+
+/** JSON text by dotted path, such as `took` or `hits.total`. */
+export type JsonMembers = ReadonlyMap<string, string>;
+
+export interface JsonRowsOptions {
+  /** The keys that lead to the array; none if it is the whole document. */
+  readonly path?: readonly string[];
+  /** Adds one element to the writer, and answers as its methods do. It sees the members that came before. */
+  readonly add?: (json: string, members: JsonMembers) => boolean;
+  /** Reads on after the writer is full, dropping elements: for a write, or where later members matter. */
+  readonly toEnd?: boolean;
+}
+
+export interface JsonRows {
+  /** The other members of each object on the path. A value on the path that is of another shape is here too. */
+  readonly members: JsonMembers;
+  /** Whether there was an array at the path. */
+  readonly found: boolean;
+  /** False if reading stopped at a full writer, so that later members are missing. */
+  readonly complete: boolean;
+}
+
+export class MalformedJson extends ServerError {
+  constructor(cause?: unknown) {
+    super("the server's answer is not valid JSON", { code: 'bad-answer', cause });
+  }
+}
+
+/** Streams the elements of one array in a JSON document into a writer. */
+export async function readJsonRows(
+  body: AsyncIterable<Buffer> | Iterable<Buffer>,
+  writer: RowWriter,
+  { path = [], add = (json) => writer.addJson(json), toEnd = false }: JsonRowsOptions = {},
+): Promise<JsonRows> {
+  const scanner = new Scanner();
+  const members = new Map<string, string>();
+  let found = false;
+  let room = MOST_MEMBER_CHARACTERS;
+
+  function* row(): Scan<boolean> {
+    const json = yield* scanner.value(
+      writer.truncated ? 0 : writer.limits.maxResultBytes + ENVELOPE_CHARACTERS,
+      toEnd,
+    );
+    if (json === undefined) return (writer.admits(0) && writer.cut('maxResultBytes')) || toEnd;
+    return add(json, members) || toEnd;
+  }
+
+  function* visit(keys: readonly string[]): Scan<boolean> {
+    const onPath = keys.every((key, depth) => key === path[depth]);
+    const next = yield* scanner.peek();
+    if (onPath && keys.length < path.length && next === OPEN_OBJECT) {
+      return yield* scanner.object((key) => visit([...keys, key]));
+    }
+    if (onPath && keys.length === path.length && next === OPEN_ARRAY) {
+      found = true;
+      return yield* scanner.list(OPEN_ARRAY, CLOSE_ARRAY, row);
+    }
+    const name = keys.join('.');
+    const json = yield* scanner.value(room - name.length);
+    if (json === undefined) throw new ServerError("the server's answer is too large", { code: 'bad-answer' });
+    room -= name.length + json.length;
+    members.set(name, json);
+    return true;
+  }
+
+  const scan = scanner.document(visit([]));
+  const decoder = new StringDecoder();
+  scan.next();
+  for await (const chunk of body) {
+    if (scan.next(decoder.write(chunk)).done) return { members, found, complete: false };
+  }
+  const complete = scan.next(undefined).value === true;
+  return { members, found, complete };
+}
+
+/** The JSON text of each element of an array. */
+export function jsonElements(json: string): string[] {
+  const scanner = new Scanner(json);
+  const elements: string[] = [];
+  const element = function* (): Scan<boolean> {
+    elements.push((yield* scanner.value()) as string);
+    return true;
+  };
+  scanner.document(scanner.list(OPEN_ARRAY, CLOSE_ARRAY, element)).next();
+  return elements;
+}
+
+/** The JSON text of each member of an object. */
+export function jsonMembers(json: string): Map<string, string> {
+  const scanner = new Scanner(json);
+  const members = new Map<string, string>();
+  const member = function* (key: string): Scan<boolean> {
+    members.set(key, (yield* scanner.value()) as string);
+    return true;
+  };
+  scanner.document(scanner.object(member)).next();
+  return members;
+}
+
+/** The same JSON on one line. */
+export function compactJson(json: string): string {
+  const scanner = new Scanner(json);
+  return scanner.document(scanner.value()).next().value as string;
+}
+
+/** Yields for more text, and is given undefined at the end of it. A result of false means "stop". */
+type Scan<Result> = Generator<void, Result, string | undefined>;
+
+function isSpace(code: number): boolean {
+  return code === SPACE || code === 0x0a || code === 0x0d || code === 0x09;
+}
+
+class Scanner {
+  #text: string;
+  #at = 0;
+  #ended: boolean;
+
+  constructor(whole?: string) {
+    this.#text = whole ?? '';
+    this.#ended = whole !== undefined;
+  }
+
+  *document<Result>(root: Scan<Result>): Scan<Result> {
+    const result = yield* root;
+    if (result !== false && (yield* this.peek()) !== END) throw new MalformedJson();
+    return result;
+  }
+
+  /** The next character that is not white space. */
+  *peek(): Scan<number> {
+    do {
+      for (; this.#at < this.#text.length; this.#at++) {
+        const code = this.#text.charCodeAt(this.#at);
+        if (!isSpace(code)) return code;
+      }
+    } while (yield* this.#more());
+    return END;
+  }
+
+  *list(open: number, close: number, item: () => Scan<boolean>): Scan<boolean> {
+    yield* this.#expect(open);
+    for (let first = true; (yield* this.peek()) !== close; first = false) {
+      if (!first) yield* this.#expect(COMMA);
+      if (!(yield* item())) return false;
+    }
+    this.#at++;
+    return true;
+  }
+
+  object(member: (key: string) => Scan<boolean>): Scan<boolean> {
+    return this.list(OPEN_OBJECT, CLOSE_OBJECT, () => this.#member(member));
+  }
+
+  /** One whole value, or undefined if it is longer than `most`. With `skip`, such a one is passed over. */
+  *value(most = Number.POSITIVE_INFINITY, skip = false): Scan<string | undefined> {
+    if ((yield* this.peek()) === END) throw new MalformedJson();
+    const state: ValueState = { json: '', depth: 0, inString: false, escaped: false, afterWord: false };
+    let tooLong = false;
+    for (let done = false; !done; ) {
+      done = this.#scan(state);
+      tooLong ||= state.json.length > most;
+      if (tooLong && !skip) return undefined;
+      if (tooLong) state.json = '';
+      done ||= !(yield* this.#more());
+    }
+    if (tooLong) return undefined;
+    try {
+      JSON.parse(state.json);
+    } catch (cause) {
+      throw new MalformedJson(cause);
+    }
+    return state.json;
+  }
+
+  /** Takes as much of a value as the text holds, and answers whether that was all of it. */
+  #scan(state: ValueState): boolean {
+    const text = this.#text;
+    let { depth, inString, escaped, afterWord } = state;
+    let start = this.#at;
+    let at = start;
+    let done = false;
+    for (; at < text.length && !done; at++) {
+      const code = text.charCodeAt(at);
+      if (inString) {
+        inString = escaped || code !== QUOTE;
+        escaped = !escaped && code === BACKSLASH;
+        done = !inString && depth === 0;
+        continue;
+      }
+      const closes = code === CLOSE_ARRAY || code === CLOSE_OBJECT;
+      const separates = code === COMMA || code === COLON;
+      const space = code <= SPACE && isSpace(code);
+      if (depth === 0 && (closes || separates || space)) {
+        done = true;
+        break;
+      }
+      if (space) {
+        state.json += text.slice(start, at);
+        start = at + 1;
+        if (afterWord) afterWord = 'spaced';
+      } else if (closes || separates || code === QUOTE || code === OPEN_ARRAY || code === OPEN_OBJECT) {
+        afterWord = false;
+        if (code === QUOTE) inString = true;
+        else if (closes) done = --depth === 0;
+        else if (!separates) depth++;
+      } else if (afterWord === 'spaced') throw new MalformedJson();
+      else afterWord = true;
+    }
+    state.json += text.slice(start, at);
+    this.#at = at;
+    if (!done) Object.assign(state, { depth, inString, escaped, afterWord });
+    return done;
+  }
+
+  *#member(member: (key: string) => Scan<boolean>): Scan<boolean> {
+    const key = yield* this.value(MOST_MEMBER_CHARACTERS);
+    if (key?.charCodeAt(0) !== QUOTE) throw new MalformedJson();
+    yield* this.#expect(COLON);
+    return yield* member(JSON.parse(key));
+  }
+
+  *#expect(code: number): Scan<void> {
+    if ((yield* this.peek()) !== code) throw new MalformedJson();
+    this.#at++;
+  }
+
+  *#more(): Scan<boolean> {
+    const text = this.#ended ? undefined : yield;
+    this.#ended = text === undefined;
+    this.#text = text ?? '';
+    this.#at = 0;
+    return !this.#ended;
+  }
+}
+
+interface ValueState {
+  json: string;
+  depth: number;
+  inString: boolean;
+  escaped: boolean;
+  /** Whether a number or keyword came last. Dropping the space in `1 2` would make it valid. */
+  afterWord: boolean | 'spaced';
+}
