@@ -1,6 +1,7 @@
+import { BoundedCache } from './bounded-cache.js';
+import { escapedBytes, OVERHEAD, put, putJson } from './escaped-bytes.js';
 import type { RowLimits } from './limits.js';
 import type { RowShape, Rows, Truncation } from './result.js';
-import { escapeJson } from './wire.js';
 
 const FIRST_BUFFER_BYTES = 16 * 1024;
 const LARGEST_SPARE_BYTES = 1024 * 1024;
@@ -8,6 +9,7 @@ const MOST_SPARES = 16;
 const NEWLINE = 0x0a;
 const EMPTY = Buffer.alloc(0);
 const spares: Buffer[] = [];
+const layouts = new BoundedCache<string, RowLayout>(256);
 
 /** The names of a result's columns, made unique, and the JSON that goes around their values. */
 export class RowLayout {
@@ -15,6 +17,15 @@ export class RowLayout {
   /** What precedes each column's value. */
   readonly prefixes: readonly string[];
   readonly suffix: string;
+  readonly prefixBytes: readonly Buffer[];
+  readonly suffixBytes: Buffer;
+  /** The most that a row takes beyond what its values expand to. */
+  readonly overhead: number;
+
+  /** The same columns come again and again, so layouts are kept. */
+  static of(names: readonly string[], shape: RowShape): RowLayout {
+    return layouts.obtain(JSON.stringify([shape, names]), () => new RowLayout(names, shape));
+  }
 
   constructor(names: readonly string[], shape: RowShape) {
     const [open, close] = shape === 'object' ? ['{', '}'] : ['[', ']'];
@@ -23,6 +34,9 @@ export class RowLayout {
       (name, index) => (index === 0 ? open : ',') + (shape === 'object' ? `${JSON.stringify(name)}:` : ''),
     );
     this.suffix = names.length === 0 ? open + close : close;
+    this.prefixBytes = this.prefixes.map(escapedBytes);
+    this.suffixBytes = escapedBytes(this.suffix);
+    this.overhead = this.prefixBytes.reduce((sum, prefix) => sum + prefix.length + OVERHEAD, OVERHEAD);
   }
 }
 
@@ -61,23 +75,27 @@ export class RowWriter {
   ) {}
 
   setColumns(names: readonly string[]): void {
-    this.layout = new RowLayout(names, this.shape);
+    this.layout = RowLayout.of(names, this.shape);
   }
 
   /** Adds a row from the JSON text of each cell, in the order given to `setColumns`. */
   addCells(cells: readonly string[]): boolean {
-    const { prefixes, suffix } = this.layout as RowLayout;
-    let json = '';
-    for (let index = 0; index < prefixes.length; index++) json += `${prefixes[index]}${cells[index]}`;
-    return this.addJson(json + suffix);
+    const { prefixBytes, suffixBytes, overhead } = this.layout as RowLayout;
+    let characters = 0;
+    for (const cell of cells) characters += cell.length;
+    if (!this.admits(characters)) return false;
+    let at = this.reserve(characters * 6 + overhead);
+    for (let index = 0; index < prefixBytes.length; index++) {
+      at = putJson(cells[index] as string, this.buffer, put(prefixBytes[index] as Buffer, this.buffer, at));
+    }
+    return this.commit(put(suffixBytes, this.buffer, at));
   }
 
   /** Adds any JSON value as a row, for stores whose results have no columns. It must be on one line. */
   addJson(json: string): boolean {
     if (!this.admits(json.length)) return false;
-    const escaped = escapeJson(json);
-    const start = this.reserve(escaped.length * 3);
-    return this.commit(start + this.buffer.write(escaped, start));
+    const start = this.reserve(json.length * 6);
+    return this.commit(putJson(json, this.buffer, start));
   }
 
   /** Whether one more row of at least this size fits. If not, the result counts as cut. */

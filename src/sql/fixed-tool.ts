@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import { described, type Fields, text } from '../core/fields.js';
 import { parameterList } from '../core/parameter-definition.js';
 import type { Capability } from '../core/source.js';
@@ -6,6 +7,7 @@ import type { SqlDatabase } from './database.js';
 import type { Dialect } from './dialect.js';
 import { compileStatement } from './fixed-statement.js';
 import { previewSql, runSql } from './run.js';
+import { compileSteps, stepsField } from './steps.js';
 
 /** The `*-sql` tool of an engine. `extraFields` are passed on with each statement. */
 export function fixedSqlTool(
@@ -19,13 +21,22 @@ export function fixedSqlTool(
     needs,
     summary: 'Runs a statement that the operator wrote, with the arguments bound to it.',
     config: {
-      statement: described(text(), 'The SQL, with a placeholder for each parameter.'),
+      statement: described(v.optional(text()), 'The SQL, with a placeholder for each parameter.'),
+      statements: stepsField,
       parameters: described(parameterList(), 'Values that are bound to placeholders.'),
       templateParameters: described(parameterList(), 'Values that {{.name}} writes into the text.'),
       ...extraFields,
     },
     create(config, context) {
-      const { bind, constantText } = compileStatement(config, dialect, context);
+      const { statement, statements } = config;
+      if ((statement === undefined) === (statements === undefined))
+        context.error('it needs either "statement" or "statements"');
+      if (statements) return compileSteps({ ...config, statements }, dialect, context);
+      const { bind, constantText } = compileStatement(
+        { ...config, statement: statement ?? '' },
+        dialect,
+        context,
+      );
       return {
         parameters: [...config.parameters, ...config.templateParameters],
         writes: 'depends',

@@ -42,18 +42,28 @@ export async function previewSql(
   const action = statements.map(({ text }) => text.trim()).join(';\n');
   const checked = await guardAll(database, statements, call);
   for (const statement of statements) if (!(await database.canTry?.(statement, call))) return { action };
+  return {
+    action,
+    rowsAffected: await trial(database, call, async (run) => (await runEach(run, checked)).affected),
+  };
+}
+
+/** Runs `work` in a transaction that is rolled back, and gives its count of rows. */
+export async function trial(
+  database: SqlDatabase,
+  call: Call,
+  work: (run: RunStatement) => Promise<number>,
+): Promise<number | undefined> {
   const undo = new Error('the trial is over');
   let rowsAffected: number | undefined;
-  try {
-    const work = async (run: RunStatement): Promise<never> => {
-      rowsAffected = (await runEach(run, checked)).affected;
-      throw undo;
-    };
-    await database.transaction?.(call, work, { trial: true });
-  } catch (error) {
+  const undone = async (run: RunStatement): Promise<never> => {
+    rowsAffected = await work(run);
+    throw undo;
+  };
+  await database.transaction?.(call, undone, { trial: true }).catch((error: unknown) => {
     if (error !== undo) throw error;
-  }
-  return { action, rowsAffected };
+  });
+  return rowsAffected;
 }
 
 export function guarded(

@@ -1,5 +1,5 @@
+import { type Encoder, NULL, put } from '../../core/escaped-bytes.js';
 import { isRecord, stringifyJson } from '../../core/json.js';
-import { type Encoder, NULL, put } from './encoders.js';
 
 const [OPEN, CLOSE, QUOTE, BACKSLASH, COMMA] = Buffer.from('{}"\\,') as unknown as [
   number,

@@ -1,6 +1,6 @@
+import { type Encoder, EXPANSION, NULL, put } from '../../core/escaped-bytes.js';
 import type { RowShape } from '../../core/result.js';
 import { RowLayout, type RowWriter } from '../../core/row-writer.js';
-import { type Encoder, EXPANSION, escapedBytes, NULL, OVERHEAD, put } from './encoders.js';
 import type { TypeEncoders } from './types.js';
 
 /** The columns of a result, from a RowDescription message. A prepared statement keeps its own. */
@@ -24,10 +24,7 @@ export class Columns {
     if (this.#plan?.shape === shape) return this.#plan;
     const encoders = this.types.map((oid) => known.get(oid));
     if (!encoders.every((encoder) => encoder !== undefined)) return undefined;
-    const layout = new RowLayout(this.names, shape);
-    const prefixes = layout.prefixes.map(escapedBytes);
-    const overhead = prefixes.reduce((sum, prefix) => sum + prefix.length + OVERHEAD, OVERHEAD);
-    this.#plan = { shape, layout, encoders, prefixes, suffix: escapedBytes(layout.suffix), overhead };
+    this.#plan = { shape, layout: RowLayout.of(this.names, shape), encoders };
     return this.#plan;
   }
 }
@@ -36,9 +33,6 @@ interface RowPlan {
   readonly shape: RowShape;
   readonly layout: RowLayout;
   readonly encoders: readonly Encoder[];
-  readonly prefixes: readonly Buffer[];
-  readonly suffix: Buffer;
-  readonly overhead: number;
 }
 
 /** Copies DataRow messages into a RowWriter, with no row objects between. */
@@ -81,12 +75,13 @@ export class RowReader {
       this.#held.push(Buffer.from(message.subarray(start, end)));
       return;
     }
-    const { encoders, prefixes, suffix, overhead } = this.#plan;
+    const { encoders, layout } = this.#plan;
+    const { prefixBytes, suffixBytes, overhead } = layout;
     let to = this.writer.reserve((end - start) * EXPANSION + overhead);
     const target = this.writer.buffer;
     let from = start + 2;
     for (let column = 0; column < encoders.length; column++) {
-      to = put(prefixes[column] as Buffer, target, to);
+      to = put(prefixBytes[column] as Buffer, target, to);
       const length = message.readInt32BE(from);
       from += 4;
       if (length < 0) to = put(NULL, target, to);
@@ -95,7 +90,7 @@ export class RowReader {
         from += length;
       }
     }
-    this.writer.commit(put(suffix, target, to));
+    this.writer.commit(put(suffixBytes, target, to));
   }
 
   /** Encodes the held rows, once their types have been learnt. */

@@ -1,6 +1,7 @@
 import { BoundedCache } from '../../core/bounded-cache.js';
+import { type Encoder, encodeText } from '../../core/escaped-bytes.js';
 import { arrayEncoder } from './arrays.js';
-import { ENCODERS, type Encoder, encodeText } from './encoders.js';
+import { ENCODERS } from './encoders.js';
 
 export interface ArrayType {
   readonly oid: number;

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import type { Cancellation } from '../../core/cancellation.js';
 import { ServerError } from '../../core/errors.js';
 import { busyError, MAX_WAITING_CALLS } from '../../core/pool.js';
@@ -104,6 +105,13 @@ export class Readers {
       // An idle child must not look stuck when its next read has only just been sent.
       reader.answeredAtLastLook = running ? child.answered : -1;
       busy ||= running !== undefined;
+      // Reads that each take a while gain from another core; quick ones gain more from sharing a child.
+      const heavy =
+        child.ready &&
+        child.jobs.length > 1 &&
+        answeredAtLastLook > 0 &&
+        child.answered - answeredAtLastLook < LOOK_MILLISECONDS;
+      if (heavy && this.#readers.size < Math.min(this.size, availableParallelism())) this.#start();
       if (!running || !child.ready || child.answered !== answeredAtLastLook) continue;
       this.#takeBack(reader);
       if (running.settled) child.kill();
