@@ -1,1 +1,12 @@
-export {};
+export * from './client/common.js';
+export { ConfigError, type Problem } from './config/problems.js';
+export type { Call, Caller, Peer } from './core/call.js';
+export { AgentError, ArgumentError, Refusal, ServerError, WriteRefused } from './core/errors.js';
+export * as field from './core/fields.js';
+export type { Logger } from './core/log.js';
+export type { ArgumentsOf, ParameterSpecs, ValueSpec } from './core/parameter-definition.js';
+export { type ToolResult, textResult } from './core/result.js';
+export { type Capability, capability, defineSource, type Source, type SourceType } from './core/source.js';
+export { defineConfiguredTool, defineTool, type ToolType, type TypeModule } from './core/tool.js';
+export { rowsResult, structuredResult } from './embed/results.js';
+export { createSluice, type HandlerOptions, type Sluice, type SluiceOptions } from './embed/sluice.js';

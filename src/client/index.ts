@@ -1,1 +1,3 @@
-export {};
+export { type ClientOptions, ToolboxClient } from './client.js';
+export * from './common.js';
+export { getSupportedMcpVersions, Protocol } from './protocol.js';

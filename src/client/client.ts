@@ -1,0 +1,58 @@
+import { type AxiosSession, fetchThrough } from './axios-session.js';
+import type { ClientHeaders } from './bindings.js';
+import { type Fetch, HttpTransport } from './http-transport.js';
+import { type AnyTools, ToolLoader } from './loader.js';
+import { Protocol } from './protocol.js';
+import type { CallDefaults } from './tool.js';
+
+export interface ClientOptions extends CallDefaults {
+  fetch?: Fetch | undefined;
+  /** One revision is where negotiation starts; a list is all that may be used. */
+  protocol?: Protocol | readonly Protocol[] | undefined;
+  /** How the client is named to the server, and so in its audit log. */
+  clientName?: string | undefined;
+  clientVersion?: string | undefined;
+}
+
+/** Loads tools from Sluice or MCP Toolbox over HTTP. It connects on first use, and needs no closing. */
+export class ToolboxClient<Tools = AnyTools> extends ToolLoader<Tools> {
+  readonly #transport: HttpTransport;
+
+  constructor(url: string | URL, options?: ClientOptions);
+  /** The signature of `@toolbox-sdk/core`. */
+  constructor(
+    url: string | URL,
+    session?: AxiosSession | Fetch | null,
+    clientHeaders?: ClientHeaders | null,
+    protocol?: Protocol | readonly Protocol[],
+    clientName?: string,
+    clientVersion?: string,
+  );
+  constructor(
+    url: string | URL,
+    second?: ClientOptions | AxiosSession | Fetch | null,
+    headers?: ClientHeaders | null,
+    protocol?: Protocol | readonly Protocol[],
+    clientName?: string,
+    clientVersion?: string,
+  ) {
+    const options = { headers: headers ?? {}, protocol, clientName, clientVersion, ...optionsOf(second) };
+    const transport = new HttpTransport(url, {
+      fetch: options.fetch ?? ((address, init) => fetch(address, init)),
+      protocol: options.protocol ?? Protocol.MCP,
+      clientInfo: { name: options.clientName ?? 'sluice-client', version: options.clientVersion ?? '1' },
+    });
+    super(transport, options);
+    this.#transport = transport;
+  }
+
+  /** The MCP revision in use. Loading may lower it to one that the server speaks. */
+  get protocolVersion(): Protocol {
+    return this.#transport.revision;
+  }
+}
+
+function optionsOf(second: ClientOptions | AxiosSession | Fetch | null | undefined): ClientOptions {
+  if (second && 'request' in second) return { fetch: fetchThrough(second) };
+  return typeof second === 'function' ? { fetch: second } : (second ?? {});
+}

@@ -1,0 +1,8 @@
+// What both `sluice-mcp` and `sluice-mcp/client` export.
+export type { AuthTokenGetter, AuthTokenGetters, BoundParams, ClientHeaders, Lazy } from './bindings.js';
+export { RequestError, ToolboxError, ToolError, TruncatedError, UsageError } from './errors.js';
+export { Decimal, parseJson, stringifyJson } from './json.js';
+export type { AnyTools, LoadOptions, ToolLoader, ToolSelection } from './loader.js';
+export type { CallResult, Row, Truncation } from './result.js';
+export type { CallOptions, SecureParam, ToolboxTool } from './tool.js';
+export type { Answer, JsonSchema, Progress, Question, ToolAnnotations } from './transport.js';

@@ -1,0 +1,100 @@
+import {
+  type AuthTokenGetters,
+  type Bindings,
+  type BoundParams,
+  bindingsFor,
+  lowerCased,
+  rejectUnused,
+  resolveHeaders,
+} from './bindings.js';
+import { UsageError } from './errors.js';
+import { type CallDefaults, type CallOptions, createTool, type ToolboxTool } from './tool.js';
+import type { Arguments, ListedTool, Transport } from './transport.js';
+
+/** The arguments of each tool by its name, as `sluice types` writes them. */
+export type AnyTools = Record<string, Arguments>;
+
+export type LoadOptions = Pick<CallOptions, 'signal' | 'headers'>;
+
+export interface ToolSelection extends Partial<Bindings>, LoadOptions {
+  toolsetName?: string | undefined;
+  toolNames?: readonly string[] | undefined;
+  /** Whether every tool, and not just one, must take each binding. */
+  strict?: boolean | undefined;
+}
+
+/** What the HTTP client and the in-process server share. */
+export class ToolLoader<Tools = AnyTools> {
+  readonly #transport: Transport;
+  readonly #defaults: CallDefaults;
+
+  constructor(transport: Transport, defaults: CallDefaults) {
+    this.#transport = transport;
+    this.#defaults = defaults;
+  }
+
+  async loadTool<Name extends keyof Tools & string, Bound extends BoundParams = Record<never, never>>(
+    name: Name,
+    authTokenGetters?: AuthTokenGetters | null,
+    boundParams?: Bound | null,
+    secureParams?: BoundParams | null,
+    options?: LoadOptions,
+  ): Promise<ToolboxTool<Omit<Tools[Name], keyof Bound>>> {
+    const bindings = positional(authTokenGetters, boundParams, secureParams);
+    const [tool] = await this.loadTools({ ...options, ...bindings, toolNames: [name], strict: true });
+    return tool as never;
+  }
+
+  /** With no name, every tool. */
+  loadToolset(
+    name?: string | null,
+    authTokenGetters?: AuthTokenGetters | null,
+    boundParams?: BoundParams | null,
+    strict = false,
+    secureParams?: BoundParams | null,
+    options?: LoadOptions,
+  ): Promise<ToolboxTool[]> {
+    const bindings = positional(authTokenGetters, boundParams, secureParams);
+    return this.loadTools({ ...options, ...bindings, toolsetName: name ?? undefined, strict });
+  }
+
+  /** The toolset's tools and then the named ones, each once. With neither, every tool. */
+  async loadTools(selection: ToolSelection = {}): Promise<ToolboxTool[]> {
+    const tools = await this.#select(selection);
+    if (selection.strict) for (const tool of tools) rejectUnused([tool], selection, `tool '${tool.name}'`);
+    else rejectUnused(tools, selection, `toolset '${selection.toolsetName || 'default'}'`);
+    return tools.map((tool) =>
+      createTool(this.#transport, this.#defaults, tool, bindingsFor(tool, selection)),
+    );
+  }
+
+  async #select({ toolsetName, toolNames = [], signal, headers }: ToolSelection): Promise<ListedTool[]> {
+    signal?.throwIfAborted();
+    const resolved = await resolveHeaders(lowerCased({ ...this.#defaults.headers, ...headers }));
+    const list = async (toolset: string): Promise<Map<string, ListedTool>> => {
+      const tools = await this.#transport.list({ toolset, headers: resolved, signal });
+      return new Map(tools.map((tool) => [tool.name, tool]));
+    };
+    const chosen = toolsetName || toolNames.length === 0 ? await list(toolsetName ?? '') : new Map();
+    let all: Map<string, ListedTool> | undefined;
+    for (const name of toolNames) {
+      if (chosen.has(name)) continue;
+      all ??= await list('');
+      if (!all.has(name)) throw new UsageError(`Tool "${name}" not found.`, 'unknown-tool');
+      chosen.set(name, all.get(name));
+    }
+    return [...chosen.values()];
+  }
+}
+
+function positional(
+  authTokenGetters?: AuthTokenGetters | null,
+  boundParams?: BoundParams | null,
+  secureParams?: BoundParams | null,
+): Bindings {
+  return {
+    authTokenGetters: authTokenGetters ?? {},
+    boundParams: boundParams ?? {},
+    secureParams: secureParams ?? {},
+  };
+}

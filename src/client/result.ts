@@ -1,0 +1,83 @@
+import { ToolboxError } from './errors.js';
+import { isRecord, parseJson } from './json.js';
+import type { ContentBlock, McpResult } from './transport.js';
+
+export type Row = Record<string, unknown>;
+
+export interface Truncation {
+  readonly limit: 'maxRows' | 'maxResultBytes';
+  readonly value: number;
+}
+
+const CHANGE_COUNT = /^\{"rowsAffected":(\d+)\}$/;
+
+/** Everything that a call answered. */
+export class CallResult {
+  readonly content: readonly ContentBlock[];
+  readonly structured: Readonly<Record<string, unknown>> | undefined;
+  readonly isError: boolean;
+  /** Sluice's name for an error's cause. */
+  readonly code: string | undefined;
+  /** The limit at which the result was cut, if it was. */
+  readonly truncated: Truncation | undefined;
+  /** Whether it holds stored data, which anyone may have written. */
+  readonly untrusted: boolean;
+  readonly #texts: string[] = [];
+  readonly #notice: string | undefined;
+
+  constructor({ content, structuredContent, isError, _meta: meta }: McpResult) {
+    this.content = content ?? [];
+    this.structured = structuredContent;
+    this.isError = isError === true;
+    this.code = meta?.['sluice/code'] as string | undefined;
+    this.truncated = meta?.['sluice/truncated'] as Truncation | undefined;
+    this.untrusted = meta?.['sluice/untrusted'] === true;
+    for (const { type, text } of this.content) if (type === 'text' && text) this.#texts.push(text);
+    if (!this.truncated) return;
+    // The notice is the last line, in a block of its own or after the data.
+    const last = this.#texts.pop() ?? '';
+    const cut = last.lastIndexOf('\n');
+    if (cut > 0) this.#texts.push(last.slice(0, cut));
+    this.#notice = last.slice(cut + 1);
+  }
+
+  /** The text blocks as one string. Several JSON objects become one array, and a cut is named after it. */
+  get text(): string {
+    const texts = this.#texts;
+    const joined = texts.length > 1 && texts.every(isJsonObject) ? `[${texts.join(',')}]` : texts.join('');
+    return (joined || 'null') + (this.#notice === undefined ? '' : `\n${this.#notice}`);
+  }
+
+  /** The server's words on why the result was cut. */
+  get notice(): string | undefined {
+    return this.#notice;
+  }
+
+  /** The count from a write that returned no rows. A stored row of that shape is marked as untrusted. */
+  get rowsAffected(): number | undefined {
+    if (this.untrusted || this.#texts.length !== 1) return undefined;
+    const count = CHANGE_COUNT.exec(this.#texts[0] as string)?.[1];
+    return count === undefined ? undefined : Number(count);
+  }
+
+  /** The rows as values. A number that a double would round is a bigint or a Decimal. */
+  rows<T = Row>(): T[] {
+    if (this.rowsAffected !== undefined) return [];
+    let values: unknown[];
+    try {
+      values = this.#texts.map(parseJson);
+    } catch (cause) {
+      throw new ToolboxError('the result is text, not rows', 'not-rows', { cause });
+    }
+    const [only] = values;
+    return (values.length === 1 && (only === null || Array.isArray(only)) ? (only ?? []) : values) as T[];
+  }
+}
+
+function isJsonObject(text: string): boolean {
+  try {
+    return isRecord(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,19 @@
+import type { Call } from '../core/call.js';
+import { stringifyJson } from '../core/json.js';
+import { type Content, type Rows, textResult } from '../core/result.js';
+import { RowWriter } from '../core/row-writer.js';
+
+/** Objects as a tool's rows. It stops reading them at the call's limits, and marks the result as cut. */
+export async function rowsResult(rows: Iterable<object> | AsyncIterable<object>, call: Call): Promise<Rows> {
+  const writer = new RowWriter(call.limits);
+  for await (const row of rows) {
+    call.cancellation.throwIfCancelled();
+    if (!writer.addJson(stringifyJson(row))) break;
+  }
+  return writer.finish();
+}
+
+/** One object as `structuredContent`, and as JSON text for the clients that read only text. */
+export function structuredResult(value: Readonly<Record<string, unknown>>): Content {
+  return textResult(stringifyJson(value), { structured: value });
+}

@@ -1,0 +1,131 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { fileURLToPath } from 'node:url';
+import * as v from 'valibot';
+import { Service } from '../catalog/service.js';
+import { UsageError } from '../client/errors.js';
+import { type AnyTools, ToolLoader } from '../client/loader.js';
+import type { CallDefaults } from '../client/tool.js';
+import { configFromObject, readConfigFiles } from '../config/files.js';
+import type { ConfigFile } from '../config/problems.js';
+import { createLogger, type Logger } from '../core/log.js';
+import { policyFields } from '../core/policy.js';
+import type { TypeModule } from '../core/tool.js';
+import { Dispatcher } from '../mcp/dispatcher.js';
+import { createHandler } from '../server/handler.js';
+import { sendText } from '../server/http-io.js';
+import { DEFAULT_MAX_REQUEST_BYTES, type HttpOptions } from '../server/options.js';
+import { InProcessTransport } from './transport.js';
+
+const policySchema = v.strictObject(policyFields);
+
+/** A file's path, or what such a file would hold. */
+export type Config = string | object;
+
+export interface SluiceOptions extends CallDefaults {
+  /** Several are merged, as with `--configs`. */
+  config?: Config | readonly Config[] | undefined;
+  /** As `--prebuilt`. */
+  prebuilt?: string | readonly string[] | undefined;
+  /** The program's own source and tool types, for the config to name. */
+  types?: TypeModule | undefined;
+  /** Write mode and limits where the config sets none, written as in a config. */
+  policy?: v.InferInput<typeof policySchema> | undefined;
+  /** Where `${NAME}` in a file is looked up, in place of `process.env`. */
+  environment?: Readonly<Record<string, string | undefined>> | undefined;
+  /** A directory, `stderr` or `off`, as `--audit-log`. */
+  auditLog?: string | undefined;
+  /** By default, warnings and errors go to stderr. */
+  log?: Logger | undefined;
+}
+
+export type HandlerOptions = Partial<
+  Pick<HttpOptions, 'allowedHosts' | 'allowedOrigins' | 'publicUrl' | 'maxRequestBytes' | 'enableApi'>
+>;
+
+/** The whole server inside this process. Its tools pass through the same pipeline as a request does. */
+export class Sluice<Tools = AnyTools> extends ToolLoader<Tools> {
+  readonly #service: Service;
+  readonly #transport: InProcessTransport;
+  #closing: Promise<void> | undefined;
+
+  private constructor(service: Service, defaults: CallDefaults) {
+    const transport = new InProcessTransport(service);
+    super(transport, defaults);
+    this.#service = service;
+    this.#transport = transport;
+  }
+
+  static async start<Tools = AnyTools>(options: SluiceOptions): Promise<Sluice<Tools>> {
+    const { types, environment, auditLog, policy = {} } = options;
+    const service = await Service.start({
+      readConfig: () => configFiles(options),
+      log: options.log ?? createLogger({ level: 'warn', format: 'standard', stdout: false }),
+      policy: checkedPolicy(policy),
+      audit: { destination: auditLog },
+      ...{ types, environment },
+    });
+    return new Sluice(service, options);
+  }
+
+  /** Serves `/mcp` from a Node HTTP server. It answers only to loopback names, `allowedHosts` and `publicUrl`. */
+  handler(options: HandlerOptions = {}): (request: IncomingMessage, response: ServerResponse) => void {
+    const handle = createHandler(new Dispatcher(this.#service), {
+      ...options,
+      // Where the program listens is unknown, so the stricter Host check applies.
+      loopback: true,
+      maxRequestBytes: options.maxRequestBytes ?? DEFAULT_MAX_REQUEST_BYTES,
+    });
+    return (request, response) => {
+      if (this.#closing) sendText(response, 503, 'Sluice has been closed.\n');
+      else if (request.method === 'POST' && request.readableEnded)
+        sendText(response, 500, 'The body has been read already: mount Sluice ahead of any body parser.\n');
+      else handle(request, response);
+    };
+  }
+
+  /** Reads the config again. If it is faulty this throws, and the old one is still served. */
+  async reload(): Promise<void> {
+    await this.#service.reload();
+    const fault = this.#service.reloadError;
+    if (fault !== undefined) throw new Error(fault);
+  }
+
+  /** Lets running calls finish, then closes every source and the audit log. */
+  close(): Promise<void> {
+    if (!this.#closing) {
+      this.#transport.closed = true;
+      this.#service.emit('closing');
+      this.#closing = this.#service.close();
+    }
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}
+
+/** Compiles a config, and throws a `ConfigError` with all of its faults. Sources connect on first use. */
+export function createSluice<Tools = AnyTools>(options: SluiceOptions): Promise<Sluice<Tools>> {
+  return Sluice.start(options);
+}
+
+function configFiles({ config = [], prebuilt = [] }: SluiceOptions): ConfigFile[] {
+  const files = [
+    ...readConfigFiles({ prebuilts: [prebuilt].flat() }),
+    ...[config].flat().flatMap((part: Config, index) => {
+      if (part instanceof URL) return readConfigFiles({ files: [fileURLToPath(part)] });
+      if (typeof part === 'string') return readConfigFiles({ files: [part] });
+      return configFromObject(index === 0 ? 'config' : `config[${index}]`, part);
+    }),
+  ];
+  if (files.length === 0) throw new UsageError('createSluice needs a config or a prebuilt', 'invalid-option');
+  return files;
+}
+
+function checkedPolicy(policy: unknown): v.InferOutput<typeof policySchema> {
+  const { success, output, issues } = v.safeParse(policySchema, policy);
+  if (success) return output;
+  const faults = issues.map((issue) => `policy.${v.getDotPath(issue)}: ${issue.message}`);
+  throw new UsageError(faults.join('; '), 'invalid-option');
+}
