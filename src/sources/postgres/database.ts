@@ -15,6 +15,7 @@ import type { SessionConfig } from './config.js';
 import { PostgresConnection } from './connection.js';
 import { POSTGRES_DIALECT } from './dialect.js';
 import type { PostgresEndpoint } from './endpoint.js';
+import { Guard } from './guard/guard.js';
 import { Lease, Retry, type Work } from './lease.js';
 import { PlainReads } from './plain-reads.js';
 import { signIn } from './sign-in.js';
@@ -27,6 +28,7 @@ const TRIAL_SETTINGS = { lock_timeout: '2s' };
 export class PostgresDatabase implements SqlDatabase {
   readonly dialect = POSTGRES_DIALECT;
   readonly #pool: Pool<PostgresConnection>;
+  readonly #guard = new Guard({ allowHostAccess: false, confinedBy: undefined });
   readonly #types = new TypeEncoders();
   readonly #plainReads = new PlainReads(async (names, operators) => {
     const [verdict] = await this.query<{ plain: boolean }>(plainRead, [names, operators]);
@@ -44,8 +46,8 @@ export class PostgresDatabase implements SqlDatabase {
     );
   }
 
-  guard(statement: SqlStatement): SqlStatement {
-    return statement;
+  guard(statement: SqlStatement, call: Call): SqlStatement | Promise<SqlStatement> {
+    return this.#guard.check(statement, call);
   }
 
   execute(statement: SqlStatement, call: Call): Promise<Rows> {

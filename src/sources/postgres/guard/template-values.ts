@@ -1,0 +1,63 @@
+import { Refusal } from '../../../core/errors.js';
+import type { FilledToken } from '../../../sql/access-holes.js';
+import type { SqlStatement } from '../../../sql/database.js';
+import { keyword, type Token, unquoted } from '../../../sql/tokens.js';
+import { leavesDatabase, reachOfAttribute, reachOfFunction, reachOfRelation } from './reach.js';
+import { phrase } from './rules.js';
+
+const MAX_NAME_BYTES = 63;
+
+/** The name that Postgres reads from a token. */
+export function nameOf(token: Token): string {
+  const name = token.quote ? unquoted(token) : token.text.replace(/[A-Z]+/g, (upper) => upper.toLowerCase());
+  return Buffer.from(name)
+    .toString('utf8', 0, MAX_NAME_BYTES)
+    .replace(/\ufffd$/, '');
+}
+
+/** Whether the operator's statement runs one of its own strings as SQL. */
+export function runsStrings(tokens: readonly Token[]): boolean {
+  return (
+    keyword(tokens[0]) === 'DO' ||
+    tokens.some((token, index) => {
+      const name = keyword(tokens[index + 1]) === '(' ? nameOf(token) : '';
+      return reachOfFunction(name) === 'sql' || name.startsWith('dblink');
+    })
+  );
+}
+
+/** The statement is the operator's. This checks only what its values name. */
+export function checkTemplateValues(
+  { text, holes = [] }: SqlStatement,
+  tokens: readonly FilledToken[],
+): void {
+  const stringsAreCode = runsStrings(tokens);
+  for (const [index, token] of tokens.entries()) {
+    if (!token.filled) continue;
+    if (token.kind === 'word' || token.kind === 'name') {
+      if (keyword(tokens[index - 1]) === '&' && keyword(tokens[index - 2]) === 'U')
+        refuse('it stands in a name with Unicode escapes');
+      checkName(nameOf(token), keyword(tokens[index - 1]) === '.');
+    } else if (stringsAreCode) {
+      for (const { start, end } of holes.filter((hole) => hole.start < token.end && hole.end > token.start)) {
+        if (!/^\w*$/.test(text.slice(start, end)))
+          refuse('a string here is run as SQL, so it may hold only letters, digits and underscores');
+      }
+      for (const { 0: word, index: offset } of token.text.matchAll(/\w+/g)) {
+        const start = token.start + offset;
+        if (holes.some((hole) => hole.start < start + word.length && hole.end > start))
+          checkName(word.toLowerCase(), true);
+      }
+    }
+  }
+}
+
+function checkName(name: string, canBeCall: boolean): void {
+  const ofRelation = name === 'pg_stats' ? 'credentials' : reachOfRelation(name);
+  const reach = leavesDatabase(ofRelation) ? ofRelation : canBeCall && reachOfAttribute(name);
+  if (reach && reach !== 'values') refuse(phrase({ name, reach }));
+}
+
+function refuse(reason: string): never {
+  throw new Refusal(`a template value was refused: ${reason}.`, { code: 'template-value' });
+}

@@ -1,0 +1,19 @@
+import { Refusal } from '../core/errors.js';
+
+export function hostRefusal(reason: string): Refusal {
+  return new Refusal(
+    `the statement was refused: ${reason}. The operator can permit that with allowHostAccess: true on a source that may write.`,
+    { code: 'host-access' },
+  );
+}
+
+export function confinedRefusal(what: string, field: string): Refusal {
+  return new Refusal(
+    `${what} was refused: this source sets ${field}, so it takes queries and data changes only.`,
+    { code: 'data-only' },
+  );
+}
+
+export function concealedRefusal(reason: string): Refusal {
+  return new Refusal(`the statement was refused: ${reason}.`, { code: 'concealed' });
+}
