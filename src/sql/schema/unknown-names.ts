@@ -1,13 +1,81 @@
 import type { Call } from '../../core/call.js';
+import { SluiceError } from '../../core/errors.js';
+import { nearest } from '../../core/spelling.js';
 import type { SqlDatabase, SqlStatement } from '../database.js';
+import type { Dialect } from '../dialect.js';
 import type { SqlError } from '../errors.js';
+import { tokenize, unquoted } from '../tokens.js';
+import { currentSchema } from './current.js';
+import type { Table } from './model.js';
+import { listed } from './text.js';
+import { bareName, type SchemaView } from './view.js';
+
+const SUGGESTIONS = 3;
+const MOST_TABLES = 20;
+const MOST_COLUMNS = 30;
+
+/** An error can pass here twice, from `runSql` and from a tool that called it. */
+const advised = new WeakSet<SqlError>();
 
 /** Adds the nearest real names to an error about an unknown table or column. */
 export async function withNearestNames(
   error: SqlError,
-  _database: SqlDatabase,
-  _statements: readonly SqlStatement[],
-  _call: Call,
+  database: SqlDatabase,
+  statements: readonly SqlStatement[],
+  call: Call,
 ): Promise<SqlError> {
+  if (advised.has(error)) return error;
+  advised.add(error);
+  const { unknownName = [] } = await database.introspection();
+  const { table, column } =
+    unknownName.map((pattern) => pattern.exec(error.message)?.groups).find(Boolean) ?? {};
+  if (table === undefined && column === undefined) return error;
+  try {
+    const view = await currentSchema(database, call);
+    const advice =
+      column === undefined
+        ? tableAdvice(view, table as string)
+        : columnAdvice(view, column, tablesIn(view, statements, database.dialect));
+    if (advice) error.message += `\n${advice}`;
+  } catch (failure) {
+    // The statement's own error matters more than one met while looking for advice.
+    if (!(failure instanceof SluiceError)) throw failure;
+  }
   return error;
+}
+
+function tableAdvice(view: SchemaView, written: string): string | undefined {
+  const names = view.nearestTables(written, SUGGESTIONS).map((table) => view.nameOf(table));
+  return names.length > 0 ? `Nearest tables: ${names.join(', ')}` : undefined;
+}
+
+function columnAdvice(view: SchemaView, written: string, tables: readonly Table[]): string | undefined {
+  const wanted = bareName(written).replace(/^.*\./s, '').toLowerCase();
+  const namesOf = ({ columns }: Table): string[] => columns.map(({ name }) => name);
+  const all = new Set(tables.flatMap(namesOf));
+  const containing = wanted.length > 1 ? [...all].filter((name) => name.toLowerCase().endsWith(wanted)) : [];
+  const close = [...new Set([...containing, ...nearest(wanted, all, SUGGESTIONS)])].flatMap((name) =>
+    tables
+      .filter((table) => namesOf(table).includes(name))
+      .map((table) => `${view.nameOf(table)}.${view.spell(name)}`),
+  );
+  if (close.length > 0) return `Nearest columns: ${close.slice(0, 2 * SUGGESTIONS).join(', ')}`;
+  const columnsOf = (table: Table): string =>
+    `Columns of ${view.nameOf(table)}: ${listed(
+      namesOf(table).map((name) => view.spell(name)),
+      MOST_COLUMNS,
+    )}`;
+  return tables.slice(0, SUGGESTIONS).map(columnsOf).join('\n');
+}
+
+/** The tables whose names stand in the statements. */
+function tablesIn(view: SchemaView, statements: readonly SqlStatement[], dialect: Dialect): Table[] {
+  const names = statements.flatMap(({ text }) =>
+    tokenize(text, dialect).flatMap((token, index, tokens) => {
+      if ((token.kind !== 'word' && token.kind !== 'name') || tokens[index + 1]?.text === '.') return [];
+      const schema = tokens[index - 1]?.text === '.' ? tokens[index - 2] : undefined;
+      return schema ? `${unquoted(schema)}.${unquoted(token)}` : unquoted(token);
+    }),
+  );
+  return [...new Set([...new Set(names)].flatMap((name) => view.find(name)))].slice(0, MOST_TABLES);
 }

@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import type { Call } from '../../../core/call.js';
+import { ArgumentError, Refusal } from '../../../core/errors.js';
+import { FIXED_LIMITS } from '../../../core/limits.js';
+import { type Rows, resultJson } from '../../../core/result.js';
+import type { RunStatement, SqlDatabase, SqlStatement } from '../../../sql/database.js';
+import { runSql } from '../../../sql/run.js';
+import type { Plan } from '../../../sql/schema/model.js';
+import { keyword, tokenize, withoutComments } from '../../../sql/tokens.js';
+import { type Explained, planOf } from './plan.js';
+
+const EXPLAIN = 'EXPLAIN (FORMAT JSON) ';
+const EXPLAIN_ANALYZE = 'EXPLAIN (ANALYZE, FORMAT JSON) ';
+const PREPARABLE = /^(SELECT|WITH|VALUES|TABLE|INSERT|UPDATE|DELETE|MERGE|\()$/;
+const MOST_PLACEHOLDERS = 1000;
+
+const once = (text: string): SqlStatement => ({ text, values: [], author: 'operator', reusable: false });
+
+export async function explain(
+  database: SqlDatabase,
+  statement: SqlStatement,
+  call: Call,
+  analyze: boolean,
+): Promise<Plan> {
+  // The plan as JSON is many times the size of what the caller is sent.
+  const limits = { ...FIXED_LIMITS, queryTimeout: call.limits.queryTimeout };
+  const planning = { ...call, shape: 'array', limits } as const;
+  const explaining = { ...statement, text: (analyze ? EXPLAIN_ANALYZE : EXPLAIN) + statement.text };
+  const placeholders = tokenize(statement.text, database.dialect).reduce(
+    (most, { kind, text }) => (kind === 'placeholder' ? Math.max(most, Number(text.slice(1))) : most),
+    0,
+  );
+  const rows =
+    placeholders > 0
+      ? await genericPlan(database, explaining, placeholders, planning)
+      : await runSql(database, [explaining], planning);
+  if (rows.truncated) throw new Refusal('the plan is too large to read; explain a part of the query.');
+  const [[[explained]]] = JSON.parse(resultJson(rows)) as [[[Explained | undefined]]];
+  if (!explained?.Plan) throw new ArgumentError('this kind of statement has no plan');
+  return planOf(explained);
+}
+
+/** The plan for any values. `EXPLAIN (GENERIC_PLAN)` needs Postgres 16 and the simple protocol. */
+async function genericPlan(
+  database: SqlDatabase,
+  explaining: SqlStatement,
+  placeholders: number,
+  call: Call,
+): Promise<Rows> {
+  if (placeholders > MOST_PLACEHOLDERS) throw new ArgumentError(`placeholders end at $${MOST_PLACEHOLDERS}`);
+  const { text } = await database.guard(explaining, call);
+  if (!text.startsWith(EXPLAIN))
+    throw new Refusal('write values in place of the placeholders of this query.');
+  return whilePrepared(database, text.slice(EXPLAIN.length), call, async (run, name) => {
+    await run(once('SET LOCAL plan_cache_mode = force_generic_plan'));
+    return run(once(`${EXPLAIN}EXECUTE ${name}(${Array(placeholders).fill('NULL')})`));
+  });
+}
+
+/** Postgres resolves the names and types of queries and data changes alone before it runs them. */
+export async function checkStatement(
+  database: SqlDatabase,
+  { text }: SqlStatement,
+  call: Call,
+): Promise<void> {
+  if (PREPARABLE.test(keyword(withoutComments(tokenize(text, database.dialect))[0])))
+    await whilePrepared(database, text, call, async () => {});
+}
+
+async function whilePrepared<T>(
+  database: SqlDatabase,
+  text: string,
+  call: Call,
+  work: (run: RunStatement, name: string) => Promise<T>,
+): Promise<T> {
+  if (!database.transaction) throw new Refusal('this source cannot prepare a statement.');
+  const name = `sluice_${randomUUID().slice(-12)}`;
+  return database.transaction({ ...call, access: 'read' }, async (run) => {
+    await run(once(`PREPARE ${name} AS ${text}`));
+    // A prepared statement outlives a rollback, and a failed transaction could not remove it.
+    await run(once('SAVEPOINT prepared'));
+    try {
+      return await work(run, name);
+    } finally {
+      await run(once('ROLLBACK TO prepared'));
+      await run(once(`DEALLOCATE ${name}`));
+    }
+  });
+}

@@ -1,0 +1,69 @@
+import type { Call } from '../../../core/call.js';
+import type { SqlDatabase } from '../../../sql/database.js';
+import { type CatalogueRow, catalogueRows } from '../../../sql/schema/catalogue.js';
+import type { Table } from '../../../sql/schema/model.js';
+import { doubleQuoted } from '../../../sql/schema/view.js';
+
+const SAMPLE_ROWS = 1000;
+const MOST_DISTINCT = 100;
+const MOST_COLUMNS = 100;
+const LONGEST_VALUE = 60;
+/** Counting reads the whole table, so past this only ANALYZE can tell. */
+const MOST_ROWS_COUNTED = 100_000;
+
+/** SQLite keeps no statistics on values, so a table's first rows stand in for them. */
+export async function commonValues(
+  database: SqlDatabase,
+  table: Table,
+  call: Call,
+): Promise<Map<string, string[]>> {
+  const names = table.columns
+    .filter(({ name, type }) => /char|text|clob|^$/.test(type) && !database.concealment?.masks(table, name))
+    .map(({ name }) => name)
+    .slice(0, MOST_COLUMNS);
+  if (names.length === 0) return new Map();
+  const cells = names
+    .map(doubleQuoted)
+    .map(
+      (name, index) =>
+        `iif(typeof(${name}) = 'text', substr(${name}, 1, ${LONGEST_VALUE}), NULL) AS c${index}`,
+    );
+  const rows = await catalogueRows(
+    database,
+    `SELECT ${cells} FROM ${doubleQuoted(table.name)} LIMIT ${SAMPLE_ROWS}`,
+    [],
+    call,
+  );
+  return new Map(
+    names.map((name, index) => [name, commonOf(rows.flatMap((row) => (row[`c${index}`] as string) ?? []))]),
+  );
+}
+
+function commonOf(values: readonly string[]): string[] {
+  const counts = new Map<string, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  if (counts.size > MOST_DISTINCT || counts.size > values.length / 2) return [];
+  return [...counts]
+    .filter(([value, count]) => count > 1 && value.length < LONGEST_VALUE)
+    .sort((a, b) => b[1] - a[1])
+    .map(([value]) => value);
+}
+
+export async function rowEstimate(
+  database: SqlDatabase,
+  { name }: Table,
+  call: Call,
+): Promise<number | undefined> {
+  const ask = async (text: string, ...values: unknown[]): Promise<CatalogueRow> =>
+    (await catalogueRows(database, text, values, call))[0] ?? {};
+  const from = `FROM ${doubleQuoted(name)}`;
+  const { count } = await ask(`SELECT count(*) AS count FROM (SELECT 1 ${from} LIMIT ${MOST_ROWS_COUNTED})`);
+  if (Number(count) < MOST_ROWS_COUNTED) return Number(count);
+  const { analyzed } = await ask(
+    "SELECT count(*) AS analyzed FROM sqlite_schema WHERE name = 'sqlite_stat1'",
+  );
+  const { rows } = analyzed
+    ? await ask('SELECT max(CAST(stat AS integer)) AS rows FROM sqlite_stat1 WHERE tbl = ?', name)
+    : { rows: undefined };
+  return Number(rows) >= MOST_ROWS_COUNTED ? Number(rows) : undefined;
+}

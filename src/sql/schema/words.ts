@@ -1,0 +1,87 @@
+import { distance } from 'fastest-levenshtein';
+
+const WORD = /\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|[\p{Lo}\p{Lm}\p{M}]+|\p{N}+/gu;
+
+const IRREGULAR = new Map(
+  Object.entries({ people: 'person', children: 'child', indices: 'index', sold: 'sell', spent: 'spend' }),
+);
+
+/** Gives a word's singular and plural one form, which need not be a word. */
+function stem(word: string): string {
+  const regular = IRREGULAR.get(word) ?? word;
+  if (regular.length < 4) return regular;
+  return regular
+    .replace(/(?<!s)s$/, '')
+    .replace(/(?<=...)e$/, '')
+    .replace(/(?<=..[^s])s$/, '')
+    .replace(/(?<=...)y$/, 'i');
+}
+
+/** The stems of a sentence, or of a name in any case style. */
+export function wordsOf(text: string): string[] {
+  const words =
+    text
+      .normalize('NFD')
+      .replace(/[\u0300-\u036f]/g, '')
+      .match(WORD) ?? [];
+  return words.map((word) => stem(word.toLowerCase()));
+}
+
+/** A name as one word, so that `InvoiceLine`, `invoice_lines` and `invoiceline` are equal. */
+export function runTogether(name: string): string {
+  return stem(name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, ''));
+}
+
+const FILLER = new Set(
+  wordsOf(`a all an and any are as at be by did do does each find for from get had has have how i in is it
+    least list many me most much my of on or our per show than that the their there this to top was we were
+    what when where which who with`),
+);
+
+/** The words of a question that may name something. */
+export function termsOf(query: string): string[] {
+  const words = [...new Set(wordsOf(query))];
+  const telling = words.filter((word) => !FILLER.has(word));
+  return telling.length > 0 ? telling : words;
+}
+
+/** Words that people ask with, and after the colon, more that schemas use for the same thing. */
+const KINDRED = [
+  'earn earning revenue sale sell selling income spend spending turnover: invoice order payment price amount',
+  'buy bought purchase order',
+  'pay paid payment bill invoice',
+  'customer client buyer',
+  'employee staff worker',
+  'user account member',
+  'product item article sku',
+  'supplier vendor',
+  'quantity qty',
+  'amount amt',
+  'number num',
+  'department dept',
+  'company organization organisation org',
+  'salary wage',
+  'stock inventory',
+  'zip postcode postal',
+].map((line) => ({ asked: wordsOf(line.replace(/:.*/, '')), used: wordsOf(line) }));
+
+export function kindredOf(term: string): string[] {
+  return KINDRED.flatMap(({ asked, used }) => (asked.includes(term) ? used : []));
+}
+
+/** From 0 to 1: how well a word of the schema stands for a different term. */
+export function likeness(term: string, word: string, allowsTypos: boolean): number {
+  if (/^\d/.test(term)) return 0;
+  if (allowsTypos && isTypo(term, word)) return 0.8;
+  if (term.length > 2 && word.startsWith(term)) return 0.5;
+  if (word.length > 3 && term.startsWith(word)) return 0.4;
+  // Chinese and Japanese put no spaces between words, and their words are short.
+  return (term.length > 3 || term > '\u2e80') && word.includes(term) ? 0.3 : 0;
+}
+
+function isTypo(term: string, word: string): boolean {
+  if (term.length < 4 || Math.abs(term.length - word.length) > 2) return false;
+  const edits = distance(term, word);
+  const sorted = (text: string): string => [...text].sort().join('');
+  return edits === 1 || (edits === 2 && (term.length > 7 || sorted(term) === sorted(word)));
+}
