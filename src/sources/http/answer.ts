@@ -1,0 +1,110 @@
+import { isUtf8 } from 'node:buffer';
+import type { Call } from '../../core/call.js';
+import type { HttpResponse } from '../../core/http-client.js';
+import { compactJson, MalformedJson, readJsonRows } from '../../core/json-rows.js';
+import type { Rows } from '../../core/result.js';
+import { RowWriter } from '../../core/row-writer.js';
+import { escapeJson } from '../../core/wire.js';
+
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+const LONGEST_CHARACTER = 4;
+
+/** A JSON array gives a row for each element. Any other body gives one value. */
+export async function readAnswer(
+  response: HttpResponse,
+  { limits, access }: Call,
+  clean: (json: string) => string,
+): Promise<Rows> {
+  const chunks = response.body[Symbol.asyncIterator]();
+  try {
+    const { head, whole } = await readHead(chunks, limits.maxResultBytes);
+    const contentType = String(response.headers['content-type'] ?? '');
+    const text = decode(head, whole, contentType);
+    let rows: Rows | undefined;
+    if (text !== undefined && /^\s*\[/.test(text)) {
+      const body = whole ? [Buffer.from(text)] : joined(head, chunks);
+      const writer = new RowWriter(limits);
+      const reading = readJsonRows(body, writer, { add: (json) => writer.addJson(clean(json)) });
+      rows = await reading.then(() => writer.finish(), unlessMalformed);
+    }
+    // Hanging up could stop a server that is still working on a write.
+    if (access === 'write') while (!(await chunks.next()).done);
+    if (rows) return rows;
+
+    const writer = new RowWriter(limits);
+    const json = text !== undefined && whole ? asJson(text) : undefined;
+    if (json !== undefined && fits(json, writer)) writer.addJson(clean(json));
+    else if (text === undefined) {
+      if (whole) writer.addJson(JSON.stringify({ contentType, base64: head.toString('base64') }));
+    } else addText(JSON.parse(clean(JSON.stringify(json ?? text))), writer);
+    if (!whole) writer.cut('maxResultBytes');
+    const value = writer.finish();
+    return Object.assign(value, { single: value.count === 1 });
+  } finally {
+    await chunks.return?.();
+  }
+}
+
+async function readHead(chunks: AsyncIterator<Buffer>, mostBytes: number) {
+  const read: Buffer[] = [];
+  for (let length = 0; length <= mostBytes; ) {
+    const { done, value } = await chunks.next();
+    if (done) return { head: withoutMark(Buffer.concat(read)), whole: true };
+    read.push(value);
+    length += value.length;
+  }
+  return { head: withoutMark(Buffer.concat(read)), whole: false };
+}
+
+function withoutMark(bytes: Buffer): Buffer {
+  return BYTE_ORDER_MARK.equals(bytes.subarray(0, 3)) ? bytes.subarray(3) : bytes;
+}
+
+async function* joined(head: Buffer, rest: AsyncIterator<Buffer>): AsyncGenerator<Buffer> {
+  yield head;
+  for (let next = await rest.next(); !next.done; next = await rest.next()) yield next.value;
+}
+
+/** Undefined for bytes that are not text. UTF-8 comes first, since servers often name a charset by habit. */
+function decode(bytes: Buffer, whole: boolean, contentType: string): string | undefined {
+  const charset = /charset="?([\w-]+)/i.exec(contentType)?.[1] ?? 'utf-8';
+  for (let cut = 0; cut < (whole ? 1 : LONGEST_CHARACTER) && !/^utf-16/i.test(charset); cut++) {
+    const start = bytes.subarray(0, bytes.length - cut);
+    if (isUtf8(start)) return start.toString();
+  }
+  try {
+    return new TextDecoder(charset, { fatal: true }).decode(bytes, { stream: !whole });
+  } catch {
+    return undefined;
+  }
+}
+
+function unlessMalformed(error: unknown): undefined {
+  if (!(error instanceof MalformedJson)) throw error;
+}
+
+function asJson(text: string): string | undefined {
+  try {
+    return compactJson(text);
+  } catch (error) {
+    return unlessMalformed(error);
+  }
+}
+
+const sentBytes = (json: string): number => Buffer.byteLength(escapeJson(json));
+
+function fits(json: string, { limits }: RowWriter): boolean {
+  // Escaping makes a character at most six bytes long.
+  return json.length * 6 <= limits.maxResultBytes || sentBytes(json) <= limits.maxResultBytes;
+}
+
+/** Adds as much of the text as fits. */
+function addText(text: string, writer: RowWriter): void {
+  let kept = text;
+  while (kept && !fits(JSON.stringify(kept), writer)) {
+    const share = Math.min(0.99, writer.limits.maxResultBytes / sentBytes(JSON.stringify(kept)));
+    kept = kept.slice(0, Math.floor(kept.length * share)).replace(/[\ud800-\udbff]$/, '');
+  }
+  writer.addJson(JSON.stringify(kept));
+  if (kept.length < text.length) writer.cut('maxResultBytes');
+}
