@@ -1,1 +1,4 @@
-export const tools = [];
+import { gemini } from './gemini.js';
+import { openai } from './openai.js';
+
+export const embeddingModels = [gemini, openai];
