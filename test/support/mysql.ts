@@ -66,7 +66,12 @@ GRANT ALL ON *.* TO admin@'%' WITH GRANT OPTION;
 
   /** Runs SQL on a connection of the test's own, and gives the last statement's rows. */
   async function query(sql, overrides = {}) {
-    const connection = await createConnection({ ...login, multipleStatements: true, ...overrides });
+    const connection = await createConnection({
+      ...login,
+      multipleStatements: true,
+      allowPublicKeyRetrieval: true,
+      ...overrides,
+    });
     connection.on('error', () => {});
     try {
       const [rows, fields] = await connection.query(sql);
