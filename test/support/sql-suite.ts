@@ -1,5 +1,6 @@
 import { ToolboxClient } from '@toolbox-sdk/core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { parseJson } from '../../src/core/json.js';
 import { configOf, parameter, rowTexts, startSluice, textOf } from './sluice.js';
 
 export interface SqlEngine {
@@ -23,7 +24,13 @@ export interface SqlEngine {
   createBins?: string;
   /** False where several statements cannot be rolled back together. */
   transactions?: boolean;
+  /** True where unquoted names come back in upper case. `series` must still name its column `n`. */
+  upperCaseNames?: boolean;
+  /** More environment variables for Sluice. */
+  env?: Record<string, string>;
 }
+
+const lowerCaseKeys = (json) => json.replace(/"[A-Z_\d]+":/g, (key) => key.toLowerCase());
 
 const BIG = 7301948265019384757n;
 
@@ -91,7 +98,14 @@ export function sqlSuite(engine: SqlEngine) {
         narrow: free({ maxResultBytes: 200 }),
         hasty: free({ queryTimeout: '1s' }),
       };
-      app = await startSluice(configOf(server.source, tools), { env: { TZ: 'America/Denver' } });
+      app = await startSluice(configOf(server.source, tools), {
+        env: { TZ: 'America/Denver', ...engine.env },
+      });
+      if (engine.upperCaseNames) {
+        const { texts } = app;
+        app.texts = async (...call) => (await texts(...call)).map(lowerCaseKeys);
+        app.call = async (...call) => (await app.texts(...call)).map(parseJson);
+      }
     });
     afterAll(async () => {
       await app?.stop();
@@ -257,7 +271,7 @@ export function sqlSuite(engine: SqlEngine) {
 
     test("serves Toolbox's own client", async () => {
       const tool = await new ToolboxClient(app.url).loadTool('by_labels');
-      expect(JSON.parse(await tool({ labels: ['k1', 'k2'] }))).toEqual([{ id: 1 }, { id: 2 }]);
+      expect(JSON.parse(lowerCaseKeys(await tool({ labels: ['k1', 'k2'] })))).toEqual([{ id: 1 }, { id: 2 }]);
     });
   });
 }
