@@ -53,3 +53,11 @@ function kindOf(value: unknown): string {
   if (value === null || (typeof value === 'number' && !Number.isFinite(value))) return String(value);
   return Array.isArray(value) ? 'array' : typeof value;
 }
+
+/** Frameworks pass a schema to `JSON.stringify`, so bounds and defaults that a double would round are left out. */
+export function portableSchema(schema: JsonSchema): JsonSchema {
+  const isLong = (value: unknown): boolean => isExactNumber(value) && typeof value !== 'number';
+  return JSON.parse(
+    JSON.stringify(schema, (_key, value) => ([value].flat().some(isLong) ? undefined : value)),
+  );
+}

@@ -4,5 +4,5 @@ export { RequestError, ToolboxError, ToolError, TruncatedError, UsageError } fro
 export { Decimal, parseJson, stringifyJson } from './json.js';
 export type { AnyTools, LoadOptions, ToolLoader, ToolSelection } from './loader.js';
 export type { CallResult, Row, Truncation } from './result.js';
-export type { CallOptions, SecureParam, ToolboxTool } from './tool.js';
+export type { CallOptions, LoadedTool, SecureParam, ToolboxTool } from './tool.js';
 export type { Answer, JsonSchema, Progress, Question, ToolAnnotations } from './transport.js';

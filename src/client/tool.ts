@@ -1,5 +1,5 @@
 import type { ZodObject } from 'zod';
-import { checkedArguments } from './arguments.js';
+import { checkedArguments, portableSchema } from './arguments.js';
 import {
   type AuthTokenGetter,
   type AuthTokenGetters,
@@ -88,6 +88,10 @@ export interface ToolboxTool<Args = Arguments> {
   addAuthTokenGetters(getters: AuthTokenGetters): ToolboxTool<Args>;
 }
 
+/** Any tool, whatever its arguments, as an adapter takes it. */
+export type LoadedTool = Pick<ToolboxTool, 'toolName' | 'description' | 'inputSchema'> &
+  ((args: never, options?: CallOptions) => Promise<string>);
+
 const isEmpty = (record: object): boolean => Object.keys(record).length === 0;
 
 export function createTool(
@@ -98,24 +102,27 @@ export function createTool(
 ): ToolboxTool {
   const { name, description = '' } = listed;
   const { boundParams, secureParams } = bindings;
-  const inputSchema = openSchema(listed, boundParams);
+  const exactSchema = openSchema(listed, boundParams);
+  const inputSchema = portableSchema(exactSchema);
   const needs = authNeeds(listed);
   const unboundSecure = secureParamsOf(listed).filter((secure) => !Object.hasOwn(secureParams, secure.name));
   const missingSecure = unboundSecure.filter((secure) => secure.required && secure.default == null);
-  const ownHeaders = withTokens(lowerCased(defaults.headers), bindings.authTokenGetters);
+  const headersWith = (added: ClientHeaders): ClientHeaders =>
+    withTokens({ ...lowerCased(defaults.headers), ...lowerCased(added) }, bindings.authTokenGetters);
+  const ownHeaders = headersWith({});
   const [hasBound, hasSecure] = [!isEmpty(boundParams), !isEmpty(secureParams)];
 
   async function send(args: Arguments, options: CallOptions, values: boolean): Promise<CallResult> {
     const { signal, limits, onProgress = defaults.onProgress, onQuestion = defaults.onQuestion } = options;
     signal?.throwIfAborted();
-    const headers = options.headers ? { ...ownHeaders, ...lowerCased(options.headers) } : ownHeaders;
+    const headers = options.headers ? headersWith(options.headers) : ownHeaders;
     checkAuth(needs, headers);
     if (missingSecure.length > 0) {
       const names = missingSecure.map((secure) => `'${secure.name}'`).join(', ');
       const message = `Missing required secure parameter(s) [${names}] for tool '${name}'`;
       throw new UsageError(message, 'missing-secure-parameter');
     }
-    const checked = checkedArguments(name, inputSchema, args);
+    const checked = checkedArguments(name, exactSchema, args);
     const answer = await transport.call({
       name,
       arguments: hasBound ? { ...checked, ...(await presentValues(boundParams)) } : checked,
