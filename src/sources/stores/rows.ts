@@ -1,0 +1,25 @@
+import type { Call } from '../../core/call.js';
+import { stringifyJson } from '../../core/json.js';
+import type { Rows } from '../../core/result.js';
+import { RowWriter } from '../../core/row-writer.js';
+
+/** A result with one row for each value. */
+export function rowsOf(values: Iterable<unknown>, call: Call): Rows {
+  const writer = new RowWriter(call.limits);
+  for (const value of values) if (!writer.addJson(stringifyJson(value))) break;
+  return writer.finish();
+}
+
+/** JSON has no number for NaN and the infinities. */
+export function finiteOrText(value: number): number | string {
+  return Number.isFinite(value) ? value : String(value);
+}
+
+/** The shortest decimal that stands for a 32-bit float: 0.1, not 0.10000000149011612. */
+export function shortestFloat32(value: number): number {
+  for (let digits = 1; digits < 9; digits++) {
+    const shorter = Number(value.toPrecision(digits));
+    if (Math.fround(shorter) === value) return shorter;
+  }
+  return Number(value.toPrecision(9));
+}

@@ -1,0 +1,42 @@
+import { execFileSync } from 'node:child_process';
+import { Valkey } from 'iovalkey';
+import { findProgram, freePort, portIsOpen, startServer } from './programs.js';
+import { scratch } from './sluice.js';
+
+export const redisProgram = () => findProgram('redis-server', { debian: 'redis-server' });
+export const valkeyProgram = () => findProgram('valkey-server', { conda: ['valkey-server'] });
+
+/** Starts a server that keeps nothing on disk, with a client that is independent of Sluice's own. */
+export async function startRedis(program, { args = [], port: fixedPort = undefined } = {}) {
+  const port = fixedPort ?? (await freePort());
+  const folder = scratch();
+  const server = await startServer(
+    program,
+    ['--port', `${port}`, '--bind', '127.0.0.1', '--save', '', ...args],
+    {
+      cwd: folder.path,
+      ready: () => portIsOpen(port),
+    },
+  );
+  const client = new Valkey({ port, host: '127.0.0.1', lazyConnect: true });
+  async function stop() {
+    client.disconnect();
+    await server.stop();
+    folder.remove();
+  }
+  return { port, address: `127.0.0.1:${port}`, client, stop, [Symbol.asyncDispose]: stop };
+}
+
+/** A key and a self-signed certificate for 127.0.0.1, as files in the folder. */
+export function selfSigned(folder) {
+  const [key, cert] = [folder.file('key.pem'), folder.file('cert.pem')];
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test';
+  execFileSync(
+    'openssl',
+    [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', key, '-out', cert],
+    {
+      stdio: 'ignore',
+    },
+  );
+  return { key, cert };
+}
