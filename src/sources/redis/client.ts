@@ -69,10 +69,12 @@ export class RedisClient {
     let node = await this.#ownerOf(key);
     let asking = false;
     for (let hops = 0; hops < MOST_REDIRECTIONS; hops++) {
-      const replies: Reply[] = await node.send(asking ? [['ASKING'], command] : [command], request).catch((error) => {
-        if (this.#owners && error instanceof ServerError) this.#entry = undefined;
-        throw error;
-      });
+      const replies: Reply[] = await node
+        .send(asking ? [['ASKING'], command] : [command], request)
+        .catch((error) => {
+          if (this.#owners && error instanceof ServerError) this.#entry = undefined;
+          throw error;
+        });
       const reply = replies.at(-1);
       const [kind, slot, target = ''] = (this.#owners && errorOf(reply)?.split(' ')) || [];
       const address = parseAddress(target, node.address.host);

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
+import { copyBytes, encodeText, escapedBytes, put } from '../../core/escaped-bytes.js';
 import type { RowLimits } from '../../core/limits.js';
 import type { RowWriter } from '../../core/row-writer.js';
-import { copyBytes, encodeText, escapedBytes, put, putAscii, reserveRow } from '../stores/bytes.js';
+import { putAscii, reserveRow } from '../stores/bytes.js';
 import { doubleOf, type Reply, RespReader, TYPE } from './resp.js';
 
 /** A control character takes seven bytes once it is escaped twice. */

@@ -1,7 +1,5 @@
 import type { RowWriter } from '../../core/row-writer.js';
 
-export { copyBytes, encodeText, escapedBytes, put } from '../postgres/encoders.js';
-
 // Encoders write a row's JSON, escaped as inside a JSON string, by index alone. A write past the
 // buffer's end is then ignored, and `commit` refuses the row by its length.
 

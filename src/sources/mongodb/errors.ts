@@ -1,0 +1,44 @@
+import {
+  MongoBulkWriteError,
+  MongoError,
+  MongoNetworkError,
+  MongoServerError,
+  MongoServerSelectionError,
+  MongoWriteConcernError,
+} from 'mongodb';
+import { AgentError, messageOf, outcomeUnknown, ServerError, SluiceError } from '../../core/errors.js';
+import { SqlError } from '../../sql/errors.js';
+
+/** AuthenticationFailed, and the codes of a server that is stepping down or stopping. */
+const UNAVAILABLE = new Set([18, 91, 189, 10107, 11600, 11602, 13435, 13436]);
+const INTERRUPTED = 11601;
+const TIME_LIMIT = 50;
+
+export function translateError(error: unknown, writes: boolean, stopped: Error | undefined): Error {
+  if (error instanceof SluiceError) return error;
+  // A bulk write wraps whatever failed it.
+  const inner =
+    error instanceof MongoBulkWriteError && error.errorResponse instanceof MongoError
+      ? error.errorResponse
+      : error;
+  const isUnconfirmed =
+    inner instanceof MongoWriteConcernError || (error instanceof MongoBulkWriteError && error.err);
+  if (writes && (inner instanceof MongoNetworkError || isUnconfirmed)) return outcomeUnknown(error);
+  const code = inner instanceof MongoServerError ? Number(inner.code) : undefined;
+  if (writes && (code === INTERRUPTED || code === TIME_LIMIT)) {
+    const reason = stopped?.message ?? `${messageOf(error)}.`;
+    return new AgentError(`${reason} What the write had changed by then stays changed.`, {
+      code: 'outcome-unknown',
+    });
+  }
+  if (stopped) return stopped;
+  if (
+    inner instanceof MongoNetworkError ||
+    inner instanceof MongoServerSelectionError ||
+    UNAVAILABLE.has(code ?? 0)
+  )
+    return new ServerError(`MongoDB is not available: ${messageOf(error)}`, { cause: error });
+  const before =
+    error instanceof MongoBulkWriteError ? ` (documents inserted before it: ${error.insertedCount})` : '';
+  return new SqlError(messageOf(error) + before, code?.toString());
+}

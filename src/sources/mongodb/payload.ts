@@ -1,0 +1,43 @@
+import { isExactNumber, stringifyJson } from '../../core/json.js';
+import type { ParameterDefinition } from '../../core/parameter-definition.js';
+import type { ConfigReport } from '../../core/source.js';
+import { compileTemplate } from '../../core/template/compile.js';
+import { fillJson, JSON_TEMPLATE_FUNCTIONS, jsonTemplateData } from '../../core/template/json.js';
+import { type Hole, renderPieces } from '../../core/template/render.js';
+import { unmarked } from '../../core/template/values.js';
+import type { Arguments } from '../../core/tool.js';
+import { escapeJson } from '../../core/wire.js';
+import { markFor, parseTree, type Tree } from './json-tree.js';
+
+export type Payload = (args: Arguments) => Tree;
+
+/** Compiles a `…Payload` field. What it gives still tells the author's JSON from the arguments in it. */
+export function compilePayload(
+  field: string,
+  source: string,
+  parameters: readonly ParameterDefinition[],
+  report: ConfigReport,
+): Payload {
+  const template = compileTemplate(
+    { source, path: [field], parameters, functions: JSON_TEMPLATE_FUNCTIONS },
+    report,
+  );
+  const vouched = parameters.filter(({ raw, allowedValues }) => raw || allowedValues?.length);
+  return (args) => {
+    const isVouched = (value: unknown, hole: Hole): boolean =>
+      vouched.some(
+        ({ name }) =>
+          (args[name] === value || args[name] === unmarked(hole.value)) &&
+          hole.action.split(/[^\p{L}\p{N}_.]/u).includes(`.${name}`),
+      );
+    const marked: unknown[] = [];
+    const mark = (value: unknown): string => markFor(marked.push(value) - 1);
+    const text = fillJson(renderPieces(template, jsonTemplateData(parameters, args)), {
+      value: (value, hole) =>
+        isExactNumber(value) || isVouched(value, hole) ? stringifyJson(value) : mark(value),
+      text: (value, hole) =>
+        isExactNumber(hole.value) || isVouched(value, hole) ? escapeJson(value) : mark(value),
+    });
+    return parseTree(text, field, marked);
+  };
+}

@@ -1,0 +1,132 @@
+import type { Db, Document } from 'mongodb';
+import pLimit from 'p-limit';
+import type { Call } from '../../core/call.js';
+import type { Column, Table } from '../../sql/schema/model.js';
+import { SchemaView } from '../../sql/schema/view.js';
+import { entriesOf, isSystemCollection, isSystemDatabase } from './guard.js';
+import type { MongoStore, Tagged } from './store.js';
+
+const SAMPLE_SIZE = 50;
+/** The server sends no document larger than this for a sample. */
+const LARGEST_SAMPLED_BYTES = 256 * 1024;
+const MOST_FIELDS = 500;
+const MOST_DEPTH = 5;
+const KEPT_MS = 60_000;
+const UNAUTHORIZED = 13;
+const TYPE_NAMES: Record<string, string> = {
+  ObjectId: 'objectId',
+  Int32: 'int',
+  Decimal128: 'decimal',
+  Binary: 'binData',
+  BSONRegExp: 'regex',
+};
+
+/** The collections as tables, whose columns are the field paths that a random sample holds. */
+export class SampledSchema {
+  readonly #kept = new Map<string | undefined, { view: SchemaView; until: number }>();
+
+  constructor(private readonly store: MongoStore) {}
+
+  /** Of one database, or of all that are not the server's own. */
+  async view(database: string | undefined, call: Call): Promise<SchemaView> {
+    const kept = this.#kept.get(database);
+    if (kept && kept.until > Date.now()) return kept.view;
+    const tables = await this.store.operate(call, false, (tagged) => this.#read(database, tagged, call));
+    const view = new SchemaView({ tables, routines: [] }, (name) =>
+      /^[\w.$-]+$/.test(name) ? name : JSON.stringify(name),
+    );
+    this.#kept.set(database, { view, until: Date.now() + KEPT_MS });
+    return view;
+  }
+
+  async #read(database: string | undefined, tagged: Tagged, { cancellation }: Call): Promise<Table[]> {
+    const { client } = this.store;
+    const listed = database
+      ? [{ name: database }]
+      : (await client.db().admin().listDatabases({ nameOnly: true, authorizedDatabases: true })).databases;
+    const limit = pLimit(4);
+    const tables: Table[][] = [];
+    for (const { name: schema } of listed.filter(({ name }) => database || !isSystemDatabase(name))) {
+      const db = client.db(schema);
+      const collections = await db
+        .listCollections({}, { nameOnly: true, authorizedCollections: true })
+        .toArray();
+      const sampling = collections
+        .filter(({ name }) => !isSystemCollection(name))
+        .map(({ name, type = 'collection' }) =>
+          limit(async () => {
+            cancellation.throwIfCancelled();
+            return {
+              schema,
+              name,
+              kind: type,
+              unqualified: database !== undefined,
+              ...(await sample(db, name, type, tagged)),
+            };
+          }),
+        );
+      tables.push(await Promise.all(sampling));
+    }
+    return tables.flat();
+  }
+}
+
+async function sample(
+  db: Db,
+  name: string,
+  kind: string,
+  tagged: Tagged,
+): Promise<Pick<Table, 'columns' | 'rowEstimate' | 'comment'>> {
+  const collection = db.collection(name);
+  // On a view, $sample and counting would compute all of it.
+  const isPlain = kind === 'collection';
+  const pipeline = [
+    isPlain ? { $sample: { size: SAMPLE_SIZE } } : { $limit: SAMPLE_SIZE },
+    { $match: { $expr: { $lte: [{ $bsonSize: '$$ROOT' }, LARGEST_SAMPLED_BYTES] } } },
+  ];
+  try {
+    const documents = await collection
+      .aggregate(pipeline, { ...tagged, promoteValues: false, bsonRegExp: true })
+      .toArray();
+    return {
+      columns: fieldsOf(documents),
+      rowEstimate: isPlain ? await collection.estimatedDocumentCount(tagged) : undefined,
+    };
+  } catch (error) {
+    if ((error as { code?: number }).code !== UNAUTHORIZED) throw error;
+    return { columns: [], comment: 'this login may not read it' };
+  }
+}
+
+function fieldsOf(documents: readonly Document[]): Column[] {
+  const fields = new Map<string, { types: Set<string>; holders: Set<Document> }>();
+  function visit(value: unknown, prefix: string, depth: number, holder: Document): void {
+    for (const [key, member] of depth < MOST_DEPTH ? entriesOf(value) : []) {
+      const path = prefix + key;
+      if (!fields.has(path) && fields.size >= MOST_FIELDS) continue;
+      const field = fields.get(path) ?? { types: new Set(), holders: new Set() };
+      fields.set(path, field);
+      field.holders.add(holder);
+      if (!Array.isArray(member)) field.types.add(typeOf(member));
+      else if (member.length === 0) field.types.add('[]');
+      else for (const item of member) field.types.add(`${typeOf(item)}[]`);
+      for (const item of [member].flat())
+        if (!Array.isArray(item)) visit(item, `${path}.`, depth + 1, holder);
+    }
+  }
+  for (const document of documents) visit(document, '', 0, document);
+  return [...fields].map(([name, { types, holders }]) => {
+    if ([...types].some((type) => /.\[\]$/.test(type))) types.delete('[]');
+    return { name, type: [...types].sort().join('|'), required: holders.size === documents.length };
+  });
+}
+
+function typeOf(value: unknown): string {
+  if (value == null) return 'null';
+  if (typeof value !== 'object') return typeof value === 'boolean' ? 'bool' : typeof value;
+  if (value instanceof Date) return 'date';
+  if (Array.isArray(value)) return 'array';
+  if (Object.getPrototypeOf(value) === Object.prototype) return 'object';
+  const type = String((value as { _bsontype?: string })._bsontype);
+  return TYPE_NAMES[type] ?? type.toLowerCase();
+}
