@@ -81,7 +81,7 @@ function officialClient({ revision = undefined, elicit = undefined }) {
 export async function startSluice(config, settings = {}) {
   const { folder, auditDirectory, args, options } = launchPlan(config, settings);
   let url: string;
-  const server = await startServer(process.execPath, [...args, '--port', '0'], {
+  const server = await startServer(process.execPath, [...args, '--port', String(settings.port ?? 0)], {
     ...options,
     stopSignal: 'SIGTERM',
     ready(output) {

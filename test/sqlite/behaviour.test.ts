@@ -1,0 +1,115 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { configOf, parameter, runSluice, startSluice } from '../support/sluice.js';
+import { startSqlite } from '../support/sqlite.js';
+
+const ENDLESS = 'WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) SELECT count(*) FROM c';
+const TOOLS = {
+  read: { kind: 'sqlite-execute-sql' },
+  write: { kind: 'sqlite-execute-sql', writeMode: 'allowed' },
+  hasty: { kind: 'sqlite-execute-sql', writeMode: 'allowed', queryTimeout: '1s' },
+};
+const sqlite = startSqlite(`CREATE TABLE makers (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, founded DATE);
+  CREATE TABLE parts (id INTEGER PRIMARY KEY, maker INTEGER REFERENCES makers (id)); INSERT INTO makers VALUES (1, 'a', '2024-02-29')`);
+let app;
+beforeAll(async () => {
+  const fixed = (statement, ...parameters) => ({ kind: 'sqlite-sql', statement, parameters });
+  const ab = [parameter('a'), parameter('b')];
+  app = await startSluice(
+    configOf(sqlite.source, {
+      ...TOOLS,
+      marks: fixed("SELECT ?2 AS numbered, $1 AS dollar, :b AS named, '?' AS text", ...ab),
+      script: fixed('INSERT INTO makers (name) VALUES (?); SELECT name || ? AS v FROM makers WHERE id = last_insert_rowid()', ...ab),
+      legacy: fixed('SELECT "plain text" AS v'),
+      star: fixed('SELECT * FROM parts, (SELECT 1 AS one)'),
+    }),
+  );
+});
+afterAll(() => app.stop().then(sqlite.stop));
+
+test.for([
+  ['-9223372036854775808', '-9223372036854775808'],
+  ['0.1 + 0.2', '0.30000000000000004'],
+  ['-9e999', '"-Infinity"'],
+  ["x'00ff'", '"AP8="'],
+  ["x''", '""'],
+  ["'123'", '"123"'],
+  ["json_object('a', 1)", '"{\\"a\\":1}"'],
+  ['(SELECT founded FROM makers)', '"2024-02-29"'],
+])('%s is %s', async ([expression, json]) => {
+  expect(await app.texts('read', { sql: `SELECT ${expression} AS v` })).toEqual([`{"v":${json}}`]);
+});
+
+test('binds every kind of placeholder, also through a script', async () => {
+  expect(await app.call('marks', { a: 'A', b: 'B' })).toEqual([{ numbered: 'B', dollar: 'A', named: 'B', text: '?' }]);
+  expect(await app.call('script', { a: 'A', b: 'B' })).toEqual([{ v: 'AB' }]);
+  await expect(app.call('read', { sql: 'SELECT ?' })).rejects.toThrow('has no value');
+});
+
+test("takes the operator's double-quoted strings, and reports the model's misspelt column", async () => {
+  expect(await app.call('legacy')).toEqual([{ v: 'plain text' }]);
+  await expect(app.call('read', { sql: 'SELECT "nmae" FROM makers' })).rejects.toThrow('no such column');
+});
+
+test('follows a table whose columns change', async () => {
+  await sqlite.query('INSERT INTO parts VALUES (1, 1)');
+  expect(await app.call('star')).toEqual([{ id: 1, maker: 1, one: 1 }]);
+  expect(await app.call('star')).toHaveLength(1);
+  await sqlite.query('ALTER TABLE parts RENAME id TO part');
+  expect(await app.call('star')).toEqual([{ part: 1, maker: 1, one: 1 }]);
+});
+
+test("keeps a trigger's body together, and runs VACUUM", async () => {
+  const sql = 'CREATE TRIGGER g AFTER DELETE ON parts BEGIN SELECT CASE WHEN 1 THEN 2 END; SELECT 3; END; DROP TRIGGER g';
+  expect(await app.call('write', { sql })).toEqual([{ rowsAffected: 0 }]);
+  expect(await app.call('write', { sql: 'VACUUM' })).toEqual([{ rowsAffected: 0 }]);
+});
+
+test('leaves nothing on a connection for the next call', async () => {
+  await app.call('write', { sql: "INSERT INTO makers (name) VALUES ('z')" });
+  expect(await app.call('write', { sql: 'SELECT last_insert_rowid() AS id' })).toEqual([{ id: 0 }]);
+  await app.call('write', { sql: 'CREATE TEMP TABLE scratch (a)' });
+  await app.call('write', { sql: 'PRAGMA foreign_keys = ON' });
+  expect(await app.call('write', { sql: 'SELECT name FROM temp.sqlite_schema' })).toEqual([]);
+  expect(await app.call('write', { sql: 'PRAGMA foreign_keys' })).toEqual([{ foreign_keys: 0 }]);
+});
+
+test('undoes a write that runs out of time, and keeps a :memory: database', async () => {
+  await using memory = await startSluice(configOf({ kind: 'sqlite', database: ':memory:' }, TOOLS));
+  await memory.call('write', { sql: 'CREATE TABLE t (a); INSERT INTO t VALUES (1)' });
+  await expect(memory.call('hasty', { sql: `DELETE FROM t; ${ENDLESS}` })).rejects.toThrow('queryTimeout');
+  expect(await memory.call('read', { sql: 'SELECT a FROM t' })).toEqual([{ a: 1 }]);
+});
+
+test('answers the reads that were sent along with a runaway one', async () => {
+  const runaway = app.call('read', { sql: ENDLESS }, { meta: { 'sluice/limits': { queryTimeoutMs: 1500 } } }).catch((error) => error.message);
+  const numbers = Array.from({ length: 30 }, (_, n) => n);
+  expect(await Promise.all(numbers.map(async (n) => (await app.call('read', { sql: `SELECT ${n} AS n` }))[0].n))).toEqual(numbers);
+  expect(await runaway).toContain('limit of 1.5s');
+});
+
+test('leaves no process behind when it is killed in mid-query', async () => {
+  await using doomed = await startSluice(configOf(sqlite.source, TOOLS));
+  await doomed.call('read', { sql: 'SELECT 1' });
+  await doomed.call('read', { sql: ENDLESS }, { signal: AbortSignal.timeout(200) }).catch(() => {});
+  const children = execFileSync('pgrep', ['-P', String(doomed.child.pid)], { encoding: 'utf8' }).trim().split('\n');
+  doomed.child.kill('SIGKILL');
+  const states = () => execFileSync('ps', ['-A', '-o', 'pid=,state='], { encoding: 'utf8' }).split('\n').map((line) => line.trim().split(/\s+/));
+  await expect.poll(() => states().filter(([pid, state]) => children.includes(pid) && state !== 'Z')).toEqual([]);
+});
+
+const listTables = (database, args) => runSluice(['--prebuilt', 'sqlite', 'invoke', 'list_tables', JSON.stringify(args)], { env: { SQLITE_DATABASE: database } });
+
+test('names a file that does not exist, and does not make one', async () => {
+  const path = `${sqlite.path}.typo`;
+  expect((await listTables(path, {})).stderr).toContain(`${path}: the file does not exist`);
+  expect(existsSync(path)).toBe(false);
+});
+
+test('lists tables through the prebuilt', async () => {
+  const listed = async (args) => JSON.parse((await listTables(sqlite.path, args)).stdout).map((row) => row.object_details);
+  expect(await listed({ output_format: 'simple' })).toEqual([{ name: 'makers' }, { name: 'parts' }]);
+  const [parts] = await listed({ table_names: 'parts, other' });
+  expect(parts.constraints[1]).toMatchObject({ constraint_columns: ['maker'], foreign_key_referenced_table: 'makers' });
+});
