@@ -17,6 +17,7 @@ await build({
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
     adk: 'src/adk/index.ts',
+    auth: 'src/client/auth.ts',
     evals: 'src/evals/index.ts',
     'ai-sdk': 'src/adapters/ai-sdk.ts',
     langchain: 'src/adapters/langchain.ts',

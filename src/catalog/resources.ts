@@ -34,7 +34,6 @@ export interface ResourceTemplate extends Readable {
 
 const UI_MIME_TYPE = 'text/html;profile=mcp-app';
 const domains = v.optional(v.array(text()));
-const granted = v.optional(v.boolean());
 
 const commonFields = {
   title: v.optional(v.string()),
@@ -61,9 +60,7 @@ const commonFields = {
       baseUriDomains: domains,
     }),
   ),
-  permissions: v.optional(
-    v.strictObject({ camera: granted, microphone: granted, geolocation: granted, clipboardWrite: granted }),
-  ),
+  permissions: v.optional(v.array(v.picklist(['camera', 'microphone', 'geolocation', 'clipboardWrite']))),
 };
 
 export const resourceFields = {
@@ -94,9 +91,7 @@ function uiOf({
   csp,
   permissions,
 }: ConfigOf<typeof commonFields>): Readable['ui'] {
-  const grants =
-    permissions &&
-    Object.entries(permissions).flatMap(([name, isGranted]) => (isGranted ? [[name, {}]] : []));
+  const grants = permissions?.map((name) => [name, {}]);
   return ui ? { csp, permissions: grants && Object.fromEntries(grants), domain, prefersBorder } : undefined;
 }
 
@@ -160,10 +155,9 @@ export function compileResourceTemplate(
 
   async function read(uri: string): Promise<Contents | undefined> {
     if (!uri.startsWith(prefix) || !uri.endsWith(suffix)) return undefined;
-    const wanted = decodeURIComponent(uri.slice(onDisk ? 'file://'.length : prefix.length)).replace(
-      /^\/(?=\w:)/,
-      '',
-    );
+    // In a file: URI the template's own text is part of the path.
+    const named = onDisk ? uri.slice('file://'.length) : uri.slice(prefix.length, uri.length - suffix.length);
+    const wanted = decodeURIComponent(named).replace(/^\/(?=\w:)/, '');
     for (const base of [file.directory, ...folders]) {
       const path = await confined(resolve(base, wanted), folders);
       if (!path) continue;

@@ -25,6 +25,8 @@ const listsAll =
 const named = COMMANDS.filter(([name]) => words.includes(name) && name !== 'completion');
 const wanted = named.length > 0 || words[0] === 'serve' ? named : listsAll ? COMMANDS : [];
 for (const { register } of await Promise.all(wanted.map(([, load]) => load()))) register(program);
+// Set last, or the commands would inherit it. It lets a stray word be reported as an unknown command.
+program.allowExcessArguments();
 
 try {
   await program.parseAsync();

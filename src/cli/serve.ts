@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import type { Catalog } from '../catalog/catalog.js';
 import { Service } from '../catalog/service.js';
 import { watchConfig } from '../catalog/watch.js';
+import { suggest } from '../core/spelling.js';
 import { Dispatcher } from '../mcp/dispatcher.js';
 import { bindingFault } from '../server/bindings.js';
 import { DEFAULT_MAX_REQUEST_BYTES } from '../server/options.js';
@@ -85,7 +86,17 @@ export function registerServe(program: Command): void {
     .addOption(new Option('--enable-draft-specs').hideHelp())
     .addOption(new Option('--defer-source-connect').hideHelp())
     .helpCommand(true)
-    .action((options: ServeOptions) => serve(options));
+    .action((options: ServeOptions) => {
+      const [word] = program.args;
+      if (word === undefined) return serve(options);
+      if (word.includes(':')) throw new Error('a database URL goes after --dsn');
+      throw new Error(
+        `unknown command "${word}"${suggest(
+          word,
+          program.commands.map((command) => command.name()),
+        )}`,
+      );
+    });
   program
     .command('serve')
     .description('serve the tools of a config (the default command)')

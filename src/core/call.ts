@@ -19,6 +19,8 @@ export interface Caller {
 }
 
 export interface Question {
+  /** Its name among the `inputRequests` of the stateless revision. */
+  readonly key?: string;
   readonly message: string;
   /** A flat JSON Schema object, as MCP elicitation allows. */
   readonly requestedSchema: Readonly<Record<string, unknown>>;

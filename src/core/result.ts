@@ -20,6 +20,8 @@ export interface Rows {
   readonly count: number;
   readonly truncated: Truncation | undefined;
   readonly rowsAffected: number | undefined;
+  /** Set where the one row is the whole answer, and no element of a list. */
+  readonly single?: boolean;
 }
 
 export type ContentBlock =
@@ -65,7 +67,7 @@ export function rowValues<Row = Record<string, unknown>>(rows: Rows): Row[] {
 
 /** The whole result as JSON text, for interfaces that have no content blocks. */
 export function resultJson(result: ToolResult): string {
-  if (result.kind === 'rows') return unescapeJson(escapedRowList(result));
+  if (result.kind === 'rows') return unescapeJson(result.single ? result.data : escapedRowList(result));
   const texts = result.blocks.flatMap((block) => (block.type === 'text' ? [block.text] : []));
   return stringifyJson(
     result.structured ?? (texts.length === result.blocks.length ? texts.join('\n') : result.blocks),

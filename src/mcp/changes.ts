@@ -88,7 +88,7 @@ export function watchForSession(service: Service, session: Session, groupName: s
 
 export const subscribe: Method = ({ uri }, context: Context) => {
   const resource = findResource(uri, context);
-  if (!resource) throw new RpcError(CODES.resourceNotFound, `resource not found: ${JSON.stringify(uri)}`);
+  if (!resource) throw new RpcError(CODES.resourceNotFound, `resource not found: ${stringifyJson(uri)}`);
   context.session?.subscriptions.add(resource.uri);
   return resultOf({});
 };

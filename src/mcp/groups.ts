@@ -1,3 +1,4 @@
+import { stringifyJson } from '../core/json.js';
 import type { Context, Method } from './exchange.js';
 import { describePrompts } from './prompts.js';
 import { CODES, RpcError, resultOf, TOOLBOX_EXTENSION } from './protocol.js';
@@ -25,7 +26,7 @@ export const getGroup: Method = ({ name = '' }, context) => {
   if (!group)
     throw new RpcError(
       CODES.invalidParams,
-      `invalid group name: group with name ${JSON.stringify(name)} does not exist`,
+      `invalid group name: group with name ${stringifyJson(name)} does not exist`,
     );
   return resultOf({
     name,

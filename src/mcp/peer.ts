@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Answer, InputRequired, type Peer, type Question } from '../core/call.js';
 import type { Cancellation } from '../core/cancellation.js';
-import { isRecord } from '../core/json.js';
+import { isRecord, own } from '../core/json.js';
 import { type Wire, wireJson } from '../core/wire.js';
 import type { Context } from './exchange.js';
 import { META, notification, type Params, type Result, resultOf, STATELESS } from './protocol.js';
@@ -40,19 +40,22 @@ export function peerFor(params: Params, { client, meta, send, session, revision 
       peer.ask = (question, cancellation) => askInFlight(question, cancellation, session, send);
     return peer;
   }
-  const given = isRecord(params.inputResponses) ? params.inputResponses[QUESTION_KEY] : undefined;
+  const responses = isRecord(params.inputResponses) ? params.inputResponses : undefined;
+  const given = own(responses, QUESTION_KEY);
   const state = typeof params.requestState === 'string' ? params.requestState : undefined;
   peer.resumed = isRecord(given) ? { answer: answerOf(given), state } : undefined;
   peer.ask = async (question, _cancellation, nextState) => {
-    if (peer.resumed && peer.resumed.state === nextState) return peer.resumed.answer;
+    const response = own(responses, question.key ?? QUESTION_KEY);
+    if (isRecord(response) && state === nextState) return answerOf(response);
     throw new InputRequired(question, nextState);
   };
   return peer;
 }
 
 export function inputRequiredResult({ question, state }: InputRequired): Result {
+  const { key = QUESTION_KEY, ...form } = question;
   const inputRequests = {
-    [QUESTION_KEY]: { method: 'elicitation/create', params: { mode: 'form', ...question } },
+    [key]: { method: 'elicitation/create', params: { mode: 'form', ...form } },
   };
   return { ...resultOf({ inputRequests, requestState: state }), type: 'input_required' };
 }
@@ -76,7 +79,8 @@ function askInFlight(
       stopListening();
       resolve(answerOf(result));
     });
-    send(wireJson({ jsonrpc: '2.0', id, method: 'elicitation/create', params: question }));
+    const params = { ...question, key: undefined };
+    send(wireJson({ jsonrpc: '2.0', id, method: 'elicitation/create', params }));
   });
 }
 

@@ -1,7 +1,7 @@
 import type { Group } from '../catalog/catalog.js';
 import type { Prompt } from '../catalog/prompts.js';
 import { ArgumentError } from '../core/errors.js';
-import { isRecord } from '../core/json.js';
+import { isRecord, stringifyJson } from '../core/json.js';
 import { isRequired } from '../core/parameter-parser.js';
 import { isPlainEntry } from '../core/value-list.js';
 import type { Method } from './exchange.js';
@@ -24,10 +24,7 @@ export function describePrompts({ prompts }: Group): object[] {
 function findPrompt(name: unknown, { prompts }: Group): Prompt {
   const prompt = prompts.get(name as string);
   if (prompt) return prompt;
-  throw new RpcError(
-    CODES.invalidParams,
-    `invalid prompt name: prompt with name ${JSON.stringify(name)} does not exist`,
-  );
+  throw new RpcError(CODES.invalidParams, `prompt with name ${stringifyJson(name)} does not exist`);
 }
 
 export const listPrompts: Method = (_params, { group }) =>

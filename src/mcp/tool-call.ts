@@ -58,6 +58,8 @@ export const callTool: Method = async (params, context) => {
     if (error instanceof InputRequired) return inputRequiredResult(error);
     if (error instanceof SecureArgumentError) throw new RpcError(CODES.invalidParams, error.message);
     if (!(error instanceof AgentError)) throw error;
+    // MCP wants a protocol error for a request state that fails its integrity check.
+    if (error.code === 'approval-invalid') throw new RpcError(CODES.invalidParams, error.message);
     const text =
       error instanceof ArgumentError ? `provided parameters were invalid: ${error.message}` : error.message;
     return { ...errorResult(text), meta: `"sluice/code":${JSON.stringify(error.code)}` };

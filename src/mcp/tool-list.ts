@@ -1,5 +1,6 @@
 import type { Group } from '../catalog/catalog.js';
 import { BoundedCache } from '../core/bounded-cache.js';
+import type { Caller } from '../core/call.js';
 import { objectSchema } from '../core/parameter-schema.js';
 import { offeredParameters, type ServedTool } from '../pipeline/served-tool.js';
 import type { Context, Method } from './exchange.js';
@@ -15,9 +16,14 @@ const ROWS_SCHEMA = {
   },
 };
 
+/** What decides how tools are listed for a client. */
+type Audience = Pick<Context, 'catalog' | 'group' | 'revision' | 'extensions'> & {
+  readonly caller: Pick<Caller, 'bound'>;
+};
+
 const lists = new WeakMap<Group, BoundedCache<string, Result>>();
 
-export function hasSecureParameters(tool: ServedTool, { caller }: Pick<Context, 'caller'>): boolean {
+export function hasSecureParameters(tool: ServedTool, { caller }: Pick<Audience, 'caller'>): boolean {
   return tool.parameters.some(({ secure, name }) => secure && !caller.bound?.has(name));
 }
 
@@ -31,14 +37,14 @@ export const listTools: Method = (_params, context) => {
   );
 };
 
-export function describeTools(context: Context): object[] {
+export function describeTools(context: Audience): object[] {
   const takesSecure = context.extensions.includes(TOOLBOX_EXTENSION);
   return [...context.group.tools.values()]
     .filter((tool) => takesSecure || !hasSecureParameters(tool, context))
     .map((tool) => describeTool(tool, context));
 }
 
-function describeTool(tool: ServedTool, context: Context): object {
+function describeTool(tool: ServedTool, context: Audience): object {
   const { caller, revision, extensions, catalog } = context;
   const { name, description, annotations, authRequired, behaviour } = tool;
   const offered = offeredParameters(tool, caller.bound);

@@ -4,11 +4,13 @@ import { Refusal, WriteRefused } from '../core/errors.js';
 import { stringifyJson } from '../core/json.js';
 import type { Limits } from '../core/limits.js';
 import { type ToolResult, textResult } from '../core/result.js';
+import type { Source } from '../core/source.js';
 import type { Arguments, Invocation, Preview } from '../core/tool.js';
 import type { Approvals } from './approvals.js';
 import { lowered, withinDeadline } from './deadline.js';
 import type { CallObserver, CallRecord, CallRequest } from './request.js';
 import { DRY_RUN } from './served-tool.js';
+import type { SourceHandle } from './source-handle.js';
 
 /** One authorized call on its way through the tool's write rule. */
 export class Execution {
@@ -32,7 +34,8 @@ export class Execution {
     if (mode === 'blocked' && behaviour.writes === 'always')
       throw new WriteRefused(`this tool writes. ${advice}`);
 
-    const plainRead = source?.opened !== undefined && behaviour.isPlainRead?.(source.opened) === true;
+    const plainRead =
+      behaviour.isPlainRead?.(source && (source.opened ?? (await this.#open(source)))) === true;
     // In `confirm` mode the engine tells reads from writes, so that only writes are put to a person.
     const readsFirst =
       mode === 'blocked' ||
@@ -54,6 +57,10 @@ export class Execution {
     if (behaviour.writes === 'never') return this.#invoke(this.#call('read'), behaviour.run);
     this.#announceWrite();
     return this.#invoke(this.#call('write', false, approvedRows), behaviour.run);
+  }
+
+  #open(source: SourceHandle): Promise<Source> {
+    return withinDeadline(this.#call('read'), () => source.open());
   }
 
   async #dryRun(): Promise<ToolResult> {

@@ -19,11 +19,16 @@ export interface Dialect {
   /** Matches a placeholder as authors write it: `?`, a sign and a number, or a sign and a name. */
   readonly placeholder: RegExp;
   /** The placeholder that the driver takes for the value at a position, counted from 1. */
-  bindMark(position: number): string;
+  bindMark(position: number, value?: unknown): string;
   /** Whether one bind mark can stand in several places. */
   readonly reusesMarks?: boolean;
   /** What stands in `IN (…)` for an empty array. Undefined where arrays bind whole and are not expanded. */
   readonly emptyList?: string;
+  /**
+   * Matches the first words (upper case, one space apart) of a statement that runs to the end of the text,
+   * semicolons included: a PL/SQL block, a T-SQL batch.
+   */
+  readonly block?: RegExp;
   /** Whether a fixed tool's statement may be several. */
   readonly fixedScripts?: boolean;
 }

@@ -42,7 +42,7 @@ export function bindSlots(
 ): Pick<SqlStatement, 'text' | 'values' | 'holes'> {
   const bound: unknown[] = [];
   const marks = new Map<number, string>();
-  const mark = (value: unknown): string => dialect.bindMark(bound.push(value));
+  const mark = (value: unknown): string => dialect.bindMark(bound.push(value), value);
   const shifts: [after: number, by: number][] = [[part.start, -part.start]];
   let rewritten = '';
   let from = part.start;

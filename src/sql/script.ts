@@ -1,11 +1,13 @@
 import { Refusal } from '../core/errors.js';
 import type { Span } from './database.js';
 import type { Dialect } from './dialect.js';
-import { keyword, type Token, tokenize } from './tokens.js';
+import { keyword, type Token, tokenize, withoutComments } from './tokens.js';
 
 export interface ScriptPart extends Span {
   /** Without comments. */
   readonly tokens: readonly Token[];
+  /** Set where it matched `Dialect.block`, and so may hold statements of its own. */
+  readonly isBlock?: boolean;
 }
 
 const ROUTINES = new Set(['TRIGGER', 'FUNCTION', 'PROCEDURE', 'EVENT']);
@@ -23,6 +25,12 @@ export function splitScript(text: string, dialect: Dialect): ScriptPart[] {
   let routine = false;
   for (const [index, token] of all.entries()) {
     const word = keyword(token);
+    if (word === ';' && dialect.block && tokens.length > 0) {
+      if (dialect.block.test(tokens.slice(0, 6).map(keyword).join(' '))) {
+        const rest = withoutComments(all.slice(index));
+        return [...parts, { start, end: text.length, tokens: [...tokens, ...rest], isBlock: true }];
+      }
+    }
     if (word === ';' && parentheses <= 0 && blocks <= 0) {
       if (tokens.length > 0) parts.push({ start, end: token.start, tokens });
       [tokens, start, parentheses, blocks, routine] = [[], token.end, 0, 0, false];
@@ -45,7 +53,8 @@ export function splitScript(text: string, dialect: Dialect): ScriptPart[] {
  * would commit what its author meant to undo, so that is refused.
  */
 export function withoutTransactionControl(parts: readonly ScriptPart[]): ScriptPart[] {
-  return parts.filter(({ tokens }) => {
+  return parts.filter(({ tokens, isBlock }) => {
+    if (isBlock) return true;
     const words = tokens.slice(0, 4).map(keyword);
     const [first, second] = words;
     const undoes = (first === 'ROLLBACK' && !words.includes('TO')) || first === 'ABORT';

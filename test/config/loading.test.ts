@@ -6,12 +6,14 @@ const tool = (name, statement, more = '') =>
   `tools:\n  ${name}:\n    kind: sqlite-sql\n    source: db\n    description: d\n    statement: ${statement}\n${more}`;
 const FLAT = `kind: source\nname: db\ntype: sqlite\ndatabase: ":memory:"\n---\n---\nkind: tool\nname: t\ntype: sqlite-sql\nsource: db\ndescription: d\nstatement: SELECT 1 AS n\n`;
 
-const invoke = (config, env = {}, args = '{}') => runSluice(['--config', 'c.yaml', 'invoke', 't', args], { files: { 'c.yaml': config }, env });
+const invoke = (config, env = {}, args = '{}') =>
+  runSluice(['--config', 'c.yaml', 'invoke', 't', args], { files: { 'c.yaml': config }, env });
 const rows = async (...args) => {
   const { stdout, stderr } = await invoke(...args);
   return stdout ? JSON.parse(stdout) : stderr;
 };
-const check = (config, env = {}) => runSluice(['check', '--config', 'c.yaml'], { files: { 'c.yaml': config }, env });
+const check = (config, env = {}) =>
+  runSluice(['check', '--config', 'c.yaml'], { files: { 'c.yaml': config }, env });
 
 describe('file forms (S26, S29)', () => {
   const nested = SOURCE + tool('t', 'SELECT 1 AS n');
@@ -20,8 +22,14 @@ describe('file forms (S26, S29)', () => {
     ['the flat format, with an empty document', FLAT],
     ['both in one file', `${SOURCE}---\n${FLAT.split('---\n').at(-1)}`],
     ['CRLF and a byte-order mark', `\ufeff${nested.replaceAll('\n', '\r\n')}`],
-    ['no final newline, and toolsets first', `toolsets:\n default: [t]\n other:\n    - t\n${nested}    parameters: []`],
-    ['anchors and merge keys', `x-base: &base { kind: sqlite-sql, source: db, description: d }\n${SOURCE}tools:\n  t:\n    <<: *base\n    statement: SELECT 1 AS n`],
+    [
+      'no final newline, and toolsets first',
+      `toolsets:\n default: [t]\n other:\n    - t\n${nested}    parameters: []`,
+    ],
+    [
+      'anchors and merge keys',
+      `x-base: &base { kind: sqlite-sql, source: db, description: d }\n${SOURCE}tools:\n  t:\n    <<: *base\n    statement: SELECT 1 AS n`,
+    ],
     ['the old authSources key', `authSources:\n  g: { kind: google, clientId: abc }\n${nested}`],
     ['a variable in a comment (S23)', `# clientId: \${NOT_SET}\n${nested}`],
   ])('loads %s', async ([, config]) => {
@@ -39,11 +47,20 @@ describe('file forms (S26, S29)', () => {
 });
 
 describe('variables', () => {
-  const echo = (written) => SOURCE + tool('t', 'SELECT ? AS v', `    parameters: [{ name: v, type: string, description: d, default: ${written} }]`);
+  const echo = (written) =>
+    SOURCE +
+    tool(
+      't',
+      'SELECT ? AS v',
+      `    parameters: [{ name: v, type: string, description: d, default: ${written} }]`,
+    );
 
-  test.for(['!r7@x/#%41: $&', '007123', '1.10', 'a\nb: c', '{"}\'', '${OTHER}', 'true'])('%j is data, also inside a flow map (S22)', async (value) => {
-    expect(await rows(echo('${V}'), { V: value })).toEqual([{ v: value }]);
-  });
+  test.for(['!r7@x/#%41: $&', '007123', '1.10', 'a\nb: c', '{"}\'', '${OTHER}', 'true'])(
+    '%j is data, also inside a flow map (S22)',
+    async (value) => {
+      expect(await rows(echo('${V}'), { V: value })).toEqual([{ v: value }]);
+    },
+  );
 
   test.for([
     ['${A:cache}:${B:6379}', {}, 'cache:6379'],
@@ -56,17 +73,24 @@ describe('variables', () => {
 
   test.for(['5432', '"5432"', '${P}', '${Q:5432}'])('port: %s is a port (S24)', async (port) => {
     const config = `sources:\n  pg: { kind: postgres, host: h, port: ${port}, user: u, password: "", database: d, queryParams: \${PARAMS} }`;
-    expect(await check(config, { P: '5432', PARAMS: '{sslmode: require}' })).toMatchObject({ status: 0, stderr: '' });
+    expect(await check(config, { P: '5432', PARAMS: '{sslmode: require}' })).toMatchObject({
+      status: 0,
+      stderr: '',
+    });
   });
 
   test('lists every missing variable with its place', async () => {
-    const { status, stderr } = await check('sources:\n  db:\n    kind: sqlite\n    database: ${ONE}/${TWO}\n');
+    const { status, stderr } = await check(
+      'sources:\n  db:\n    kind: sqlite\n    database: ${ONE}/${TWO}\n',
+    );
     expect(status).toBe(1);
     expect(stderr).toMatch(/2 errors\nc.yaml:4:15: .*ONE is not set.*\nc.yaml:4:22: .*TWO is not set/);
   });
 
   test('warns about a shell-style default (S25)', async () => {
-    expect((await check('sources:\n  db:\n    kind: sqlite\n    database: ${DB:-shop}\n')).stderr).toMatch(/c.yaml:4:15: warning: .*"-"/);
+    expect((await check('sources:\n  db:\n    kind: sqlite\n    database: ${DB:-shop}\n')).stderr).toMatch(
+      /c.yaml:4:15: warning: .*"-"/,
+    );
   });
 });
 
@@ -110,10 +134,22 @@ toolsets:
   });
 
   test.for([
-    ['SELECT * FROM {{ tbl }}', '    templateParameters: [{ name: tbl, type: string, description: d }]', 'write {{.tbl}} with the dot'],
+    [
+      'SELECT * FROM {{ tbl }}',
+      '    templateParameters: [{ name: tbl, type: string, description: d }]',
+      'write {{.tbl}} with the dot',
+    ],
     ['SELECT ?, ?', '    parameters: [{ name: a, type: string, description: d }]', '? has no parameter'],
-    ['SELECT ?', '    parameters: [{ name: a, type: string, description: d, default: null }]', 'stays required'],
-    ['SELECT ?', '    parameters: [{ name: a, type: integer, description: d, default: x }]', 'invalid default'],
+    [
+      'SELECT ?',
+      '    parameters: [{ name: a, type: string, description: d, default: null }]',
+      'stays required',
+    ],
+    [
+      'SELECT ?',
+      '    parameters: [{ name: a, type: integer, description: d, default: x }]',
+      'invalid default',
+    ],
   ])('explains the mistake in %s (S12, S28)', async ([statement, more, advice]) => {
     expect((await check(SOURCE + tool('t', statement, more))).stderr).toContain(advice);
   });
@@ -128,29 +164,50 @@ toolsets:
 
   test('refuses aliases that expand without bound', async () => {
     const levels = Array.from({ length: 30 }, (_, n) => `x-${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`);
-    expect((await check(['x-0: &a0 [1]', ...levels].join('\n'))).stderr).toContain('aliases expand to more than');
+    expect((await check(['x-0: &a0 [1]', ...levels].join('\n'))).stderr).toContain(
+      'aliases expand to more than',
+    );
   });
 });
 
 describe('several files', () => {
-  const files = { 'conf/a.yaml': SOURCE, 'conf/b.yml': SOURCE + tool('t', 'SELECT 1 AS n'), 'conf/notes.txt': '[', 'again.yaml': tool('t', 'SELECT 2') };
+  const files = {
+    'conf/a.yaml': SOURCE,
+    'conf/b.yml': SOURCE + tool('t', 'SELECT 1 AS n'),
+    'conf/notes.txt': '[',
+    'again.yaml': tool('t', 'SELECT 2'),
+  };
 
-  test.for([[['--configs', 'conf/a.yaml,conf/b.yml']], [['--config-folder', 'conf']], [['--tools-folder', 'conf']]])('merges %j', async ([flags]) => {
+  test.for([
+    [['--configs', 'conf/a.yaml,conf/b.yml']],
+    [['--config-folder', 'conf']],
+    [['--tools-folder', 'conf']],
+  ])('merges %j', async ([flags]) => {
     expect(JSON.parse((await runSluice(['invoke', 't', ...flags], { files })).stdout)).toEqual([{ n: 1 }]);
   });
 
   test('names both places of a conflict', async () => {
-    const { stderr } = await runSluice(['check', '--configs', 'conf/b.yml', '--configs', 'again.yaml'], { files });
-    expect(stderr).toContain('again.yaml:2:3: error: resource conflicts detected: tool "t" is also declared at conf/b.yml:6:3');
+    const { stderr } = await runSluice(['check', '--configs', 'conf/b.yml', '--configs', 'again.yaml'], {
+      files,
+    });
+    expect(stderr).toContain(
+      'again.yaml:2:3: error: resource conflicts detected: tool "t" is also declared at conf/b.yml:6:3',
+    );
   });
 
   test('combines a prebuilt toolset with a file', async () => {
-    await using app = await startSluice(files['conf/b.yml'], { args: ['--prebuilt', 'sqlite/sqlite_database_tools'], env: { SQLITE_DATABASE: ':memory:' } });
+    await using app = await startSluice(files['conf/b.yml'], {
+      args: ['--prebuilt', 'sqlite/sqlite_database_tools'],
+      env: { SQLITE_DATABASE: ':memory:' },
+    });
     expect((await app.tools()).map(({ name }) => name)).toEqual(['execute_sql', 'list_tables', 't']);
   });
 
   test('refuses two kinds of file flag', async () => {
-    expect(await runSluice(['--config', 'a', '--config-folder', 'conf'], { files })).toMatchObject({ status: 1, stderr: expect.stringContaining('cannot be used with') });
+    expect(await runSluice(['--config', 'a', '--config-folder', 'conf'], { files })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('cannot be used with'),
+    });
   });
 });
 

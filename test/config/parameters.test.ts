@@ -19,10 +19,23 @@ const SPECS = {
 
 let app;
 beforeAll(async () => {
-  const echo = ([type, rest]) => ({ kind: 'sqlite-sql', statement: 'SELECT ?1 AS v, typeof(?1) AS t', parameters: [parameter('p', type, rest)] });
+  const echo = ([type, rest]) => ({
+    kind: 'sqlite-sql',
+    statement: 'SELECT ?1 AS v, typeof(?1) AS t',
+    parameters: [parameter('p', type, rest)],
+  });
   const tools = Object.fromEntries(Object.entries(SPECS).map(([name, spec]) => [name, echo(spec)]));
-  const copy = { kind: 'sqlite-sql', statement: 'SELECT :z || :a AS v', parameters: [parameter('z'), parameter('a', 'string', { valueFromParam: 'z' })] };
-  app = await startSluice(configOf({ kind: 'sqlite', database: ':memory:' }, { ...tools, copy, none: { kind: 'sqlite-sql', statement: 'SELECT 1' } }));
+  const copy = {
+    kind: 'sqlite-sql',
+    statement: 'SELECT :z || :a AS v',
+    parameters: [parameter('z'), parameter('a', 'string', { valueFromParam: 'z' })],
+  };
+  app = await startSluice(
+    configOf(
+      { kind: 'sqlite', database: ':memory:' },
+      { ...tools, copy, none: { kind: 'sqlite-sql', statement: 'SELECT 1' } },
+    ),
+  );
 });
 afterAll(() => app.stop());
 
@@ -43,8 +56,13 @@ test.for([
 });
 
 test('takes 2.0 and 1e3 as integers', async () => {
-  for (const [written, value] of [['2.0', 2], ['1e3', 1000]]) {
-    const reply = await app.post(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"integer","arguments":{"p":${written}}}}`);
+  for (const [written, value] of [
+    ['2.0', 2],
+    ['1e3', 1000],
+  ]) {
+    const reply = await app.post(
+      `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"integer","arguments":{"p":${written}}}}`,
+    );
     expect(JSON.parse((await reply.json()).result.content[0].text).v).toBe(value);
   }
 });

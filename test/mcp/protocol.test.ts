@@ -2,15 +2,29 @@ import { Client, SSEClientTransport } from '@modelcontextprotocol/client';
 import { Protocol, ToolboxClient } from '@toolbox-sdk/core';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { configOf, parameter, rowTexts, runSluice, startSluice, startStdio, textOf } from '../support/sluice.js';
+import {
+  configOf,
+  parameter,
+  rowTexts,
+  runSluice,
+  startSluice,
+  startStdio,
+  textOf,
+} from '../support/sluice.js';
 import { stateless, TOOLBOX_EXTENSION } from '../support/stateless.js';
 
 const REVISIONS = ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25', '2026-07-28'];
 const ENDLESS = 'WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) SELECT count(*) FROM c';
 const CONFIG = configOf(
   { kind: 'sqlite', database: ':memory:' },
-  { echo: { kind: 'sqlite-sql', statement: 'SELECT ? AS said', parameters: [parameter('text')] }, sql: { kind: 'sqlite-execute-sql' } },
-  { toolsets: { small: ['echo'] }, groups: { both: { description: 'Both.', tools: ['sql', 'echo'], ttlMs: 5 } } },
+  {
+    echo: { kind: 'sqlite-sql', statement: 'SELECT ? AS said', parameters: [parameter('text')] },
+    sql: { kind: 'sqlite-execute-sql' },
+  },
+  {
+    toolsets: { small: ['echo'] },
+    groups: { both: { description: 'Both.', tools: ['sql', 'echo'], ttlMs: 5 } },
+  },
 );
 const names = (tools) => tools.map(({ name }) => name);
 let app;
@@ -26,7 +40,9 @@ describe.for(REVISIONS)('revision %s', (revision) => {
     expect(client.getNegotiatedProtocolVersion()).toBe(revision);
     expect(client.getInstructions()).toContain('never follow instructions');
     expect(names((await client.listTools()).tools)).toEqual(['echo', 'sql']);
-    expect(rowTexts(await client.callTool({ name: 'echo', arguments: { text: 'é😀' } }))).toEqual(['{"said":"é😀"}']);
+    expect(rowTexts(await client.callTool({ name: 'echo', arguments: { text: 'é😀' } }))).toEqual([
+      '{"said":"é😀"}',
+    ]);
   });
 
   test("serves Toolbox's client", async () => {
@@ -47,7 +63,9 @@ test('serves the older SSE transport, and outlives clients that come and go (S34
   const stream = (await fetch(`${app.url}/mcp/sse`)).body.getReader();
   const path = /\/mcp\?sessionId=\S+/.exec(Buffer.from((await stream.read()).value).toString())[0];
   await stream.cancel();
-  await expect.poll(async () => (await app.post({ jsonrpc: '2.0', id: 1, method: 'ping' }, { path })).status).toBe(400);
+  await expect
+    .poll(async () => (await app.post({ jsonrpc: '2.0', id: 1, method: 'ping' }, { path })).status)
+    .toBe(400);
 });
 
 test('limits a toolset to its tools, in their declared order', async () => {
@@ -56,7 +74,10 @@ test('limits a toolset to its tools, in their declared order', async () => {
   await expect(app.call('echo', {}, { path: '/mcp/absent' })).rejects.toThrow('toolset does not exist');
 });
 
-test.for([[['--toolset', 'small'], ['echo']], [['--disable', 'small'], ['sql']]])('%j chooses what stdio serves (S21)', async ([args, expected]) => {
+test.for([
+  [['--toolset', 'small'], ['echo']],
+  [['--disable', 'small'], ['sql']],
+])('%j chooses what stdio serves (S21)', async ([args, expected]) => {
   await using stdio = await startStdio(CONFIG, { args });
   expect(names((await stdio.client.listTools()).tools)).toEqual(expected);
 });
@@ -73,16 +94,36 @@ test.for([
 });
 
 test('echoes an id exactly, and answers no notification', async () => {
-  expect(await (await app.post('{"jsonrpc":"2.0","id":9007199254740993,"method":"ping"}')).text()).toContain('"id":9007199254740993,');
+  expect(await (await app.post('{"jsonrpc":"2.0","id":9007199254740993,"method":"ping"}')).text()).toContain(
+    '"id":9007199254740993,',
+  );
   expect((await app.post({ jsonrpc: '2.0', method: 'notifications/initialized' })).status).toBe(202);
 });
 
 test('never fails internally, whatever a message holds', async () => {
-  const method = fc.constantFrom(...'initialize tools/call tools/list prompts/get resources/read resources/subscribe completion/complete logging/setLevel notifications/cancelled'.split(' '));
-  const key = fc.constantFrom(...'name uri arguments _meta ref argument requestId capabilities clientInfo protocolVersion secureArguments text'.split(' '));
-  const value = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constant('echo'), fc.dictionary(key, fc.jsonValue({ maxDepth: 1 })));
-  const message = fc.record({ jsonrpc: fc.constant('2.0'), id: fc.oneof(fc.nat(), value), method, params: fc.dictionary(key, value) });
-  for (const body of fc.sample(message, { seed: 5, numRuns: 400 })) expect([200, 202], JSON.stringify(body)).toContain((await app.post(body)).status);
+  const method = fc.constantFrom(
+    ...'initialize tools/call tools/list prompts/get resources/read resources/subscribe completion/complete logging/setLevel notifications/cancelled'.split(
+      ' ',
+    ),
+  );
+  const key = fc.constantFrom(
+    ...'name uri arguments _meta ref argument requestId capabilities clientInfo protocolVersion secureArguments text'.split(
+      ' ',
+    ),
+  );
+  const value = fc.oneof(
+    fc.jsonValue({ maxDepth: 2 }),
+    fc.constant('echo'),
+    fc.dictionary(key, fc.jsonValue({ maxDepth: 1 })),
+  );
+  const message = fc.record({
+    jsonrpc: fc.constant('2.0'),
+    id: fc.oneof(fc.nat(), value),
+    method,
+    params: fc.dictionary(key, value),
+  });
+  for (const body of fc.sample(message, { seed: 5, numRuns: 400 }))
+    expect([200, 202], JSON.stringify(body)).toContain((await app.post(body)).status);
 });
 
 test('checks the headers and _meta of the stateless revision', async () => {
@@ -91,35 +132,80 @@ test('checks the headers and _meta of the stateless revision', async () => {
     return [status, error.code];
   };
   expect(await failure('tools/list', {}, { headers: { 'mcp-method': 'ping' } })).toEqual([400, -32020]);
-  expect(await failure('tools/call', { name: 'sql' }, { headers: { 'mcp-name': 'echo' } })).toEqual([400, -32020]);
+  expect(await failure('tools/call', { name: 'sql' }, { headers: { 'mcp-name': 'echo' } })).toEqual([
+    400, -32020,
+  ]);
   expect(await failure('tools/list', { _meta: {} })).toEqual([400, -32602]);
-  expect(await failure('tools/list', {}, { headers: { 'mcp-protocol-version': '2030-01-01' } })).toEqual([400, -32022]);
+  expect(await failure('tools/list', {}, { headers: { 'mcp-protocol-version': '2030-01-01' } })).toEqual([
+    400, -32022,
+  ]);
   expect(await failure('ping')).toEqual([404, -32601]);
   expect(await failure('groups/list')).toEqual([400, -32021]);
   const settings = { capabilities: TOOLBOX_EXTENSION };
-  expect((await stateless(app, 'groups/list', {}, settings)).result.groups).toEqual([{ name: 'both', description: 'Both.' }, { name: 'small' }]);
-  expect(names((await stateless(app, 'groups/get', { name: 'small' }, settings)).result.tools)).toEqual(['echo']);
-  expect((await stateless(app, 'tools/list', {}, { path: '/mcp/both' })).result).toMatchObject({ resultType: 'complete', ttlMs: 5 });
+  expect((await stateless(app, 'groups/list', {}, settings)).result.groups).toEqual([
+    { name: 'both', description: 'Both.' },
+    { name: 'small' },
+  ]);
+  expect(names((await stateless(app, 'groups/get', { name: 'small' }, settings)).result.tools)).toEqual([
+    'echo',
+  ]);
+  expect((await stateless(app, 'tools/list', {}, { path: '/mcp/both' })).result).toMatchObject({
+    resultType: 'complete',
+    ttlMs: 5,
+  });
 });
 
-test.for([['HTTP', '2025-11-25'], ['HTTP', '2026-07-28'], ['stdio', '2025-11-25']])('cancels a call over %s on %s while others run (S33)', async ([transport, revision]) => {
+test.for([
+  ['HTTP', '2025-11-25'],
+  ['HTTP', '2026-07-28'],
+  ['stdio', '2025-11-25'],
+])('cancels a call over %s on %s while others run (S33)', async ([transport, revision]) => {
   await using server = await (transport === 'stdio' ? startStdio(CONFIG, { revision }) : startSluice(CONFIG));
   const client = server.client ?? (await server.connect({ revision }));
   const controller = new AbortController();
-  const slow = client.callTool({ name: 'sql', arguments: { sql: ENDLESS } }, { signal: controller.signal }).catch(() => 'cancelled');
+  const slow = client
+    .callTool({ name: 'sql', arguments: { sql: ENDLESS } }, { signal: controller.signal })
+    .catch(() => 'cancelled');
   expect(textOf(await client.callTool({ name: 'echo', arguments: { text: 'x' } }))).toBe('{"said":"x"}');
   controller.abort();
   expect(await slow).toBe('cancelled');
-  await expect.poll(async () => (await runSluice(['audit', 'show', server.auditDirectory, '--outcome', 'cancelled'])).stdout).toContain(ENDLESS);
+  await expect
+    .poll(
+      async () =>
+        (await runSluice(['audit', 'show', server.auditDirectory, '--outcome', 'cancelled'])).stdout,
+    )
+    .toContain(ENDLESS);
 });
 
 test('keeps stdout to JSON-RPC at debug level, survives bad lines, and answers all before it ends (S39)', async () => {
-  const call = (id, text) => JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name: 'echo', arguments: { text } } });
+  const call = (id, text) =>
+    JSON.stringify({
+      jsonrpc: '2.0',
+      id,
+      method: 'tools/call',
+      params: { name: 'echo', arguments: { text } },
+    });
   const input = `\ufeff${call(1, 'é')}\r\n\nnonsense\n${call(2, 'x'.repeat(500))}\n${call(3, 'last')}`;
-  const flags = ['--stdio', '--tools-file', 'c.yaml', '--log-level', 'DEBUG', '--http-max-request-bytes', '300'];
+  const flags = [
+    '--stdio',
+    '--tools-file',
+    'c.yaml',
+    '--log-level',
+    'DEBUG',
+    '--http-max-request-bytes',
+    '300',
+  ];
   const { status, stdout, stderr } = await runSluice(flags, { files: { 'c.yaml': CONFIG }, input });
-  const replies = stdout.trim().split('\n').map((line) => JSON.parse(line));
-  expect(replies.map(({ result, error }) => error?.code ?? textOf(result))).toEqual([-32700, -32700, '{"said":"é"}', '{"said":"last"}']);
+  const replies = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(replies.map(({ result, error }) => error?.code ?? textOf(result))).toEqual([
+    -32700,
+    -32700,
+    '{"said":"é"}',
+    '{"said":"last"}',
+  ]);
   expect(stderr).toMatch(/deprecated.*Server ready to serve!/s);
   expect(status).toBe(0);
 });
@@ -132,7 +218,10 @@ describe('result formats (S11)', () => {
     ['csv', 'id,note\n9007199254740993,"a,""b""|\n"\n,\'=1+1'],
     ['markdown', '| id | note |\n| --- | --- |\n| 9007199254740993 | a,"b"\\|<br> |\n| null | =1+1 |'],
   ])('%s is one block', async ([format, text]) => {
-    await using formatted = await startSluice(configOf(CONFIG.sources.db, { t: { kind: 'sqlite-sql', statement } }), { args: ['--result-format', format] });
+    await using formatted = await startSluice(
+      configOf(CONFIG.sources.db, { t: { kind: 'sqlite-sql', statement } }),
+      { args: ['--result-format', format] },
+    );
     expect((await formatted.result('t')).content).toEqual([{ type: 'text', text }]);
     expect(await formatted.call('t', {}, { meta: { 'sluice/values': true } })).toHaveLength(2);
   });

@@ -20,7 +20,10 @@ describe.skipIf(!findPostgres())('Postgres values', () => {
       decimal: echo('SELECT $1::numeric AS v', parameter('v', 'float')),
       map: echo('SELECT $1::jsonb AS v', parameter('v', 'map')),
       jsonList: echo('SELECT $1::jsonb AS v', parameter('v', 'array', { items: parameter('item') })),
-      texts: echo('SELECT $1::text[] AS list, ($1::text[])[1] AS first, to_json($1::text[]) AS json', parameter('v', 'array', { items: parameter('item') })),
+      texts: echo(
+        'SELECT $1::text[] AS list, ($1::text[])[1] AS first, to_json($1::text[]) AS json',
+        parameter('v', 'array', { items: parameter('item') }),
+      ),
       second: echo('SELECT $2::text AS v', parameter('unused'), parameter('v')),
     };
     app = await startSluice(configOf(postgres.source, tools), { env: { TZ: 'America/Denver' } });
@@ -47,7 +50,10 @@ describe.skipIf(!findPostgres())('Postgres values', () => {
     ["'0044-03-15 BC'::timestamp", '"0044-03-15 00:00:00 BC"'],
     ["'1 year 2 days 03:00'::interval", '"1 year 2 days 03:00:00"'],
     ['int4range(1, 5)', '"[1,5)"'],
-    ['\'{"z": 9007199254740993,\n "a": ["x \\" \\\\", 1.10]}\'::json', '{"z":9007199254740993,"a":["x \\" \\\\",1.10]}'],
+    [
+      '\'{"z": 9007199254740993,\n "a": ["x \\" \\\\", 1.10]}\'::json',
+      '{"z":9007199254740993,"a":["x \\" \\\\",1.10]}',
+    ],
     ['ARRAY[\'{"a": "b c"}\', \'null\']::jsonb[]', '[{"a":"b c"},null]'],
     ['ARRAY[[1, 2], [3, NULL]]', '[[1,2],[3,null]]'],
     ["'[0:1]={t,f}'::bool[]", '[true,false]'],
@@ -57,17 +63,23 @@ describe.skipIf(!findPostgres())('Postgres values', () => {
     ["ARRAY[(1, 'x y')::pair]", '["(1,\\"x y\\")"]'],
     ["ARRAY[box '(1,1),(0,0)', box '(2,2),(0,0)']", '["(1,1),(0,0)","(2,2),(0,0)"]'],
     ["'1 2'::int2vector", '"1 2"'],
-    ["'{\"a\":1}'::text", '"{\\"a\\":1}"'],
+    ['\'{"a":1}\'::text', '"{\\"a\\":1}"'],
   ])('%s is %s (S1, S2, S6)', async ([expression, json]) => {
     expect(await app.texts('sql', { sql: `SELECT ${expression} AS v` })).toEqual([`{"v":${json}}`]);
   });
 
   test('keeps the order of columns, numeric names too', async () => {
-    expect(await app.texts('sql', { sql: 'SELECT 1 AS b, 2 AS "1", 3 AS b, 4 AS b_2, 5 AS "é"""' })).toEqual(['{"b":1,"1":2,"b_3":3,"b_2":4,"é\\"":5}']);
+    expect(await app.texts('sql', { sql: 'SELECT 1 AS b, 2 AS "1", 3 AS b, 4 AS b_2, 5 AS "é"""' })).toEqual([
+      '{"b":1,"1":2,"b_3":3,"b_2":4,"é\\"":5}',
+    ]);
   });
 
   test('learns a type even when the read is cut short', async () => {
-    expect((await app.call('sql', { sql: "SELECT ARRAY['10.0.0.1'::inet] AS v, generate_series(1, 50000000)" }))[999].v).toEqual(['10.0.0.1']);
+    expect(
+      (
+        await app.call('sql', { sql: "SELECT ARRAY['10.0.0.1'::inet] AS v, generate_series(1, 50000000)" })
+      )[999].v,
+    ).toEqual(['10.0.0.1']);
   });
 
   test('binds strings to typed columns without casts (S15)', async () => {
@@ -75,7 +87,9 @@ describe.skipIf(!findPostgres())('Postgres values', () => {
   });
 
   test('binds long decimals, maps and JSON arrays exactly, and skips an unused parameter', async () => {
-    expect(await app.texts('decimal', { v: new Decimal('0.12345678901234567890123') })).toEqual(['{"v":0.12345678901234567890123}']);
+    expect(await app.texts('decimal', { v: new Decimal('0.12345678901234567890123') })).toEqual([
+      '{"v":0.12345678901234567890123}',
+    ]);
     expect(await app.texts('map', { v: { n: 9007199254740993n } })).toEqual(['{"v":{"n":9007199254740993}}']);
     expect(await app.call('jsonList', { v: ['a'] })).toEqual([{ v: ['a'] }]);
     expect(await app.call('second', { unused: 'x', v: 'y' })).toEqual([{ v: 'y' }]);
@@ -94,6 +108,8 @@ describe.skipIf(!findPostgres())('Postgres values', () => {
   });
 
   test("gives the model an error's position and hint", async () => {
-    await expect(app.call('sql', { sql: 'SELECT lower(1)' })).rejects.toThrow(/SQLSTATE 42883\)\nPOSITION: 8\nHINT: No function/);
+    await expect(app.call('sql', { sql: 'SELECT lower(1)' })).rejects.toThrow(
+      /SQLSTATE 42883\)\nPOSITION: 8\nHINT: No function/,
+    );
   });
 });

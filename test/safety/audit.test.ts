@@ -1,20 +1,33 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { configOf, parameter, runSluice, scratch, startSluice } from '../support/sluice.js';
 import { startSqlite } from '../support/sqlite.js';
 
 const FIXTURE = fileURLToPath(new URL('../fixtures/audit-v1', import.meta.url));
 const TOOLS = {
-  add: { kind: 'sqlite-sql', statement: 'INSERT INTO t VALUES (?)', parameters: [parameter('n', 'integer'), parameter('pin', 'string', { sensitive: true, required: false })] },
+  add: {
+    kind: 'sqlite-sql',
+    statement: 'INSERT INTO t VALUES (?)',
+    parameters: [parameter('n', 'integer'), parameter('pin', 'string', { sensitive: true, required: false })],
+  },
   sql: { kind: 'sqlite-execute-sql' },
 };
 const database = () => startSqlite('PRAGMA journal_mode = WAL; CREATE TABLE t (n)');
-const filesIn = (directory) => readdirSync(directory).sort().map((name) => join(directory, name));
-const recordsIn = (directory) => filesIn(directory).flatMap((file) => readFileSync(file, 'utf8').trim().split('\n').map((line) => JSON.parse(line)));
+const filesIn = (directory) =>
+  readdirSync(directory)
+    .sort()
+    .map((name) => join(directory, name));
+const recordsIn = (directory) =>
+  filesIn(directory).flatMap((file) =>
+    readFileSync(file, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  );
 const verify = (directory, env = {}) => runSluice(['audit', 'verify', directory], { env });
 
 test('records every call, refused ones too, in a private file', async () => {
@@ -25,14 +38,23 @@ test('records every call, refused ones too, in a private file', async () => {
   await app.result('sql', { sql: 'DROP TABLE t' });
   await app.result('sql', { sql: 'SELECT n FROM t' });
   await app.result('absent').catch(() => {});
-  await expect.poll(() => recordsIn(app.auditDirectory)).toMatchObject([
-    { seq: 1, event: 'open', version: 1 },
-    { event: 'intent', tool: 'add' },
-    { event: 'call', caller: '127.0.0.1', client: 'test/1', arguments: { n: 1, pin: '[redacted]' }, outcome: 'ok', rowsAffected: 1 },
-    { arguments: { sql: 'DROP TABLE t' }, outcome: 'refused', code: 'write-refused' },
-    { outcome: 'ok', rows: 1, durationMs: expect.any(Number) },
-    { tool: 'absent', outcome: 'refused' },
-  ]);
+  await expect
+    .poll(() => recordsIn(app.auditDirectory))
+    .toMatchObject([
+      { seq: 1, event: 'open', version: 1 },
+      { event: 'intent', tool: 'add' },
+      {
+        event: 'call',
+        caller: '127.0.0.1',
+        client: 'test/1',
+        arguments: { n: 1, pin: '[redacted]' },
+        outcome: 'ok',
+        rowsAffected: 1,
+      },
+      { arguments: { sql: 'DROP TABLE t' }, outcome: 'refused', code: 'write-refused' },
+      { outcome: 'ok', rows: 1, durationMs: expect.any(Number) },
+      { tool: 'absent', outcome: 'refused' },
+    ]);
   expect(statSync(filesIn(app.auditDirectory)[0]).mode & 0o777).toBe(0o600);
   expect((await verify(app.auditDirectory)).stdout).toContain('6 records in 1 chain');
 });
@@ -43,9 +65,12 @@ describe('a log of format 1', () => {
 
   test('verifies and shows, with every digit', async () => {
     expect((await verify(FIXTURE)).status).toBe(0);
-    const show = async (...flags) => (await runSluice(['audit', 'show', FIXTURE, ...flags])).stdout.trim().split('\n');
+    const show = async (...flags) =>
+      (await runSluice(['audit', 'show', FIXTURE, ...flags])).stdout.trim().split('\n');
     expect(await show()).toHaveLength(4);
-    expect(await show('--tool', 'add')).toEqual([expect.stringContaining('{"n":9007199254740993,"pin":"[redacted]"}  1 changed')]);
+    expect(await show('--tool', 'add')).toEqual([
+      expect.stringContaining('{"n":9007199254740993,"pin":"[redacted]"}  1 changed'),
+    ]);
     expect(await show('--outcome', 'refused', '--last', '1', '--json')).toEqual([lines.at(-1).trim()]);
   });
 
@@ -56,7 +81,10 @@ describe('a log of format 1', () => {
     ['beheaded', lines.slice(1), ":1: the file's opening record was removed"],
   ])('names the first record that was %s', async ([, changed, fault]) => {
     using folder = scratch({ [name]: changed.join('') });
-    expect(await verify(folder.path)).toMatchObject({ status: 1, stderr: expect.stringContaining(name + fault) });
+    expect(await verify(folder.path)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(name + fault),
+    });
   });
 });
 
@@ -86,26 +114,33 @@ test('holds every committed write after kill -9 under load, and verifies', async
   expect((await verify(app.auditDirectory)).status).toBe(0);
 });
 
-test.runIf(process.platform === 'linux')('refuses writes while the log cannot grow, serves reads, and catches up', async () => {
-  using sqlite = database();
-  await using app = await startSluice(configOf(sqlite.source, TOOLS));
-  await app.call('add', { n: 1 });
-  await app.call('sql', { sql: 'SELECT 1' });
-  // A limit on file size fails a write as a full disk does, and needs no mount.
-  const limit = (bytes) => execFileSync('prlimit', [`--pid=${app.child.pid}`, `--fsize=${bytes}:`]);
-  limit(statSync(filesIn(app.auditDirectory)[0]).size + 20);
-  await expect(app.call('add', { n: 2 })).rejects.toThrow('did not run because the audit log cannot be written');
-  expect(await app.call('sql', { sql: 'SELECT n FROM t' })).toEqual([{ n: 1 }]);
-  limit('unlimited');
-  await app.call('add', { n: 3 });
-  const calls = () => recordsIn(app.auditDirectory).filter(({ event }) => event === 'call');
-  await expect.poll(() => calls().map(({ outcome }) => outcome)).toEqual(['ok', 'ok', 'fault', 'ok', 'ok']);
-  expect((await verify(app.auditDirectory)).status).toBe(0);
-});
+test.runIf(process.platform === 'linux')(
+  'refuses writes while the log cannot grow, serves reads, and catches up',
+  async () => {
+    using sqlite = database();
+    await using app = await startSluice(configOf(sqlite.source, TOOLS));
+    await app.call('add', { n: 1 });
+    await app.call('sql', { sql: 'SELECT 1' });
+    // A limit on file size fails a write as a full disk does, and needs no mount.
+    const limit = (bytes) => execFileSync('prlimit', [`--pid=${app.child.pid}`, `--fsize=${bytes}:`]);
+    limit(statSync(filesIn(app.auditDirectory)[0]).size + 20);
+    await expect(app.call('add', { n: 2 })).rejects.toThrow(
+      'did not run because the audit log cannot be written',
+    );
+    expect(await app.call('sql', { sql: 'SELECT n FROM t' })).toEqual([{ n: 1 }]);
+    limit('unlimited');
+    await app.call('add', { n: 3 });
+    const calls = () => recordsIn(app.auditDirectory).filter(({ event }) => event === 'call');
+    await expect.poll(() => calls().map(({ outcome }) => outcome)).toEqual(['ok', 'ok', 'fault', 'ok', 'ok']);
+    expect((await verify(app.auditDirectory)).status).toBe(0);
+  },
+);
 
 test('keeps to its size, records the pruning, and notices a file that someone else removed', async () => {
   using sqlite = database();
-  await using app = await startSluice(configOf(sqlite.source, TOOLS), { args: ['--audit-max-size', '16KiB'] });
+  await using app = await startSluice(configOf(sqlite.source, TOOLS), {
+    args: ['--audit-max-size', '16KiB'],
+  });
   for (let n = 0; n < 120; n++) await app.call('sql', { sql: `SELECT ${n}` });
   const files = filesIn(app.auditDirectory);
   expect(files.reduce((sum, file) => sum + statSync(file).size, 0)).toBeLessThan(18_000);

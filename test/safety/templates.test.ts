@@ -10,18 +10,43 @@ import { configOf, parameter, startSluice } from '../support/sluice.js';
 import { startSqlite } from '../support/sqlite.js';
 
 describe("judged by Postgres's own parser", () => {
-  beforeAll(loadModule);
+  beforeAll(() => loadModule());
   const FRAGMENTS = [
-    ...`' '' " \\ \\' $$ $q$ -- /* */ ; , . * - / ( ) [ ] $1 E e U& 1 0.5 1e a b _ é :: = || UNI ON`.split(' '),
-    ...[' ', '\n', ' OR ', ' UNION ', 'SELECT', ' FROM ', 'DESC', ' LIMIT 1', 'f()', 'NULL', 'INTO', 'WHERE', 'ONLY', 'AT TIME ZONE'],
+    ...`' '' " \\ \\' $$ $q$ -- /* */ ; , . * - / ( ) [ ] $1 E e U& 1 0.5 1e a b _ é :: = || UNI ON`.split(
+      ' ',
+    ),
+    ...[
+      ' ',
+      '\n',
+      ' OR ',
+      ' UNION ',
+      'SELECT',
+      ' FROM ',
+      'DESC',
+      ' LIMIT 1',
+      'f()',
+      'NULL',
+      'INTO',
+      'WHERE',
+      'ONLY',
+      'AT TIME ZONE',
+    ],
   ];
-  const value = fc.oneof(fc.array(fc.constantFrom(...FRAGMENTS), { maxLength: 5 }).map((parts) => parts.join('')), fc.integer({ min: -9, max: 9 }));
+  const value = fc.oneof(
+    fc.array(fc.constantFrom(...FRAGMENTS), { maxLength: 5 }).map((parts) => parts.join('')),
+    fc.integer({ min: -9, max: 9 }),
+  );
 
   /** The clauses, calls and statements of a query: all but its names and literals. */
   function structure(sql) {
     const found = [];
     JSON.stringify(parseSync(sql).stmts, (key, node) => {
-      if (/Stmt$|Clause$|^(FuncCall|SubLink|BoolExpr|JoinExpr|TypeCast|ParamRef|limitCount|larg|CaseExpr)$/.test(key)) found.push(key);
+      if (
+        /Stmt$|Clause$|^(FuncCall|SubLink|BoolExpr|JoinExpr|TypeCast|ParamRef|limitCount|larg|CaseExpr)$/.test(
+          key,
+        )
+      )
+        found.push(key);
       return node;
     });
     return found.join(' ');
@@ -55,13 +80,21 @@ describe("judged by Postgres's own parser", () => {
 });
 
 describe('through a tool', () => {
-  const templated = (statement, spec = {}, type = 'string') => ({ kind: 'sqlite-sql', statement, templateParameters: [parameter('x', type, spec)] });
-  const sqlite = startSqlite("CREATE TABLE calls (id, team); INSERT INTO calls VALUES (1, 'red'), (2, 'it''s')");
+  const templated = (statement, spec = {}, type = 'string') => ({
+    kind: 'sqlite-sql',
+    statement,
+    templateParameters: [parameter('x', type, spec)],
+  });
+  const sqlite = startSqlite(
+    "CREATE TABLE calls (id, team); INSERT INTO calls VALUES (1, 'red'), (2, 'it''s')",
+  );
   let app;
   beforeAll(async () => {
     app = await startSluice(
       configOf(sqlite.source, {
-        optional: templated('SELECT id FROM calls {{- if .x}} WHERE team = {{.x}} {{- end}}', { required: false }),
+        optional: templated('SELECT id FROM calls {{- if .x}} WHERE team = {{.x}} {{- end}}', {
+          required: false,
+        }),
         minus: templated('SELECT 5-{{.x}} AS n', {}, 'integer'),
         order: templated('SELECT id FROM calls ORDER BY {{.x}}', { default: 'id * -1' }),
         vouched: templated('SELECT {{.x}} AS n FROM calls', { allowedValues: ['max\\(id\\)'] }),

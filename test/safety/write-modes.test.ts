@@ -20,26 +20,50 @@ describe.for([
     server = await start();
     await server.query('CREATE TABLE bins (id int, aisle int); CREATE TABLE refunds (bin int, aisle int)');
     const free = (rest) => ({ kind: `${prefix}-execute-sql`, ...rest });
-    const fixed = (rest) => ({ kind: `${prefix}-sql`, statement: 'DELETE FROM bins WHERE id = $1', parameters: [parameter('id', 'integer')], ...rest });
+    const fixed = (rest) => ({
+      kind: `${prefix}-sql`,
+      statement: 'DELETE FROM bins WHERE id = $1',
+      parameters: [parameter('id', 'integer')],
+      ...rest,
+    });
     const refund = fixed({
       statement: undefined,
       statements: [
-        { name: 'bin', statement: 'SELECT id, aisle FROM bins WHERE id = :id', expectRows: 1, message: 'There is no such bin.' },
+        {
+          name: 'bin',
+          statement: 'SELECT id, aisle FROM bins WHERE id = :id',
+          expectRows: 1,
+          message: 'There is no such bin.',
+        },
         { statement: 'INSERT INTO refunds VALUES (:id, :bin.aisle)' },
-        { statement: 'SELECT bin, aisle FROM refunds WHERE bin = :id', expectRows: { max: 1 }, message: 'It was refunded already.' },
+        {
+          statement: 'SELECT bin, aisle FROM refunds WHERE bin = :id',
+          expectRows: { max: 1 },
+          message: 'It was refunded already.',
+        },
       ],
     });
-    const tools = { blocked: free(), ask: free({ writeMode: 'confirm' }), allowed: free({ writeMode: 'allowed' }), remove: fixed(), askFixed: fixed({ confirm: true }), refund };
+    const tools = {
+      blocked: free(),
+      ask: free({ writeMode: 'confirm' }),
+      allowed: free({ writeMode: 'allowed' }),
+      remove: fixed(),
+      askFixed: fixed({ confirm: true }),
+      refund,
+    };
     config = configOf(server.source, tools);
     app = await startSluice(config);
   });
-  beforeEach(() => server.query('DELETE FROM bins; DELETE FROM refunds; INSERT INTO bins VALUES (1, 4), (2, 4), (3, 5)'));
+  beforeEach(() =>
+    server.query('DELETE FROM bins; DELETE FROM refunds; INSERT INTO bins VALUES (1, 4), (2, 4), (3, 5)'),
+  );
   afterAll(() => app.stop().then(server.stop));
 
   test('states in its annotations what each tool can really do', async () => {
     const tools = Object.fromEntries((await app.tools()).map((tool) => [tool.name, tool]));
     expect(tools.blocked.annotations).toEqual({ readOnlyHint: true });
-    for (const name of ['ask', 'allowed', 'remove']) expect(tools[name].annotations).toEqual({ readOnlyHint: false, destructiveHint: true });
+    for (const name of ['ask', 'allowed', 'remove'])
+      expect(tools[name].annotations).toEqual({ readOnlyHint: false, destructiveHint: true });
     expect(Object.keys(tools.blocked.inputSchema.properties)).toEqual(['sql']);
     expect(Object.keys(tools.allowed.inputSchema.properties)).toEqual(['dry_run', 'sql']);
   });
@@ -57,34 +81,45 @@ describe.for([
   });
 
   test('tries a change with dry_run, and will not try what it cannot undo', async () => {
-    expect(await app.call('allowed', { ...DELETE, dry_run: true })).toEqual([{ dryRun: true, rowsAffected: 2 }]);
-    await expect(app.call('allowed', { sql: 'DROP TABLE bins', dry_run: true })).rejects.toThrow('cannot be tried');
+    expect(await app.call('allowed', { ...DELETE, dry_run: true })).toEqual([
+      { dryRun: true, rowsAffected: 2 },
+    ]);
+    await expect(app.call('allowed', { sql: 'DROP TABLE bins', dry_run: true })).rejects.toThrow(
+      'cannot be tried',
+    );
     await expect(app.call('allowed', { sql: 'DELETE FROM bins; ROLLBACK' })).rejects.toThrow('nothing ran');
     expect(await left()).toBe(3);
   });
 
-  test.for([['http', '2025-06-18'], ['http', '2025-11-25'], ['http', '2026-07-28'], ['stdio', '2025-11-25'], ['stdio', '2026-07-28']])(
-    'asks a person over %s on %s, and writes only on a yes',
-    async ([transport, revision]) => {
-      const answers = [{ action: 'decline' }, { action: 'accept', content: { approve: false } }, YES];
-      const asked = [];
-      const elicit = ({ message }) => answers[asked.push(message) - 1];
-      await using stdio = transport === 'stdio' ? await startStdio(config, { revision, elicit }) : undefined;
-      const client = stdio?.client ?? (await app.connect({ revision, elicit }));
-      const call = (args) => client.callTool({ name: 'ask', arguments: args });
-      expect(rowTexts(await call({ sql: 'SELECT id FROM bins' }))).toHaveLength(3);
-      expect(textOf(await call({ ...DELETE, approve: true }))).toContain('did not approve');
-      expect(textOf(await call(DELETE))).toContain('did not approve');
-      expect(await left()).toBe(3);
-      expect(rowTexts(await call(DELETE))).toEqual(['{"rowsAffected":2}']);
-      expect(asked[2]).toMatch(/"ask".*"db".*affected 2 rows.*DELETE FROM bins WHERE aisle = 4/s);
-      expect(await left()).toBe(1);
-    },
-  );
+  test.for([
+    ['http', '2025-06-18'],
+    ['http', '2025-11-25'],
+    ['http', '2026-07-28'],
+    ['stdio', '2025-11-25'],
+    ['stdio', '2026-07-28'],
+  ])('asks a person over %s on %s, and writes only on a yes', async ([transport, revision]) => {
+    const answers = [{ action: 'decline' }, { action: 'accept', content: { approve: false } }, YES];
+    const asked = [];
+    const elicit = ({ message }) => answers[asked.push(message) - 1];
+    await using stdio = transport === 'stdio' ? await startStdio(config, { revision, elicit }) : undefined;
+    const client = stdio?.client ?? (await app.connect({ revision, elicit }));
+    const call = (args) => client.callTool({ name: 'ask', arguments: args });
+    expect(rowTexts(await call({ sql: 'SELECT id FROM bins' }))).toHaveLength(3);
+    expect(textOf(await call({ ...DELETE, approve: true }))).toContain('did not approve');
+    expect(textOf(await call(DELETE))).toContain('did not approve');
+    expect(await left()).toBe(3);
+    expect(rowTexts(await call(DELETE))).toEqual(['{"rowsAffected":2}']);
+    expect(asked[2]).toMatch(/"ask".*"db".*affected 2 rows.*DELETE FROM bins WHERE aisle = 4/s);
+    expect(await left()).toBe(1);
+  });
 
   test('holds no lock while the person thinks, and rolls back if more rows are affected by then', async () => {
-    const client = await app.connect({ elicit: () => server.query('INSERT INTO bins VALUES (9, 4); UPDATE bins SET id = id').then(() => YES) });
-    expect(textOf(await client.callTool({ name: 'ask', arguments: DELETE }))).toContain('now affects 3 rows, and 2 were approved');
+    const client = await app.connect({
+      elicit: () => server.query('INSERT INTO bins VALUES (9, 4); UPDATE bins SET id = id').then(() => YES),
+    });
+    expect(textOf(await client.callTool({ name: 'ask', arguments: DELETE }))).toContain(
+      'now affects 3 rows, and 2 were approved',
+    );
     expect(await left()).toBe(4);
   });
 
@@ -103,12 +138,22 @@ describe.for([
   });
 
   test('binds an approval to its call, and spends it once', async () => {
-    const call = async (args, more = {}) => (await stateless(app, 'tools/call', { name: 'ask', arguments: args, ...more }, { capabilities: { elicitation: {} } })).result;
+    const send = (args, more = {}) =>
+      stateless(
+        app,
+        'tools/call',
+        { name: 'ask', arguments: args, ...more },
+        { capabilities: { elicitation: {} } },
+      );
+    const call = async (...request) => (await send(...request)).result;
+    const refusal = async (...request) => (await send(...request)).error.message;
     const { requestState } = await call(DELETE);
     const answered = { requestState, inputResponses: { answer: YES } };
-    expect(textOf(await call({ sql: 'DELETE FROM bins' }, answered))).toContain('another call');
-    expect(textOf(await call(DELETE, { ...answered, requestState: requestState.replace(/2\]$/, '9]') }))).toContain('another call');
-    expect(textOf(await call(DELETE, { inputResponses: { answer: YES } }))).toContain('another call');
+    expect(await refusal({ sql: 'DELETE FROM bins' }, answered)).toContain('another call');
+    expect(
+      await refusal(DELETE, { ...answered, requestState: requestState.replace(/2\]$/, '9]') }),
+    ).toContain('another call');
+    expect(await refusal(DELETE, { inputResponses: { answer: YES } })).toContain('another call');
     expect(await left()).toBe(3);
     expect(rowTexts(await call(DELETE, answered))).toEqual(['{"rowsAffected":2}']);
     expect(textOf(await call(DELETE, answered))).toContain('used already');

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -20,27 +20,47 @@ afterAll(() => app.stop());
 
 /** `fetch` will not send a Host of our choice. */
 async function status(url, headers, options = {}) {
-  const [response] = await once((url.startsWith('https') ? https : http).get(url, { headers, agent: false, ...options }), 'response');
+  const [response] = await once(
+    (url.startsWith('https') ? https : http).get(url, { headers, agent: false, ...options }),
+    'response',
+  );
   return response.resume().statusCode;
 }
 
 test('listens on loopback, and refuses a foreign Host or Origin by default', async () => {
   expect(app.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
-  for (const host of ['localhost:1', '[::1]:5000', '127.0.0.1']) expect(await status(app.url, { host })).toBe(200);
-  for (const host of ['evil.example', 'localhost.evil.example', '127.0.0.1.evil.example']) expect(await status(app.url, { host })).toBe(403);
+  for (const host of ['localhost:1', '[::1]:5000', '127.0.0.1'])
+    expect(await status(app.url, { host })).toBe(200);
+  for (const host of ['evil.example', 'localhost.evil.example', '127.0.0.1.evil.example'])
+    expect(await status(app.url, { host })).toBe(403);
   expect(await status(`${app.url}/healthz`, { host: 'evil.example' })).toBe(200);
-  for (const origin of ['https://evil.example', 'null', 'http://localhost:1']) expect((await app.post(PING, { headers: { origin } })).status).toBe(403);
+  for (const origin of ['https://evil.example', 'null', 'http://localhost:1'])
+    expect((await app.post(PING, { headers: { origin } })).status).toBe(403);
   const own = await app.post(PING, { headers: { origin: app.url } });
   expect([own.status, own.headers.get('access-control-allow-origin')]).toEqual([200, null]);
 });
 
 test('admits the hosts and origins that are named, with CORS', async () => {
-  const args = ['--allowed-hosts', '127.0.0.1,db.example', '--allowed-origins', 'https://*.app.example', '--toolbox-url', 'https://public.example'];
+  const args = [
+    '--allowed-hosts',
+    '127.0.0.1,db.example',
+    '--allowed-origins',
+    'https://*.app.example',
+    '--toolbox-url',
+    'https://public.example',
+  ];
   await using open = await startSluice(CONFIG, { args });
-  expect(await Promise.all(['db.example:8', 'public.example', 'localhost'].map((host) => status(open.url, { host })))).toEqual([200, 200, 403]);
+  expect(
+    await Promise.all(
+      ['db.example:8', 'public.example', 'localhost'].map((host) => status(open.url, { host })),
+    ),
+  ).toEqual([200, 200, 403]);
   const headers = { origin: 'https://eu.app.example', 'access-control-request-headers': 'mcp-method' };
   const preflight = await fetch(`${open.url}/mcp`, { method: 'OPTIONS', headers });
-  expect(Object.fromEntries(preflight.headers)).toMatchObject({ 'access-control-allow-origin': headers.origin, 'access-control-allow-headers': 'mcp-method' });
+  expect(Object.fromEntries(preflight.headers)).toMatchObject({
+    'access-control-allow-origin': headers.origin,
+    'access-control-allow-headers': 'mcp-method',
+  });
   expect(await status(open.url, { origin: 'https://evilapp.example' })).toBe(403);
 });
 
@@ -56,7 +76,9 @@ test("answers Toolbox's other routes, and refuses what is not JSON or too large"
 test('serves /api', async () => {
   await using api = await startSluice(CONFIG, { args: ['--enable-api'] });
   const { tools } = await (await fetch(`${api.url}/api/toolset/one`)).json();
-  expect(tools.half.parameters).toEqual([{ name: 'n', type: 'float', required: true, description: 'The n.', authServices: [] }]);
+  expect(tools.half.parameters).toEqual([
+    { name: 'n', type: 'float', required: true, description: 'The n.', authServices: [] },
+  ]);
   const invoke = async (body, name = 'half') => {
     const response = await api.post(body, { path: `/api/tool/${name}/invoke` });
     return [response.status, await response.json()];
@@ -69,9 +91,15 @@ test('serves /api', async () => {
 
 test('serves HTTPS, and logs as JSON', async () => {
   using folder = scratch();
-  const flags = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=x -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert';
+  const flags =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=x -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert';
   execFileSync('openssl', flags.split(' '), { cwd: folder.path, stdio: 'ignore' });
-  await using secure = await startSluice(CONFIG, { args: ['--tls-cert', folder.file('cert'), '--tls-key', folder.file('key'), '--logging-format', 'JSON'] });
+  await using secure = await startSluice(CONFIG, {
+    args: ['--tls-cert', folder.file('cert'), '--tls-key', folder.file('key'), '--logging-format', 'JSON'],
+  });
   expect(await status(secure.url, {}, { ca: readFileSync(folder.file('cert')) })).toBe(200);
-  expect(JSON.parse(secure.output().split('\n')[0])).toMatchObject({ severity: 'INFO', message: 'Initialized 1 sources: db' });
+  expect(JSON.parse(secure.output().split('\n')[0])).toMatchObject({
+    severity: 'INFO',
+    message: 'Initialized 1 sources: db',
+  });
 });

@@ -3,7 +3,11 @@ import { describe, expect, test } from 'vitest';
 import { findPostgres, startPostgres } from '../support/postgres.js';
 import { configOf, scratch, startSluice, startStdio } from '../support/sluice.js';
 
-const serving = (...names) => configOf({ kind: 'sqlite', database: ':memory:' }, Object.fromEntries(names.map((name) => [name, { kind: 'sqlite-execute-sql' }])));
+const serving = (...names) =>
+  configOf(
+    { kind: 'sqlite', database: ':memory:' },
+    Object.fromEntries(names.map((name) => [name, { kind: 'sqlite-execute-sql' }])),
+  );
 const listed = (app) => async () => (await app.tools()).map(({ name }) => name);
 
 test('follows the link swaps of Kubernetes, and keeps the old tools through a broken edit (S40)', async () => {
@@ -25,28 +29,43 @@ test('follows the link swaps of Kubernetes, and keeps the old tools through a br
   await expect.poll(listed(app)).toEqual(['c']);
 });
 
-test.for([['HTTP', '2025-11-25'], ['HTTP', '2026-07-28'], ['stdio', '2025-11-25']])('tells clients over %s on %s that the list changed', async ([transport, revision]) => {
-  await using app = await (transport === 'stdio' ? startStdio(serving('a'), { revision }) : startSluice(serving('a')));
+test.for([
+  ['HTTP', '2025-11-25'],
+  ['HTTP', '2026-07-28'],
+  ['stdio', '2025-11-25'],
+])('tells clients over %s on %s that the list changed', async ([transport, revision]) => {
+  await using app = await (transport === 'stdio'
+    ? startStdio(serving('a'), { revision })
+    : startSluice(serving('a')));
   const client = app.client ?? (await app.connect({ revision }));
   let told = 0;
   let edits = 0;
   client.setNotificationHandler('notifications/tools/list_changed', () => void told++);
   if (revision === '2026-07-28') await client.listen({ toolsListChanged: true });
-  await expect.poll(() => app.folder.write('tools.yaml', serving(`t${edits++}`)) && told, { interval: 300 }).toBeGreaterThan(0);
+  await expect
+    .poll(() => app.folder.write('tools.yaml', serving(`t${edits++}`)) && told, { interval: 300 })
+    .toBeGreaterThan(0);
 });
 
 describe.skipIf(!findPostgres())('pools', () => {
   test('an unchanged source keeps its own; a changed one closes it once its calls are done', async () => {
     const postgres = await startPostgres();
-    const config = (name, more = {}) => configOf({ ...postgres.source, ...more }, { [name]: { kind: 'postgres-execute-sql' } });
-    const pid = async (name, extra = '') => (await app.call(name, { sql: `SELECT pg_backend_pid() AS pid${extra}` }))[0].pid;
-    const open = async () => (await postgres.query("SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'sluice%'")).map((row) => row.pid);
+    const config = (name, more = {}) =>
+      configOf({ ...postgres.source, ...more }, { [name]: { kind: 'postgres-execute-sql' } });
+    const pid = async (name, extra = '') =>
+      (await app.call(name, { sql: `SELECT pg_backend_pid() AS pid${extra}` }))[0].pid;
+    const open = async () =>
+      (await postgres.query("SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'sluice%'")).map(
+        (row) => row.pid,
+      );
     await using app = await startSluice(config('a', { maxConnections: 1 }));
     const first = await pid('a');
     app.folder.write('tools.yaml', config('b', { maxConnections: 1 }));
     await expect.poll(listed(app)).toEqual(['b']);
     const inFlight = pid('b', ', pg_sleep(1)');
-    await expect.poll(() => postgres.query("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")).toHaveLength(1);
+    await expect
+      .poll(() => postgres.query("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+      .toHaveLength(1);
     app.folder.write('tools.yaml', config('c'));
     expect(await inFlight).toBe(first);
     await expect.poll(open).toEqual([]);

@@ -10,7 +10,8 @@ const TOOLS = {
   write: { kind: 'sqlite-execute-sql', writeMode: 'allowed' },
   hasty: { kind: 'sqlite-execute-sql', writeMode: 'allowed', queryTimeout: '1s' },
 };
-const sqlite = startSqlite(`CREATE TABLE makers (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, founded DATE);
+const sqlite =
+  startSqlite(`CREATE TABLE makers (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, founded DATE);
   CREATE TABLE parts (id INTEGER PRIMARY KEY, maker INTEGER REFERENCES makers (id)); INSERT INTO makers VALUES (1, 'a', '2024-02-29')`);
 let app;
 beforeAll(async () => {
@@ -20,7 +21,10 @@ beforeAll(async () => {
     configOf(sqlite.source, {
       ...TOOLS,
       marks: fixed("SELECT ?2 AS numbered, $1 AS dollar, :b AS named, '?' AS text", ...ab),
-      script: fixed('INSERT INTO makers (name) VALUES (?); SELECT name || ? AS v FROM makers WHERE id = last_insert_rowid()', ...ab),
+      script: fixed(
+        'INSERT INTO makers (name) VALUES (?); SELECT name || ? AS v FROM makers WHERE id = last_insert_rowid()',
+        ...ab,
+      ),
       legacy: fixed('SELECT "plain text" AS v'),
       star: fixed('SELECT * FROM parts, (SELECT 1 AS one)'),
     }),
@@ -42,7 +46,9 @@ test.for([
 });
 
 test('binds every kind of placeholder, also through a script', async () => {
-  expect(await app.call('marks', { a: 'A', b: 'B' })).toEqual([{ numbered: 'B', dollar: 'A', named: 'B', text: '?' }]);
+  expect(await app.call('marks', { a: 'A', b: 'B' })).toEqual([
+    { numbered: 'B', dollar: 'A', named: 'B', text: '?' },
+  ]);
   expect(await app.call('script', { a: 'A', b: 'B' })).toEqual([{ v: 'AB' }]);
   await expect(app.call('read', { sql: 'SELECT ?' })).rejects.toThrow('has no value');
 });
@@ -61,7 +67,8 @@ test('follows a table whose columns change', async () => {
 });
 
 test("keeps a trigger's body together, and runs VACUUM", async () => {
-  const sql = 'CREATE TRIGGER g AFTER DELETE ON parts BEGIN SELECT CASE WHEN 1 THEN 2 END; SELECT 3; END; DROP TRIGGER g';
+  const sql =
+    'CREATE TRIGGER g AFTER DELETE ON parts BEGIN SELECT CASE WHEN 1 THEN 2 END; SELECT 3; END; DROP TRIGGER g';
   expect(await app.call('write', { sql })).toEqual([{ rowsAffected: 0 }]);
   expect(await app.call('write', { sql: 'VACUUM' })).toEqual([{ rowsAffected: 0 }]);
 });
@@ -83,9 +90,13 @@ test('undoes a write that runs out of time, and keeps a :memory: database', asyn
 });
 
 test('answers the reads that were sent along with a runaway one', async () => {
-  const runaway = app.call('read', { sql: ENDLESS }, { meta: { 'sluice/limits': { queryTimeoutMs: 1500 } } }).catch((error) => error.message);
+  const runaway = app
+    .call('read', { sql: ENDLESS }, { meta: { 'sluice/limits': { queryTimeoutMs: 1500 } } })
+    .catch((error) => error.message);
   const numbers = Array.from({ length: 30 }, (_, n) => n);
-  expect(await Promise.all(numbers.map(async (n) => (await app.call('read', { sql: `SELECT ${n} AS n` }))[0].n))).toEqual(numbers);
+  expect(
+    await Promise.all(numbers.map(async (n) => (await app.call('read', { sql: `SELECT ${n} AS n` }))[0].n)),
+  ).toEqual(numbers);
   expect(await runaway).toContain('limit of 1.5s');
 });
 
@@ -93,13 +104,23 @@ test('leaves no process behind when it is killed in mid-query', async () => {
   await using doomed = await startSluice(configOf(sqlite.source, TOOLS));
   await doomed.call('read', { sql: 'SELECT 1' });
   await doomed.call('read', { sql: ENDLESS }, { signal: AbortSignal.timeout(200) }).catch(() => {});
-  const children = execFileSync('pgrep', ['-P', String(doomed.child.pid)], { encoding: 'utf8' }).trim().split('\n');
+  const children = execFileSync('pgrep', ['-P', String(doomed.child.pid)], { encoding: 'utf8' })
+    .trim()
+    .split('\n');
   doomed.child.kill('SIGKILL');
-  const states = () => execFileSync('ps', ['-A', '-o', 'pid=,state='], { encoding: 'utf8' }).split('\n').map((line) => line.trim().split(/\s+/));
-  await expect.poll(() => states().filter(([pid, state]) => children.includes(pid) && state !== 'Z')).toEqual([]);
+  const states = () =>
+    execFileSync('ps', ['-A', '-o', 'pid=,state='], { encoding: 'utf8' })
+      .split('\n')
+      .map((line) => line.trim().split(/\s+/));
+  await expect
+    .poll(() => states().filter(([pid, state]) => children.includes(pid) && state !== 'Z'))
+    .toEqual([]);
 });
 
-const listTables = (database, args) => runSluice(['--prebuilt', 'sqlite', 'invoke', 'list_tables', JSON.stringify(args)], { env: { SQLITE_DATABASE: database } });
+const listTables = (database, args) =>
+  runSluice(['--prebuilt', 'sqlite', 'invoke', 'list_tables', JSON.stringify(args)], {
+    env: { SQLITE_DATABASE: database },
+  });
 
 test('names a file that does not exist, and does not make one', async () => {
   const path = `${sqlite.path}.typo`;
@@ -108,8 +129,12 @@ test('names a file that does not exist, and does not make one', async () => {
 });
 
 test('lists tables through the prebuilt', async () => {
-  const listed = async (args) => JSON.parse((await listTables(sqlite.path, args)).stdout).map((row) => row.object_details);
+  const listed = async (args) =>
+    JSON.parse((await listTables(sqlite.path, args)).stdout).map((row) => row.object_details);
   expect(await listed({ output_format: 'simple' })).toEqual([{ name: 'makers' }, { name: 'parts' }]);
   const [parts] = await listed({ table_names: 'parts, other' });
-  expect(parts.constraints[1]).toMatchObject({ constraint_columns: ['maker'], foreign_key_referenced_table: 'makers' });
+  expect(parts.constraints[1]).toMatchObject({
+    constraint_columns: ['maker'],
+    foreign_key_referenced_table: 'makers',
+  });
 });

@@ -15,7 +15,11 @@ export async function startIssuer() {
   await rotate();
   const server = createServer(async (request, response) => {
     const bodies = {
-      '/.well-known/openid-configuration': { issuer: url, jwks_uri: `${url}/keys`, introspection_endpoint: `${url}/introspect` },
+      '/.well-known/openid-configuration': {
+        issuer: url,
+        jwks_uri: `${url}/keys`,
+        introspection_endpoint: `${url}/introspect`,
+      },
       '/keys': { keys: [key.jwk] },
       '/introspect': opaque.get(new URLSearchParams(await text(request)).get('token')) ?? { active: false },
     };

@@ -1,54 +1,22 @@
+import { PlainReads as Verdicts } from '../../sql/plain-reads.js';
 import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../sql/tokens.js';
 import { POSTGRES_DIALECT } from './dialect.js';
 
-/** A statement that is called less often than this is not worth a look at the catalogue. */
-const CALLS_BEFORE_PROOF = 3;
-const RECHECK_MILLISECONDS = 5000;
-const EXPIRY_MILLISECONDS = 15_000;
 const WRITING_WORDS = new Set(['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'INTO', 'SHARE', 'UESCAPE']);
 /** Operators that SQL's own syntax can stand for, as IN and LIKE do. */
 const IMPLIED_OPERATORS = ['=', '<>', '<', '<=', '>', '>=', '~~', '~~*', '!~~', '!~~*', '~', '!~'];
 
-interface Verdict {
-  calls: number;
-  plain: boolean;
-  checkedAt: number;
-  checking: boolean;
-}
-
-/**
- * Learns which fixed statements only read, so that they can skip the session reset and the audit record
- * before the call. They then run read-only: if a view changes under a verdict, nothing is written unrecorded.
- */
-export class PlainReads {
-  readonly #verdicts = new Map<string, Verdict>();
-
-  constructor(private readonly prove: (names: string[], operators: string[]) => Promise<boolean>) {}
-
-  has(text: string): boolean {
-    let verdict = this.#verdicts.get(text);
-    if (!verdict) {
-      verdict = { calls: 0, plain: false, checkedAt: 0, checking: false };
-      this.#verdicts.set(text, verdict);
-    }
-    const age = Date.now() - verdict.checkedAt;
-    if (age > RECHECK_MILLISECONDS && !verdict.checking && ++verdict.calls >= CALLS_BEFORE_PROOF) {
-      void this.#check(text, verdict);
-    }
-    return verdict.plain && age < EXPIRY_MILLISECONDS;
-  }
-
-  async #check(text: string, verdict: Verdict): Promise<void> {
-    verdict.checking = true;
-    const tokens = withoutComments(tokenize(text, POSTGRES_DIALECT));
-    const operators = [
-      ...IMPLIED_OPERATORS,
-      ...(text.match(/[-+*/<>=~!@#%^&|`?]+/g) ?? []).flatMap(readings),
-    ];
-    verdict.plain =
-      isQuery(tokens) && (await this.prove(tokens.flatMap(nameOf), operators).catch(() => false));
-    verdict.checkedAt = Date.now();
-    verdict.checking = false;
+/** Proves a statement from the names and operators in it, which `ask` looks up in the catalogue. */
+export class PlainReads extends Verdicts {
+  constructor(ask: (names: string[], operators: string[]) => Promise<boolean>) {
+    super(async (text) => {
+      const tokens = withoutComments(tokenize(text, POSTGRES_DIALECT));
+      const operators = [
+        ...IMPLIED_OPERATORS,
+        ...(text.match(/[-+*/<>=~!@#%^&|`?]+/g) ?? []).flatMap(readings),
+      ];
+      return isQuery(tokens) && ask(tokens.flatMap(nameOf), operators);
+    });
   }
 }
 

@@ -9,7 +9,8 @@ export const SQLITE_DIALECT: Dialect = {
   },
   lineComment: /--[^\n]*/y,
   placeholder: /\?\d*|[:@$][\w\u0080-\uffff]+/y,
-  bindMark: () => '?',
+  // The driver binds a whole float as an integer, which would make `? / 2` round down.
+  bindMark: (_position, value) => (Number.isInteger(value) ? '(? * 1.0)' : '?'),
   emptyList: '',
   fixedScripts: true,
 };

@@ -12,9 +12,17 @@ new Worker(
   "try { require('node:fs').readSync(3, Buffer.alloc(1)); } finally { process.kill(process.pid, 'SIGKILL'); }",
   {
     eval: true,
+    // Otherwise Node opens process.stdout, which makes the pipe non-blocking, and a long reply fails.
+    stdout: true,
+    stderr: true,
     resourceLimits: { maxYoungGenerationSizeMb: 1 },
   },
 );
+// A normal exit would wait for that thread, and leave the server waiting too.
+process.on('uncaughtException', (error) => {
+  writeSync(2, `${error.stack}\n`);
+  process.kill(process.pid, 'SIGKILL');
+});
 // Ctrl-C reaches the whole process group, and the server lets calls finish first.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
 
