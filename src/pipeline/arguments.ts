@@ -1,6 +1,6 @@
 import type { Caller } from '../core/call.js';
 import { AccessDenied, ArgumentError } from '../core/errors.js';
-import { own, stringifyJson } from '../core/json.js';
+import { isExactNumber, own, stringifyJson } from '../core/json.js';
 import { checkDepth } from '../core/parameter-parser.js';
 import { REDACTED } from '../core/secret.js';
 import type { Arguments } from '../core/tool.js';
@@ -78,12 +78,7 @@ export function recordedArguments(request: CallRequest): string {
   let members = '';
   for (const parameter of request.tool.parameters) {
     if (parameter.valueFromParam) continue;
-    let value: unknown;
-    try {
-      value = inputFor(parameter, request);
-    } catch {
-      value = own(request.arguments, parameter.name);
-    }
+    const value = givenValue(parameter, request);
     if (value !== undefined) members += `,${JSON.stringify(parameter.name)}:${recorded(value, parameter)}`;
   }
   return `{${members.slice(1)}}`;
@@ -95,5 +90,25 @@ function recorded(value: unknown, parameter: Parameter): string {
     return stringifyJson(typeof value === 'object' ? checkDepth(value) : value);
   } catch {
     return '"[nested too deeply]"';
+  }
+}
+
+/** An engine's error may quote a value that the model must not learn. */
+export function withoutConcealedValues(message: string, request: CallRequest): string {
+  const values = request.tool.parameters
+    .filter(isConcealed)
+    .flatMap((parameter) => givenValue(parameter, request));
+  const texts = values.flatMap((value) =>
+    typeof value === 'string' || isExactNumber(value) ? String(value) : [],
+  );
+  return texts.reduce((clean, text) => (text === '' ? clean : clean.replaceAll(text, REDACTED)), message);
+}
+
+/** A parameter's value before validation, even in a call that is refused. */
+function givenValue(parameter: Parameter, request: CallRequest): unknown {
+  try {
+    return inputFor(parameter, request);
+  } catch {
+    return own(request.arguments, parameter.name);
   }
 }

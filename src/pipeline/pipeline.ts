@@ -12,7 +12,7 @@ import type { Logger } from '../core/log.js';
 import type { ToolResult } from '../core/result.js';
 import { redact, type Secret } from '../core/secret.js';
 import { Approvals } from './approvals.js';
-import { bindArguments } from './arguments.js';
+import { bindArguments, withoutConcealedValues } from './arguments.js';
 import { authorize } from './authorize.js';
 import { type Counters, LocalCounters } from './counters.js';
 import { Execution } from './execution.js';
@@ -69,7 +69,7 @@ export class Pipeline {
       record.outcome = 'ok';
       return record.result;
     } catch (error) {
-      record.error = this.#presentable(error, request.tool.name);
+      record.error = this.#presentable(error, request);
       record.outcome = outcomeOf(record.error);
       throw record.error;
     } finally {
@@ -116,13 +116,16 @@ export class Pipeline {
     );
   }
 
-  #presentable(error: unknown, toolName: string): Error {
+  #presentable(error: unknown, request: CallRequest): Error {
+    const toolName = request.tool.name;
     if (error instanceof InputRequired) return error;
     const known =
       error instanceof SluiceError
         ? error
         : new ServerError(messageOf(error), { code: 'internal', cause: error });
-    known.message = redact(known.message);
+    known.message = redact(
+      known instanceof ArgumentError ? known.message : withoutConcealedValues(known.message, request),
+    );
     // An unforeseen error may quote an argument, so the log gets only where it was thrown.
     if (known !== error)
       this.#log.error(`tool "${toolName}" failed`, (error as Error)?.stack?.match(/^\s+at .*/gm)?.join(''));
