@@ -7,6 +7,10 @@ const MACROS: Readonly<Record<string, (...args: string[]) => string>> = {
   CONTAINS: (name, part) => `(${part}::text = '' OR ${name} ILIKE '%' || ${part} || '%')`,
   NAME_LIST: (list) => `array_remove(regexp_split_to_array(trim(${list}::text), ' *, *'), '')`,
   USER_SCHEMA: (name) => `(NOT starts_with(${name}, 'pg_') AND ${name} <> 'information_schema')`,
+  // In a subquery a value cannot shape the plan, so Postgres keeps one plan instead of making one per call.
+  IS_SHOWN: (relation) => `(${relation} <> ALL((SELECT $hidden::oid[])::oid[]))`,
+  IS_MASKED: (relation) => `(${relation} = ANY((SELECT $masked::oid[])::oid[]))`,
+  IS_MASKED_NAME: (column) => `(lower(${column}) = ANY((SELECT $masked_columns::text[])::text[]))`,
   PERCENT: (part, whole) => `coalesce(round(100.0 * (${part}) / nullif(${whole}, 0), 2), 0)`,
   COLUMN_NAMES: (table, numbers) =>
     `array_remove(ARRAY(SELECT (SELECT attname FROM pg_attribute WHERE attrelid = ${table} AND attnum = number)

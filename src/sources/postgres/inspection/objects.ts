@@ -1,19 +1,20 @@
+import type { Arguments } from '../../../core/tool.js';
 import { inspectionTool, limit, listOf, partOf } from './inspection-tool.js';
 import indexes from './sql/indexes.sql';
 import procedures from './sql/procedures.sql';
 import schemas from './sql/schemas.sql';
 import sequences from './sql/sequences.sql';
 import tableDetails from './sql/table-details.sql';
+import tableFilter from './sql/table-filter.sql';
 import tableNames from './sql/table-names.sql';
 import triggers from './sql/triggers.sql';
 import views from './sql/views.sql';
 
-const tablesWith = (details: string): string =>
-  `SELECT schema_name, object_name, (SELECT row_to_json(details) FROM (${details}) details) AS object_details
-  FROM (${tableNames}) t ORDER BY 1, 2`;
-
-const SIMPLE_TABLES = tablesWith('SELECT t.object_name AS name');
-const DETAILED_TABLES = tablesWith(tableDetails);
+function tablesSql({ output_format, table_names }: Arguments): string {
+  const details = output_format === 'simple' ? 'SELECT t.object_name AS name' : tableDetails;
+  return `SELECT schema_name, object_name, (SELECT row_to_json(details) FROM (${details}) details) AS object_details
+    FROM (${tableNames} ${table_names ? tableFilter : ''} ORDER BY 1, 2) t ORDER BY 1, 2`;
+}
 
 /** What the database holds. */
 export const objectTools = [
@@ -29,8 +30,8 @@ export const objectTools = [
         allowedValues: ['simple', 'detailed'],
       },
     },
-    sql: (args) => (args.output_format === 'simple' ? SIMPLE_TABLES : DETAILED_TABLES),
-    avoidsJit: (args) => args.output_format !== 'simple',
+    sql: tablesSql,
+    avoidsJit: (args) => args.output_format !== 'simple' && !args.table_names,
   }),
   inspectionTool({
     type: 'postgres-list-views',

@@ -41,6 +41,12 @@ function nodesOf(node: PlanNode): PlanNode[] {
   return [node, ...(node.Plans ?? []).flatMap(nodesOf)];
 }
 
+/** An index also answers `min` and `max`, which show only among a node's outputs. */
+function clausesOf(node: PlanNode): string[] {
+  const texts = (field: string): string[] => [node[field] ?? []].flat().map(String);
+  return [...CLAUSES.flatMap(texts), ...texts('Output').filter((text) => /\b(min|max)\(/.test(text))];
+}
+
 /** Reads a verbose plan, not the query: there views are expanded, and every column has its table's alias. */
 export async function tableUses(plan: PlanNode, planner: Planner): Promise<Map<string, TableUse>> {
   const nodes = nodesOf(plan);
@@ -60,8 +66,8 @@ export async function tableUses(plan: PlanNode, planner: Planner): Promise<Map<s
   }
 
   const uses = new Map<string, TableUse>();
-  for (const clause of nodes.flatMap((node) => CLAUSES.flatMap((field) => node[field] ?? []))) {
-    const tokens = tokenize(String(clause), POSTGRES_DIALECT);
+  for (const clause of nodes.flatMap(clausesOf)) {
+    const tokens = tokenize(clause, POSTGRES_DIALECT);
     for (const [index, token] of tokens.entries()) {
       const column = tokens[index + 2];
       const table = keyword(tokens[index + 1]) === '.' ? byAlias.get(unquoted(token)) : undefined;

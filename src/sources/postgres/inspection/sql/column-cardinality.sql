@@ -6,11 +6,11 @@ FROM (
       AS estimated_cardinality
   FROM pg_class c
   JOIN pg_namespace n ON n.oid = c.relnamespace
-  JOIN pg_stats s ON s.schemaname = $schema_name::name AND s.tablename = $table_name::name
-  WHERE n.nspname = $schema_name AND c.relname = $table_name AND c.oid <> ALL($hidden::oid[])
-    AND ($column_name::text = '' OR s.attname = $column_name)
+  JOIN pg_stats s ON s.schemaname = (SELECT $schema_name::name) AND s.tablename = (SELECT $table_name::name)
+  WHERE n.nspname = (SELECT $schema_name) AND c.relname = (SELECT $table_name) AND IS_SHOWN(c.oid)
+    AND (SELECT $column_name::name) IN ('', s.attname)
     -- A materialized view may have renamed the masked column.
-    AND NOT (c.oid = ANY($masked::oid[]) AND (c.relkind = 'm' OR lower(s.attname) = ANY($masked_columns::text[])))
+    AND NOT (IS_MASKED(c.oid) AND (c.relkind = 'm' OR IS_MASKED_NAME(s.attname)))
   ORDER BY s.attname, s.inherited DESC
 ) estimates
 ORDER BY estimated_cardinality DESC, column_name

@@ -6,12 +6,12 @@ SELECT schema_name, table_name, index_name, (SELECT amname FROM pg_am WHERE oid 
   pg_stat_get_numscans(oid) > 0 AS is_used
 FROM (
   SELECT n.nspname AS schema_name, t.relname AS table_name, c.relname AS index_name, c.oid, c.relam,
-    i.indisunique, i.indisprimary, t.oid = ANY($masked::oid[]) AND coalesce(i.indpred, i.indexprs) IS NOT NULL AS is_masked
+    i.indisunique, i.indisprimary, IS_MASKED(t.oid) AND coalesce(i.indpred, i.indexprs) IS NOT NULL AS is_masked
   FROM pg_index i
   JOIN pg_class c ON c.oid = i.indexrelid
   JOIN pg_class t ON t.oid = i.indrelid
   JOIN pg_namespace n ON n.oid = t.relnamespace
-  WHERE USER_SCHEMA(n.nspname) AND t.relkind IN ('r', 'm', 'p') AND t.oid <> ALL($hidden::oid[])
+  WHERE USER_SCHEMA(n.nspname) AND t.relkind IN ('r', 'm', 'p') AND IS_SHOWN(t.oid)
     AND CONTAINS(n.nspname, $schema_name) AND CONTAINS(t.relname, $table_name) AND CONTAINS(c.relname, $index_name)
     -- Scans are counted on a partitioned index's parts, never on itself.
     AND (NOT $only_unused OR c.relkind = 'i' AND pg_stat_get_numscans(c.oid) = 0)

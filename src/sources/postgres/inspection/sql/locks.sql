@@ -13,7 +13,7 @@ FROM (
         ELSE relation::text END, mode)
       ORDER BY granted, relation) AS locks
   FROM pg_locks
-  WHERE pid <> pg_backend_pid() AND (relation IS NULL OR relation <> ALL($hidden::oid[]))
+  WHERE pid <> pg_backend_pid() AND (relation IS NULL OR IS_SHOWN(relation))
   GROUP BY pid
 ) held
 JOIN pg_stat_activity a USING (pid)

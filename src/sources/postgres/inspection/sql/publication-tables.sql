@@ -5,7 +5,7 @@ FROM pg_publication p
 CROSS JOIN LATERAL pg_get_publication_tables(p.pubname::text) published
 JOIN pg_class c ON c.oid = published.relid
 JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE c.oid <> ALL($hidden::oid[])
+WHERE IS_SHOWN(c.oid)
   AND ($table_names = '' OR c.relname = ANY(NAME_LIST($table_names)))
   AND ($publication_names = '' OR p.pubname = ANY(NAME_LIST($publication_names)))
   AND ($schema_names = '' OR n.nspname = ANY(NAME_LIST($schema_names)))

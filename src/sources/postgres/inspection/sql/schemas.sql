@@ -5,7 +5,7 @@ WITH page AS (
   LIMIT $limit
 ), relations AS (
   SELECT relnamespace, count(*) FILTER (WHERE relkind = 'r') AS tables, count(*) FILTER (WHERE relkind = 'v') AS views
-  FROM pg_class WHERE relkind IN ('r', 'v') AND oid <> ALL($hidden::oid[]) GROUP BY 1
+  FROM pg_class WHERE relkind IN ('r', 'v') AND IS_SHOWN(oid) GROUP BY 1
 ), routines AS (
   SELECT pronamespace, count(*) AS functions FROM pg_proc WHERE pronamespace <> 'pg_catalog'::regnamespace GROUP BY 1
 )

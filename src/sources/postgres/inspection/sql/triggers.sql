@@ -9,9 +9,9 @@ SELECT tgname AS trigger_name, nspname AS schema_name, relname AS table_name,
   CASE WHEN is_masked THEN '[masked]' ELSE pg_get_triggerdef(oid) END AS definition
 FROM (
   SELECT g.oid, g.tgname, g.tgenabled, g.tgtype, g.tgfoid, n.nspname, c.relname,
-    c.oid = ANY($masked::oid[]) AND (g.tgqual IS NOT NULL OR g.tgnargs > 0) AS is_masked
+    IS_MASKED(c.oid) AND (g.tgqual IS NOT NULL OR g.tgnargs > 0) AS is_masked
   FROM pg_trigger g JOIN pg_class c ON c.oid = g.tgrelid JOIN pg_namespace n ON n.oid = c.relnamespace
-  WHERE NOT g.tgisinternal AND c.oid <> ALL($hidden::oid[])
+  WHERE NOT g.tgisinternal AND IS_SHOWN(c.oid)
     AND CONTAINS(g.tgname, $trigger_name) AND CONTAINS(n.nspname, $schema_name) AND CONTAINS(c.relname, $table_name)
   ORDER BY n.nspname, c.relname, g.tgname
   LIMIT $limit

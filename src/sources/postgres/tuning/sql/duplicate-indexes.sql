@@ -7,7 +7,7 @@ JOIN pg_index kept ON kept.indrelid = spare.indrelid AND kept.indexrelid <> spar
 JOIN pg_class s ON s.oid = spare.indexrelid
 JOIN pg_class k ON k.oid = kept.indexrelid AND k.relam = s.relam
 JOIN pg_namespace n ON n.oid = s.relnamespace
-WHERE spare.indisvalid AND kept.indisvalid AND USER_SCHEMA(n.nspname) AND spare.indrelid <> ALL($hidden::oid[])
+WHERE spare.indisvalid AND kept.indisvalid AND USER_SCHEMA(n.nspname) AND IS_SHOWN(spare.indrelid)
   AND NOT (s.relispartition OR spare.indisreplident OR spare.indisclustered)
   AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = spare.indexrelid)
   AND (kept.indnkeyatts = spare.indnkeyatts OR s.relam = (SELECT oid FROM pg_am WHERE amname = 'btree'))

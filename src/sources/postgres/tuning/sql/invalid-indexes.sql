@@ -8,4 +8,4 @@ SELECT 'warning' AS severity, c.oid::regclass::text AS object,
   END AS fix,
   c.relpages AS weight
 FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
-WHERE NOT i.indisvalid AND i.indrelid <> ALL($hidden::oid[])
+WHERE NOT i.indisvalid AND IS_SHOWN(i.indrelid)

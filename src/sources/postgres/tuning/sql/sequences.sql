@@ -2,7 +2,7 @@ WITH sequences AS MATERIALIZED (
   SELECT c.oid, s.seqincrement > 0 AS rises, s.seqmin, s.seqmax, s.seqtypid, LAST_VALUE_OF(c.oid) AS last_value,
     has_sequence_privilege(c.oid, 'SELECT, USAGE') AS is_readable
   FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid JOIN pg_namespace n ON n.oid = c.relnamespace
-  WHERE NOT s.seqcycle AND c.relpersistence <> 't' AND c.oid <> ALL($hidden::oid[])
+  WHERE NOT s.seqcycle AND c.relpersistence <> 't' AND IS_SHOWN(c.oid)
 )
 SELECT CASE WHEN used >= 0.9 THEN 'critical' ELSE 'warning' END AS severity, s.oid::regclass::text AS object,
   format('%s%% of its values are used; inserts fail after %s.', floor(100 * used), bound) AS finding,
@@ -22,7 +22,7 @@ LEFT JOIN LATERAL (
     WHERE classid = 'pg_attrdef'::regclass AND refclassid = 'pg_class'::regclass AND refobjid = s.oid
   ) uses
   JOIN pg_attribute a ON a.attrelid = refobjid AND a.attnum = refobjsubid
-  WHERE s.last_value IS NOT NULL AND a.atttypid IN ('int2'::regtype, 'int4'::regtype) AND a.attrelid <> ALL($hidden)
+  WHERE s.last_value IS NOT NULL AND a.atttypid IN ('int2'::regtype, 'int4'::regtype) AND IS_SHOWN(a.attrelid)
   ORDER BY a.attlen, a.attinhcount
   LIMIT 1
 ) fed ON true,

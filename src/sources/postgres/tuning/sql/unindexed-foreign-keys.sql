@@ -5,7 +5,7 @@ SELECT CASE WHEN t.relpages >= 128 THEN 'warning' ELSE 'info' END AS severity,
     (SELECT string_agg(quote_ident(name), ', ') FROM unnest(COLUMN_NAMES(t.oid, k.conkey)) name)) AS fix,
   t.relpages AS weight
 FROM pg_constraint k JOIN pg_class t ON t.oid = k.conrelid
-WHERE k.contype = 'f' AND k.conparentid = 0 AND t.oid <> ALL($hidden::oid[]) AND k.confrelid <> ALL($hidden)
+WHERE k.contype = 'f' AND k.conparentid = 0 AND IS_SHOWN(t.oid) AND IS_SHOWN(k.confrelid)
   AND NOT EXISTS (
     SELECT FROM pg_index i
     WHERE i.indrelid = t.oid AND i.indisvalid
