@@ -2,7 +2,12 @@ import type { Service } from '../catalog/service.js';
 import type { Logger } from '../core/log.js';
 import type { Interceptor } from '../mcp/dispatcher.js';
 import type { HttpHandler } from '../server/handler.js';
+import { googleExporters } from '../telemetry/google.js';
+import { createInstruments, markFailed, networkAttributes } from '../telemetry/instruments.js';
+import { otlpExporters } from '../telemetry/otlp.js';
+import { startProviders } from '../telemetry/providers.js';
 import type { SharedOptions } from './options.js';
+import { tracedHandler, tracingInterceptor } from './telemetry-spans.js';
 
 export interface Telemetry {
   /** Runs the start-up, and watches the service that it gives. */
@@ -14,8 +19,45 @@ export interface Telemetry {
 }
 
 export async function startTelemetry(
-  _options: SharedOptions & { stdio?: boolean },
-  _log: Logger,
+  options: SharedOptions & { stdio?: boolean },
+  log: Logger,
 ): Promise<Telemetry> {
-  throw new Error('telemetry is not served yet');
+  const exporters = [
+    ...(options.telemetryOtlp ? [otlpExporters(options.telemetryOtlp)] : []),
+    ...(options.telemetryGcp ? [await googleExporters(options.telemetryGcpProject)] : []),
+  ];
+  const { tracer, meter, close } = startProviders(options.telemetryServiceName, exporters, log);
+  const instruments = createInstruments(meter);
+  const endSession = options.stdio ? instruments.openSession(networkAttributes('stdio')) : undefined;
+  let service: Service;
+  const sizes = () => ({
+    'sluice.sources': service.catalog.sources.size,
+    'sluice.tools': service.catalog.all.tools.size,
+  });
+  const tracing = { tracer, instruments, catalog: () => service.catalog };
+  return {
+    async watch(start) {
+      const span = tracer.startSpan('toolbox/server/init');
+      try {
+        service = await start();
+      } catch (error) {
+        markFailed(span, 'config');
+        span.end();
+        await close();
+        throw error;
+      }
+      span.setAttributes(sizes()).end();
+      service.pipeline.observe(instruments.observer);
+      service.on('reload', () =>
+        tracer.startSpan('toolbox/server/reload', { root: true, attributes: sizes() }).end(),
+      );
+      return service;
+    },
+    intercept: tracingInterceptor(tracing),
+    wrap: (handler) => tracedHandler(handler, tracing),
+    close() {
+      endSession?.();
+      return close();
+    },
+  };
 }
