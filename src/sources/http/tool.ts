@@ -144,7 +144,7 @@ async function statusError(response: HttpResponse, withBody: boolean): Promise<A
   const body = await response.excerpt();
   const reason = STATUS_CODES[status] ? ` (${STATUS_CODES[status]})` : '';
   return new AgentError(
-    `unexpected status code: ${status}${withBody ? `, response body: ${body}` : reason}`,
+    `error processing request: unexpected status code: ${status}${withBody ? `, response body: ${body}` : reason}`,
     {
       code: `http-${status}`,
     },
