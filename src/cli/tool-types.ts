@@ -21,7 +21,7 @@ export function toolTypes(tools: readonly ListedTool[]): string {
 
 function typeOf(schema: JsonSchema, indent: string): string {
   const { type = '', items = {}, properties, required, additionalProperties: values } = schema;
-  if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(' | ');
+  if (schema.enum) return schema.enum.map(literal).join(' | ');
   if (type === 'array') return `ReadonlyArray<${typeOf(items, indent)}>`;
   if (type !== 'object') return SCALARS[type] ?? 'unknown';
   if (!properties) return `Record<string, ${typeOf(typeof values === 'object' ? values : {}, indent)}>`;
@@ -36,7 +36,11 @@ function typeOf(schema: JsonSchema, indent: string): string {
 }
 
 function key(name: string): string {
-  return /^[A-Za-z_$][\w$]*$/.test(name) ? name : JSON.stringify(name);
+  return /^[A-Za-z_$][\w$]*$/.test(name) ? name : literal(name);
+}
+
+function literal(value: unknown): string {
+  return JSON.stringify(value).replace(/^"([^'\\]*)"$/, "'$1'");
 }
 
 /** A description stays a comment, whatever it holds. */
