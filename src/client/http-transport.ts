@@ -11,7 +11,8 @@ export type Fetch = (
     method: 'POST';
     headers: Record<string, string>;
     body: string;
-    redirect: 'manual';
+    redirect: 'error';
+    window: null;
     signal: AbortSignal | null;
   },
 ) => Promise<Response>;
@@ -192,7 +193,9 @@ export class HttpTransport implements Transport {
         },
         body,
         // A redirect would take the tokens along to another host.
-        redirect: 'manual',
+        redirect: 'error',
+        // With both of these, fetch does not keep a copy of the body for a second try.
+        window: null,
         signal: signal ?? null,
       });
     } catch (cause) {

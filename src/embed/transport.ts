@@ -9,7 +9,6 @@ import { Cancellation } from '../core/cancellation.js';
 import { AccessDenied, AgentError, cancelled, SluiceError } from '../core/errors.js';
 import { parseJson, stringifyJson } from '../core/json.js';
 import { fromWire } from '../core/wire.js';
-import type { Context } from '../mcp/exchange.js';
 import { type Result, STATELESS, TOOLBOX_EXTENSION } from '../mcp/protocol.js';
 import { shapeFor } from '../mcp/row-formats.js';
 import { describeTools } from '../mcp/tool-list.js';
@@ -18,7 +17,7 @@ import { toolResult } from '../mcp/tool-result.js';
 /** A group's tools as a client that takes secure parameters would read them from the wire. */
 export function listedTools(catalog: Catalog, group: Group, bound?: Caller['bound']): ListedTool[] {
   const extensions: readonly string[] = [TOOLBOX_EXTENSION];
-  const viewer = { catalog, group, caller: { bound }, revision: STATELESS, extensions } as Context;
+  const viewer = { catalog, group, caller: { bound }, revision: STATELESS, extensions } as const;
   return parseJson(stringifyJson(describeTools(viewer))) as ListedTool[];
 }
 
