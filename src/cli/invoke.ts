@@ -8,7 +8,7 @@ import { resultJson, truncationNotice } from '../core/result.js';
 import { suggest } from '../core/spelling.js';
 import { bindingFault } from '../server/bindings.js';
 import { repeated, type SharedOptions } from './options.js';
-import { boundValues, loggerFor, selectConfig, serviceOptions } from './setup.js';
+import { boundValues, loggerFor, selectConfig, serviceOptions, telemetryFor } from './setup.js';
 
 interface InvokeOptions extends SharedOptions {
   header?: string[];
@@ -31,7 +31,10 @@ export function register(program: Command): void {
 async function invoke(name: string, json: string, options: InvokeOptions): Promise<void> {
   const args = parseObject(json);
   const log = loggerFor(options, false);
-  const service = await Service.start(serviceOptions(options, await selectConfig(options, log), log));
+  const selection = await selectConfig(options, log);
+  const telemetry = await telemetryFor(options, log);
+  const start = (): Promise<Service> => Service.start(serviceOptions(options, selection, log));
+  const service = await (telemetry?.watch(start) ?? start());
   try {
     const { catalog, pipeline } = service;
     const bound = boundValues(options);
@@ -62,6 +65,7 @@ async function invoke(name: string, json: string, options: InvokeOptions): Promi
     if (result.truncated) process.stderr.write(`${truncationNotice(result, result.truncated)}\n`);
   } finally {
     await service.close();
+    await telemetry?.close();
   }
 }
 

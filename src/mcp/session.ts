@@ -29,6 +29,8 @@ export class Session {
   revision: Revision | undefined;
   client = UNKNOWN_CLIENT;
   logLevel: string | undefined;
+  /** Set once the client has deleted it. */
+  ended = false;
   /** Sends a message that belongs to no request, while the client has a stream open for those. */
   push: ((message: Wire) => void) | undefined;
   /** Its requests in progress, by id as JSON. */

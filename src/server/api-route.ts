@@ -106,7 +106,8 @@ function parseArguments(body: string): Record<string, unknown> {
 }
 
 function resultBody(result: ToolResult): Wire {
-  const text = result.kind === 'rows' ? `"${escapedRowList(result)}"` : wireJson(resultJson(result));
+  const text =
+    result.kind === 'rows' && !result.single ? `"${escapedRowList(result)}"` : wireJson(resultJson(result));
   const { truncated } = result;
   return `{"result":${text}${truncated ? `,"truncated":${wireJson({ ...truncated, notice: truncationNotice(result, truncated) })}` : ''}}`;
 }

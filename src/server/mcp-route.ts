@@ -75,7 +75,9 @@ export class McpRoute {
       ) {
         this.#stream(response, this.#sessionOf(caller) as Session, groupName);
       } else if (method === 'DELETE') {
-        for (const running of this.#sessionOf(caller)?.running.values() ?? []) running.cancel(cancelled());
+        const session = this.#sessionOf(caller);
+        for (const running of session?.running.values() ?? []) running.cancel(cancelled());
+        if (session) session.ended = true;
         response.end();
       } else response.writeHead(405, { Allow: 'POST, DELETE' }).end();
     } catch (error) {
@@ -152,7 +154,9 @@ export class McpRoute {
   #sessionOf({ headers }: Caller): Session | undefined {
     const id = headers['mcp-session-id'];
     if (typeof id !== 'string') return undefined;
-    return this.#sessions.obtain(id, Session.fromId);
+    const session = this.#sessions.obtain(id, Session.fromId);
+    if (session.ended) throw new RpcError(CODES.invalidRequest, 'the session has ended', 404);
+    return session;
   }
 
   #openSse(
