@@ -10,8 +10,8 @@ import { keyword, type Token, tokenize, unquoted } from './tokens.js';
  *
  * - `INTO`, in upper case, is a keyword: never quoted, never after `AS` or a dot.
  * - `load_file`, in lower case, is a name: in any case, quoted or not, but not an alias. `xp_*` is a prefix.
- * - `(` is that symbol, `'` any string, and `?` any token.
- * - `A|B` is either, `!A|B` is neither (or the end), and a first step `^A` must start the statement.
+ * - `(` is that symbol, `0` that number, `'` any string, `@` any placeholder, and `?` any token.
+ * - `A|B` is either, `!A|B` is neither (or the end), `a*&!ab` is both, and `^A` starts the statement.
  *
  * So: `INTO OUTFILE|DUMPFILE, load_file (, mysql . user, INSERT !(, ^SET GLOBAL`.
  */
@@ -28,6 +28,8 @@ export interface GuardRules {
   readonly host?: Phrases;
   /** What nothing permits, by the reason, which completes "X is refused: …". */
   readonly never?: Readonly<Record<string, Phrases>>;
+  /** Set where a read may be several statements, because `writes` names every statement that is not one. */
+  readonly batches?: boolean;
   /** Matches the start of a comment whose content the engine runs. */
   readonly executableComment?: RegExp;
 }
@@ -69,10 +71,10 @@ export function tokenGuard(dialect: Dialect, rules: GuardRules): TokenGuard {
     kind === 'comment' && rules.executableComment?.test(text) === true;
 
   function requireRead(text: string, terms: readonly Term[]): void {
-    const first = terms.find((term) => term.text !== '(');
+    const first = terms.find((term) => !isSymbol(term, '('));
     if (first && !(first.kind === 'word' && reading.has(first.text)))
       throw new WriteRefused(`the statement starts with ${quote(text, first)}, which is not known to read`);
-    if (terms.some((term, index) => isSymbol(term, ';') && index < terms.length - 1))
+    if (!rules.batches && terms.some((term) => isSymbol(term, ';')))
       throw new WriteRefused('several statements were sent, and a read must be exactly one');
     const write = writes(terms);
     if (write) throw new WriteRefused(`the statement writes or locks (${quote(text, write)})`);
@@ -86,6 +88,10 @@ export function tokenGuard(dialect: Dialect, rules: GuardRules): TokenGuard {
       if (tokens.at(-1)?.kind === 'unclosed') throw new SqlError('a quote or a comment is never closed');
       if (tokens.some((token) => isExecutable(token) && touches(token, holes)))
         throw new Refusal('a comment that the engine would run is refused: write its content as plain SQL.');
+      if (tokens.some((token) => endsAtLoneReturn(token, text) && touches(token, holes)))
+        throw new Refusal(
+          'a comment ends at a carriage return with no line feed, which engines read differently.',
+        );
       const terms = termsOf(tokens);
       for (const [why, match] of never) {
         const found = match(terms, holes);
@@ -126,6 +132,10 @@ export function tokenGuard(dialect: Dialect, rules: GuardRules): TokenGuard {
   };
 }
 
+function endsAtLoneReturn({ kind, text, end }: Token, whole: string): boolean {
+  return kind === 'comment' && !text.startsWith('/*') && whole[end] === '\r' && whole[end + 1] !== '\n';
+}
+
 function termsOf(tokens: readonly Token[]): Term[] {
   const terms: Term[] = [];
   for (const [index, token] of tokens.entries()) {
@@ -134,7 +144,7 @@ function termsOf(tokens: readonly Token[]): Term[] {
     if (kind !== 'word') {
       terms.push({
         kind,
-        text: kind === 'name' ? folded(unquoted(token)) : keyword(token),
+        text: kind === 'name' ? folded(unquoted(token)) : kind === 'number' ? token.text : keyword(token),
         start,
         end,
         glued: false,
@@ -142,6 +152,7 @@ function termsOf(tokens: readonly Token[]): Term[] {
       continue;
     }
     const before = tokens[index - 1];
+    if (before?.text === '0' && before.end === start && /^x[\da-f]*$/i.test(token.text)) continue;
     const glued = before?.end === start && (before.kind === 'number' || /[\\\d]$/.test(before.text));
     for (const part of token.text.split(NOT_IN_WORDS))
       if (part) terms.push({ kind, text: folded(part), start, end, glued: glued || part !== token.text });
@@ -174,6 +185,10 @@ function matcher(phrases: Phrases = ''): Matcher {
 }
 
 function compileStep(written: string, position: number): Step {
+  if (written.includes('&')) {
+    const steps = written.split('&').map((part) => compileStep(part, position));
+    return (terms, index) => steps.every((step) => step(terms, index));
+  }
   if (written.startsWith('^') || written.startsWith('!')) {
     const step = compileStep(written.slice(1), position);
     return written.startsWith('^')
@@ -187,7 +202,9 @@ function compileStep(written: string, position: number): Step {
 function compileChoice(written: string, opens: boolean): Step {
   if (written === '?') return () => true;
   if (written === "'") return (terms, index) => /^(string|opaque)$/.test(terms[index]?.kind ?? '');
-  if (!/[a-z]/i.test(written)) return (terms, index) => isSymbol(terms[index], written);
+  if (written === '@') return (terms, index) => terms[index]?.kind === 'placeholder';
+  if (!/[a-z]/i.test(written))
+    return (terms, index) => terms[index]?.text === written && terms[index].kind !== 'name';
   const isName = /[a-z]/.test(written);
   const isPrefix = written.endsWith('*');
   const wanted = (isPrefix ? written.slice(0, -1) : written).toUpperCase();
@@ -198,8 +215,14 @@ function compileChoice(written: string, opens: boolean): Step {
     const [before, after] = [terms[index - 1], terms[index + 1]];
     if (!opens || !before) return true;
     const isAlias = before.kind === 'word' && before.text === 'AS' && endsItem(after);
-    return !isAlias && (isName || !isSymbol(before, '.'));
+    return !isAlias && (isName || !qualifies(terms[index - 2], before));
   };
+}
+
+/** Whether these are a name and its dot. In T-SQL, `$.` is a whole number. */
+function qualifies(owner: Term | undefined, dot: Term): boolean {
+  const isName = owner?.kind === 'name' || (owner?.kind === 'word' && !owner.glued);
+  return isSymbol(dot, '.') && isName && owner.end === dot.start;
 }
 
 /** Tells `SELECT 1 AS copy, …` from `CREATE PROCEDURE p AS EXEC …`. */

@@ -1,1 +1,53 @@
-export const tools = [];
+import * as v from 'valibot';
+import { parseDsn } from '../../core/dsn.js';
+import { type ConfigOf, described, port, secret, text } from '../../core/fields.js';
+import { capability, defineSource } from '../../core/source.js';
+import { sshField } from '../../core/tunnel.js';
+import { SQL, type SqlDatabase } from '../../sql/database.js';
+import { driverFields } from '../../sql/driver-fields.js';
+import { fixedSqlToolBesideVariables } from '../../sql/driver-named-tool.js';
+import { freeFormSqlTool } from '../../sql/free-form-tool.js';
+import { FIREBIRD_DIALECT } from './dialect.js';
+
+const FIREBIRD = capability<SqlDatabase>('firebird');
+
+const fields = {
+  host: text(),
+  port: v.optional(port(), 3050),
+  database: described(text(), "An alias, or the file's path on the server."),
+  user: text(),
+  password: secret(),
+  role: described(v.optional(text()), 'The SQL role to connect with.'),
+  ssh: sshField,
+  ...driverFields,
+};
+
+export type FirebirdConfig = ConfigOf<typeof fields>;
+
+const firebird = defineSource({
+  type: 'firebird',
+  summary: 'A Firebird server.',
+  testedOn: 'A real Firebird 3.0 server.',
+  readOnlyBy: 'A read-only transaction that is rolled back, and a guard on the statement.',
+  provides: [FIREBIRD, SQL],
+  config: fields,
+  check({ password }, report) {
+    // The driver would try the factory password in its place.
+    if (password.reveal() === '') report.error('must not be empty', 'password');
+  },
+  dsn: {
+    schemes: ['firebird'],
+    toConfig(dsn) {
+      const { host = 'localhost', port, user, password, path: database, query } = parseDsn(dsn);
+      return { host, port, user, password, database, ...query };
+    },
+  },
+  open: async (config, context) => (await import('./database.js')).openFirebird(config, context),
+});
+
+export const sources = [firebird];
+
+export const tools = [
+  fixedSqlToolBesideVariables('firebird-sql', FIREBIRD, FIREBIRD_DIALECT, { sign: ':', positional: /\?/ }),
+  freeFormSqlTool('firebird-execute-sql', FIREBIRD),
+];

@@ -1,1 +1,46 @@
-export const tools = [];
+import { AgentError } from '../../core/errors.js';
+import { defineTool } from '../../core/tool.js';
+import { operatorStatement } from '../../sql/database.js';
+import { fixedSqlToolBesideVariables } from '../../sql/driver-named-tool.js';
+import { freeFormSqlTool } from '../../sql/free-form-tool.js';
+import { runSql } from '../../sql/run.js';
+import { MSSQL } from './capability.js';
+import { MSSQL_DIALECT } from './dialect.js';
+import { mssql } from './source.js';
+
+const listTables = defineTool({
+  type: 'mssql-list-tables',
+  needs: MSSQL,
+  description: 'List the tables, by name alone or with their columns, constraints, indexes and triggers.',
+  parameters: {
+    table_names: {
+      type: 'string',
+      description: 'Table names separated by commas. Empty means all.',
+      default: '',
+    },
+    output_format: {
+      type: 'string',
+      description: 'simple gives names alone; detailed gives everything.',
+      default: 'detailed',
+    },
+  },
+  writes: 'never',
+  async run({ source, args: { table_names, output_format }, call }) {
+    if (output_format !== 'simple' && output_format !== 'detailed')
+      throw new AgentError('output_format must be "simple" or "detailed".');
+    const { default: text } = await import('./sql/list-tables.sql');
+    const statement = operatorStatement(text, [table_names, output_format]);
+    return runSql(source, [{ ...statement, jsonColumns: ['object_details'] }], call);
+  },
+});
+
+export const sources = [mssql];
+
+export const tools = [
+  fixedSqlToolBesideVariables('mssql-sql', MSSQL, MSSQL_DIALECT, {
+    sign: '@',
+    positional: /(?<!@)@[pP]\d+\b/,
+  }),
+  freeFormSqlTool('mssql-execute-sql', MSSQL),
+  listTables,
+];

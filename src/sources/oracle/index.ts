@@ -1,1 +1,62 @@
-export const tools = [];
+import * as v from 'valibot';
+import { parseDsn } from '../../core/dsn.js';
+import { type ConfigOf, described, port, secret, text } from '../../core/fields.js';
+import { capability, defineSource } from '../../core/source.js';
+import { sshField } from '../../core/tunnel.js';
+import { SQL, type SqlDatabase } from '../../sql/database.js';
+import { driverFields } from '../../sql/driver-fields.js';
+import { fixedSqlTool } from '../../sql/fixed-tool.js';
+import { freeFormSqlTool } from '../../sql/free-form-tool.js';
+import { ORACLE_DIALECT } from './dialect.js';
+
+const ORACLE = capability<SqlDatabase>('oracle');
+
+const optionalText = (description: string) => described(v.optional(v.string()), description);
+
+const fields = {
+  host: optionalText('With serviceName, one of three ways to name the server.'),
+  port: v.optional(port(), 1521),
+  serviceName: optionalText('The service on host.'),
+  connectionString: optionalText('Such as db.example.com:1521/shop, or tcps://… for TLS.'),
+  tnsAlias: optionalText('A name in tnsnames.ora.'),
+  tnsAdmin: optionalText('The folder of tnsnames.ora.'),
+  user: text(),
+  password: secret(),
+  walletLocation: optionalText('The folder of ewallet.pem.'),
+  walletPassword: v.optional(secret()),
+  useOCI: described(v.optional(v.boolean(), false), "Connect through Oracle's installed client libraries."),
+  ssh: sshField,
+  ...driverFields,
+};
+
+export type OracleConfig = ConfigOf<typeof fields>;
+
+const oracle = defineSource({
+  type: 'oracle',
+  summary: 'An Oracle database.',
+  testedOn:
+    "No real server: a scripted stand-in for the driver's connection, with the driver's own value decoding.",
+  readOnlyBy: 'A guard that admits only queries, and a read-only transaction that is rolled back.',
+  provides: [ORACLE, SQL],
+  config: fields,
+  check({ tnsAlias, connectionString, host, serviceName, ssh }, report) {
+    if ([tnsAlias, connectionString, host && serviceName].filter((way) => way?.trim()).length !== 1)
+      report.error('give exactly one of tnsAlias, connectionString, or host with serviceName');
+    else if (ssh && !(host && serviceName)) report.error('needs host and serviceName', 'ssh');
+  },
+  dsn: {
+    schemes: ['oracle'],
+    toConfig(dsn) {
+      const { host = 'localhost', port, user, password, path: serviceName, query } = parseDsn(dsn);
+      return { host, port, user, password, serviceName, ...query };
+    },
+  },
+  open: async (config, context) => (await import('./database.js')).openOracle(config, context),
+});
+
+export const sources = [oracle];
+
+export const tools = [
+  fixedSqlTool('oracle-sql', ORACLE, ORACLE_DIALECT),
+  freeFormSqlTool('oracle-execute-sql', ORACLE),
+];

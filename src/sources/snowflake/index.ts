@@ -1,1 +1,60 @@
-export const tools = [];
+import * as v from 'valibot';
+import { parseDsn } from '../../core/dsn.js';
+import { type ConfigOf, described, secret, text } from '../../core/fields.js';
+import { capability, defineSource } from '../../core/source.js';
+import { SQL, type SqlDatabase } from '../../sql/database.js';
+import { driverFields } from '../../sql/driver-fields.js';
+import { fixedSqlTool } from '../../sql/fixed-tool.js';
+import { freeFormSqlTool } from '../../sql/free-form-tool.js';
+import { SNOWFLAKE_DIALECT } from './dialect.js';
+
+const SNOWFLAKE = capability<SqlDatabase>('snowflake');
+
+const fields = {
+  account: described(text(), 'The account identifier, such as myorg-myaccount.'),
+  user: text(),
+  password: described(v.optional(secret()), 'A password or a programmatic access token.'),
+  privateKey: described(v.optional(secret()), 'An unencrypted PKCS #8 key, in place of the password.'),
+  database: text(),
+  schema: text(),
+  warehouse: v.optional(v.string(), 'COMPUTE_WH'),
+  role: described(v.optional(v.string()), "The user's default role if unset."),
+  accessUrl: described(
+    v.optional(text()),
+    "The account's address, where it does not follow from its identifier.",
+  ),
+  ...driverFields,
+};
+
+export type SnowflakeConfig = ConfigOf<typeof fields>;
+
+const snowflake = defineSource({
+  type: 'snowflake',
+  summary: 'A Snowflake account.',
+  testedOn: "No real account: Snowflake's own driver against a scripted stand-in for its HTTP API.",
+  readOnlyBy:
+    'Snowflake has no read-only transaction, so a conservative guard, and a transaction that is always rolled back.',
+  provides: [SNOWFLAKE, SQL],
+  config: fields,
+  defaults: { queryTimeout: 300_000 },
+  check({ password, privateKey }, report) {
+    if (!password === !privateKey) report.error('give either password or privateKey');
+  },
+  dsn: {
+    schemes: ['snowflake'],
+    toConfig(dsn) {
+      const { host, user, password, path, query } = parseDsn(dsn);
+      const [database, schema] = path?.split('/') ?? [];
+      const account = host?.replace(/\.snowflakecomputing\.com$/, '');
+      return { account, user, password, database, schema: schema || 'PUBLIC', ...query };
+    },
+  },
+  open: async (config) => (await import('./database.js')).openSnowflake(config),
+});
+
+export const sources = [snowflake];
+
+export const tools = [
+  fixedSqlTool('snowflake-sql', SNOWFLAKE, SNOWFLAKE_DIALECT),
+  freeFormSqlTool('snowflake-execute-sql', SNOWFLAKE),
+];

@@ -1,1 +1,74 @@
-export const tools = [];
+import * as v from 'valibot';
+import { parseDsn } from '../../core/dsn.js';
+import { type ConfigOf, described, port, secret, text } from '../../core/fields.js';
+import { capability, defineSource } from '../../core/source.js';
+import { sshField } from '../../core/tunnel.js';
+import { SQL, type SqlDatabase } from '../../sql/database.js';
+import { driverFields } from '../../sql/driver-fields.js';
+import { fixedSqlTool } from '../../sql/fixed-tool.js';
+import { freeFormSqlTool } from '../../sql/free-form-tool.js';
+import { TRINO_DIALECT } from './dialect.js';
+
+const TRINO = capability<SqlDatabase>('trino');
+
+const flag = (description: string) => described(v.optional(v.boolean()), description);
+
+const fields = {
+  host: text(),
+  port: port(),
+  user: described(v.optional(v.string()), "Without one, the token's own user, else sluice."),
+  password: described(v.optional(secret()), 'Sent only with sslEnabled.'),
+  accessToken: described(v.optional(secret()), 'A bearer token, in place of the password.'),
+  catalog: described(text(), 'Where a name without a catalog is looked up.'),
+  schema: described(text(), 'Where a name without a schema is looked up.'),
+  searchCatalogs: described(v.optional(v.array(text()), []), 'More catalogs for schema search to read.'),
+  sslEnabled: flag('Connect with TLS.'),
+  sslCertPath: described(v.optional(v.string()), 'A file of trusted certificates.'),
+  sslCert: described(v.optional(v.string()), 'Trusted certificates, as PEM text.'),
+  disableSslVerification: flag('Accept any certificate.'),
+  kerberosEnabled: flag('Not supported; it must be false.'),
+  ssh: sshField,
+  ...driverFields,
+};
+
+export type TrinoConfig = ConfigOf<typeof fields>;
+
+const trino = defineSource({
+  type: 'trino',
+  summary: 'A Trino cluster, which can join tables from many databases.',
+  testedOn: 'A real Trino 434 coordinator and worker, over Postgres and MySQL.',
+  readOnlyBy:
+    "A guard admits only statements that read: Trino's grammar has no write inside a query, and the rest run in a read-only transaction.",
+  provides: [TRINO, SQL],
+  config: fields,
+  defaults: { queryTimeout: 300_000 },
+  check({ kerberosEnabled, password, sslEnabled }, report) {
+    if (kerberosEnabled)
+      report.error('Kerberos is not supported: use a password or an accessToken', 'kerberosEnabled');
+    if (password?.reveal() && !sslEnabled)
+      report.warn('the password is not sent without sslEnabled', 'password');
+  },
+  dsn: {
+    schemes: ['trino', 'trinos'],
+    toConfig(dsn) {
+      const { scheme, host = 'localhost', port, user, password, path, query } = parseDsn(dsn);
+      const [catalog, schema] = path?.split('/') ?? [];
+      const sslEnabled = scheme === 'trinos' || password !== undefined;
+      const where = {
+        host,
+        port: port ?? (sslEnabled ? 443 : 8080),
+        catalog,
+        schema: schema || 'information_schema',
+      };
+      return { ...where, user, password, sslEnabled, ...query };
+    },
+  },
+  open: async (config, context) => (await import('./database.js')).openTrino(config, context),
+});
+
+export const sources = [trino];
+
+export const tools = [
+  fixedSqlTool('trino-sql', TRINO, TRINO_DIALECT),
+  freeFormSqlTool('trino-execute-sql', TRINO),
+];

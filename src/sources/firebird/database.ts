@@ -1,0 +1,42 @@
+import { loadDriver } from '../../core/package.js';
+import type { SourceContext } from '../../core/source.js';
+import type { DriverEngine } from '../../sql/driver-connection.js';
+import { DriverDatabase } from '../../sql/driver-database.js';
+import { connect } from './connection.js';
+import { FIREBIRD_DIALECT } from './dialect.js';
+import type { FirebirdConfig } from './index.js';
+
+const FIREBIRD_ENGINE: DriverEngine = {
+  dialect: FIREBIRD_DIALECT,
+  rules: {
+    reading: 'SELECT WITH EXECUTE',
+    // A read-only transaction stops neither sequences nor a block's autonomous transaction.
+    writes: `EXECUTE BLOCK, NEXT VALUE FOR, gen_id ( ? ? !0, gen_id ( ? ? 0 !), WITH LOCK, rdb$set_context (`,
+    privileged: `sec$users, sec$user_attributes, sec$global_auth_mapping, plg$srp*, plg$users, plg$view_users,
+      mon$statements, mon$compiled_statements, mon$context_variables, rdb$profiler`,
+    host: `EXTERNAL FILE|NAME|DATA|', DECLARE EXTERNAL, DECLARE FILTER, CREATE SHADOW|DATABASE, ADD FILE,
+      ADD DIFFERENCE, ON EXTERNAL`,
+    never: { 'each call is one transaction of its own': '^SET TRANSACTION' },
+  },
+  pingSql: 'SELECT 1 FROM RDB$DATABASE',
+  leavesState: '^SET, ^ALTER SESSION, rdb$set_context (',
+  neverTried: 'rdb$set_context (, gen_id (',
+  introspect: async (database) => (await import('./introspection.js')).introspect(database),
+};
+
+export async function openFirebird(
+  config: FirebirdConfig,
+  { tunnel }: SourceContext,
+): Promise<DriverDatabase> {
+  // The driver's front door gives no hold on a socket that is still connecting, and reads whole results.
+  const { default: Wire } = await loadDriver(
+    'node-firebird',
+    () => import('node-firebird/lib/wire/connection.js'),
+  );
+  const { host, port, database, user, password, role } = config;
+  const open = async () => {
+    const address = tunnel ? { host: '127.0.0.1', port: await tunnel.localPort(host, port) } : { host, port };
+    return connect(Wire, { ...address, database, user, password: password.reveal(), ...(role && { role }) });
+  };
+  return new DriverDatabase(FIREBIRD_ENGINE, open, config);
+}

@@ -1,0 +1,12 @@
+import type { Dialect } from '../../sql/dialect.js';
+import { Q_STRING, STANDARD_LEXING } from '../../sql/driver-dialects.js';
+
+export const FIREBIRD_DIALECT: Dialect = {
+  ...STANDARD_LEXING,
+  opaque: Q_STRING,
+  placeholder: /\?/y,
+  bindMark: () => '?',
+  emptyList: 'SELECT NULL FROM RDB$DATABASE WHERE 1 = 0',
+  block:
+    /^(?:EXECUTE BLOCK|(?:CREATE OR ALTER|CREATE|RECREATE|ALTER) (?:PROCEDURE|FUNCTION|TRIGGER|PACKAGE))\b/,
+};

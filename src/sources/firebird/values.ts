@@ -1,0 +1,114 @@
+import type { XdrReader } from 'node-firebird/lib/wire/serialize.js';
+import type { SQLVarBase } from 'node-firebird/lib/wire/xsqlvar.js';
+import { ArgumentError } from '../../core/errors.js';
+import { isRecord, stringifyJson } from '../../core/json.js';
+import {
+  binaryJson,
+  digitsJson,
+  doubleJson,
+  isoDate,
+  isoTime,
+  isoTimestamp,
+  scaledJson,
+  singleJson,
+} from '../../sql/driver-values.js';
+import { SqlError } from '../../sql/errors.js';
+
+const [VARYING, TEXT, TIMESTAMP, BLOB, QUAD, BOOLEAN] = [448, 452, 510, 520, 550, 32764];
+const OCTETS = 1;
+const TEXT_BLOB = 1;
+const DAYS_BEFORE_1970 = 40_587;
+const TICKS_IN_SECOND = 10_000;
+const UTF8_WIDTH = 4;
+const LONGEST_TEXT_BYTES = 32_765;
+
+/** Stands in a row until the blob's content is fetched. */
+export interface BlobCell {
+  readonly id: { readonly high: number; readonly low: number };
+  readonly isText: boolean;
+}
+
+export type Cell = string | BlobCell | null;
+type Decoder = (data: XdrReader, column: SQLVarBase) => Cell;
+
+const isOctets = ({ subType = 0 }: SQLVarBase): boolean => (subType & 0xff) === OCTETS;
+const fraction = (ticks: number): string => String(ticks % TICKS_IN_SECOND).padStart(4, '0');
+
+function time(data: XdrReader): string {
+  const ticks = data.readUInt();
+  return isoTime(Math.floor(ticks / TICKS_IN_SECOND), fraction(ticks));
+}
+
+function timestamp(data: XdrReader): string {
+  const [days, ticks] = [data.readInt() - DAYS_BEFORE_1970, data.readUInt()];
+  return isoTimestamp(days * 86_400 + Math.floor(ticks / TICKS_IN_SECOND), fraction(ticks));
+}
+
+/** The value is in UTC already, and is followed by its zone. */
+function zoned(read: (data: XdrReader) => string, zoneWords: number): Decoder {
+  return (data) => {
+    const text = read(data);
+    for (let word = 0; word < zoneWords; word++) data.readInt();
+    return `"${text}Z"`;
+  };
+}
+
+/** The server pads a CHAR to its greatest length in bytes, which is more than its length in characters. */
+function paddedText(data: XdrReader, column: SQLVarBase): string {
+  if (isOctets(column)) return binaryJson(data.readBuffer(column.length) as Buffer);
+  const padded = data.readText(column.length, 'utf8');
+  let end = padded.length;
+  while (padded[end - 1] === ' ') end--;
+  const text = padded.slice(0, end);
+  return JSON.stringify(text + ' '.repeat(Math.max(0, column.length / UTF8_WIDTH - [...text].length)));
+}
+
+const integer: Decoder = (data, { scale }) => scaledJson(data.readInt(), -scale);
+
+/** By SQL type code. The driver's own decoders round numbers and shift times into the local zone. */
+const DECODERS: Readonly<Record<number, Decoder>> = {
+  [VARYING]: (data, column) =>
+    isOctets(column) ? binaryJson(data.readBuffer() as Buffer) : JSON.stringify(data.readString('utf8')),
+  [TEXT]: paddedText,
+  480: (data) => doubleJson(data.readDouble()),
+  482: (data) => singleJson(data.readFloat()),
+  496: integer,
+  500: integer,
+  [TIMESTAMP]: (data) => `"${timestamp(data)}"`,
+  [BLOB]: (data, { subType }) => ({ id: data.readQuad(), isText: subType === TEXT_BLOB }),
+  560: (data) => `"${time(data)}"`,
+  570: (data) => `"${isoDate(data.readInt() - DAYS_BEFORE_1970)}"`,
+  580: (data, { scale }) => scaledJson(data.readInt64BigInt(), -scale),
+  32748: zoned(timestamp, 2),
+  32750: zoned(time, 2),
+  32752: (data, { scale }) => scaledJson(data.readInt128Signed(), -scale),
+  32754: zoned(timestamp, 1),
+  32756: zoned(time, 1),
+  32760: (data) => digitsJson(String(data.readDecFloat16())),
+  32762: (data) => digitsJson(String(data.readDecFloat34())),
+  [BOOLEAN]: (data) => String(data.readInt() !== 0),
+};
+
+/** Makes the driver decode a column straight to JSON text. */
+export function decodeAsJson(column: SQLVarBase): void {
+  const decoder = DECODERS[column.type];
+  if (!decoder)
+    throw new SqlError(`the column ${column.alias} is an array: select its elements, as in name[1]`);
+  // Otherwise the driver wraps a blob's id in a reader that cannot be stopped.
+  if (column.type === BLOB) column.type = QUAD;
+  column.decode = (data, nullFollows) => {
+    const cell = decoder(data, column);
+    return nullFollows && data.readInt() ? null : cell;
+  };
+}
+
+/** Values travel as text, which the server converts exactly and in no time zone. */
+export function parameterValue(value: unknown, slot: SQLVarBase | undefined): unknown {
+  const type = slot?.type;
+  if (slot && type !== BLOB && type !== BOOLEAN) slot.type = VARYING;
+  if (value === null || (typeof value === 'boolean' && type !== BLOB)) return value;
+  const text = Array.isArray(value) || isRecord(value) ? stringifyJson(value) : String(value);
+  if (type !== BLOB && Buffer.byteLength(text) > LONGEST_TEXT_BYTES)
+    throw new ArgumentError(`a value of more than ${LONGEST_TEXT_BYTES} bytes fits only a BLOB`);
+  return type === TIMESTAMP ? text.replace(/^(\d{4}-\d\d-\d\d)T/, '$1 ') : text;
+}

@@ -1,0 +1,16 @@
+import type { Dialect } from '../../sql/dialect.js';
+import { STANDARD_LEXING } from '../../sql/driver-dialects.js';
+
+export const MSSQL_DIALECT: Dialect = {
+  ...STANDARD_LEXING,
+  quotes: { ...STANDARD_LEXING.quotes, '[': { kind: 'name', close: ']' } },
+  nestedComments: true,
+  placeholder: /@[\w@#$]+/y,
+  bindMark: (position) => `@p${position}`,
+  reusesMarks: true,
+  // Text converts to every other type, where a bare NULL would be an integer.
+  emptyList: 'SELECT CAST(NULL AS nvarchar(1)) WHERE 1 = 0',
+  // Variables and blocks span semicolons, so a batch is sent whole.
+  block: /^/,
+  fixedScripts: true,
+};

@@ -1,0 +1,20 @@
+import type { DriverDatabase } from '../../sql/driver-database.js';
+import { introspectDriver, spellUpperCase } from '../../sql/driver-introspection.js';
+import type { Introspection } from '../../sql/schema/model.js';
+import columns from './sql/columns.sql';
+import details from './sql/details.sql';
+import indexes from './sql/indexes.sql';
+import keys from './sql/keys.sql';
+import routines from './sql/routines.sql';
+import tables from './sql/tables.sql';
+
+export function introspect(database: DriverDatabase): Introspection {
+  return {
+    ...introspectDriver(database, { tables, columns, keys, routines, indexes, details }),
+    spell: spellUpperCase,
+    unknownName: [
+      /ORA-00942: table or view (?<table>"\S+") does not exist/,
+      /ORA-00904: (?<column>"\S+"): invalid/,
+    ],
+  };
+}

@@ -1,0 +1,107 @@
+import { type Rows, rowValues } from '../../core/result.js';
+import { RowWriter } from '../../core/row-writer.js';
+import type { SqlStatement } from '../../sql/database.js';
+import {
+  type DriverConnection,
+  TRIAL_LOCK_SECONDS,
+  type TransactionMode,
+  type Work,
+} from '../../sql/driver-connection.js';
+import { SqlError } from '../../sql/errors.js';
+import type { Fault, Session, Statement } from './driver.js';
+import { binding, encoderFor } from './values.js';
+
+export class SnowflakeConnection implements DriverConnection {
+  #running: { readonly statement: Statement; abandon(error: Error): void } | undefined;
+  #closed = false;
+  #isTrial = false;
+
+  constructor(private readonly session: Session) {}
+
+  get usable(): boolean {
+    return !this.#closed && this.session.isUp();
+  }
+
+  async begin(mode: TransactionMode): Promise<void> {
+    await this.#send('BEGIN TRANSACTION');
+    this.#isTrial = mode === 'trial';
+  }
+
+  async run({ text, values }: SqlStatement, { access, limits, shape, cancellation }: Work): Promise<Rows> {
+    const writer = new RowWriter(limits, shape);
+    const statement = await this.#send(text, values);
+    const changed = statement.getNumUpdatedRows() ?? -1;
+    if (changed >= 0) return writer.finish(changed);
+    const columns = statement.getColumns() ?? [];
+    const encoders = columns.map((column) => encoderFor(column.getType()));
+    writer.setColumns(columns.map((column) => column.getName()));
+    // The driver's own conversion rounds numbers and times, and evaluates a VARIANT as JavaScript.
+    for (const [index, column] of columns.entries()) column._getRowValue = (row) => row.values[index];
+    // The statement has run to its end, so even a write need not fetch the rest.
+    for await (const row of statement.streamRows({ start: 0, end: limits.maxRows })) {
+      if (access === 'read') cancellation.throwIfCancelled();
+      const cells = encoders.map((encode, index) => (row[index] == null ? 'null' : encode(row[index])));
+      if (!writer.addCells(cells)) break;
+    }
+    return writer.finish();
+  }
+
+  async compile({ text, values }: SqlStatement): Promise<void> {
+    await this.#send(text, values, true);
+  }
+
+  async plan(statement: SqlStatement, work: Work): Promise<string> {
+    const explain = { ...statement, text: `EXPLAIN USING TEXT ${statement.text}` };
+    return rowValues(await this.run(explain, { ...work, shape: 'array' }))
+      .flat()
+      .join('\n');
+  }
+
+  async commit(): Promise<void> {
+    this.#isTrial = false;
+    await this.#send('COMMIT');
+  }
+
+  async rollBack(): Promise<void> {
+    this.#isTrial = false;
+    await this.#send('ROLLBACK');
+  }
+
+  interrupt(): void {
+    this.#running?.statement.cancel(() => {});
+  }
+
+  close(): void {
+    if (this.usable) this.session.destroy(() => {});
+    this.#closed = true;
+    this.#running?.abandon(new Error('the session was closed'));
+  }
+
+  #send(sqlText: string, values: readonly unknown[] = [], describeOnly = false): Promise<Statement> {
+    return new Promise((resolve, reject) => {
+      if (this.#closed) throw new Error('the session was closed');
+      const statement = this.session.execute({
+        sqlText,
+        describeOnly,
+        binds: values.length > 0 ? values.map(binding) : undefined,
+        parameters: { MULTI_STATEMENT_COUNT: 1, ...(this.#isTrial && { LOCK_TIMEOUT: TRIAL_LOCK_SECONDS }) },
+        streamResult: true,
+        rowMode: 'array',
+        complete: (error, done) => {
+          this.#running = undefined;
+          if (error) reject(explained(error));
+          else resolve(done);
+        },
+      });
+      this.#running = { statement, abandon: reject };
+    });
+  }
+}
+
+/** Only what the engine itself rejects has a SQLSTATE outside class 08, which is for connections. */
+function explained(fault: Fault): Error {
+  const { sqlState, code, message } = fault;
+  return sqlState && !sqlState.startsWith('08')
+    ? new SqlError(`${code} (${sqlState}): ${message}`, sqlState)
+    : fault;
+}

@@ -1,0 +1,11 @@
+import type { Dialect } from '../../sql/dialect.js';
+
+export const SNOWFLAKE_DIALECT: Dialect = {
+  quotes: { "'": { kind: 'string', close: "'", backslash: true }, '"': { kind: 'name', close: '"' } },
+  lineComment: /(?:--|\/\/)[^\n\r]*/y,
+  opaque: /\$\$.*?(?:\$\$|$)/sy,
+  placeholder: /\?|(?<![\w'"\]]):\d+/y,
+  bindMark: () => '?',
+  emptyList: 'SELECT NULL WHERE FALSE',
+  block: /^(?:BEGIN (?!TRANSACTION\b|WORK\b|NAME\b)|DECLARE )/,
+};

@@ -1,0 +1,9 @@
+import type { Dialect } from '../../sql/dialect.js';
+import { STANDARD_LEXING } from '../../sql/driver-dialects.js';
+
+export const TRINO_DIALECT: Dialect = {
+  ...STANDARD_LEXING,
+  placeholder: /\?/y,
+  bindMark: () => '?',
+  emptyList: 'SELECT NULL WHERE false',
+};

@@ -1,0 +1,35 @@
+import type { Call } from '../../core/call.js';
+import { rowValues } from '../../core/result.js';
+import type { DriverDatabase } from '../../sql/driver-database.js';
+import { introspectDriver } from '../../sql/driver-introspection.js';
+import { runSql } from '../../sql/run.js';
+import { catalogueRows } from '../../sql/schema/catalogue.js';
+import type { Introspection } from '../../sql/schema/model.js';
+import columns from './sql/columns.sql';
+import tables from './sql/tables.sql';
+
+/** A table's schema is given as `catalog.schema`. */
+export function introspect(database: DriverDatabase, catalogs: readonly string[]): Introspection {
+  // Asked one at a time, Trino leaves the other catalogs alone.
+  const inEachCatalog = (text: string) => async (call: Call) =>
+    (await Promise.all(catalogs.map((catalog) => catalogueRows(database, text, [catalog], call)))).flat();
+  return {
+    ...introspectDriver(database, { tables: inEachCatalog(tables), columns: inEachCatalog(columns) }),
+    spell: (name) =>
+      /^[a-z_]\w*(\.[a-z_]\w*)?$/.test(name)
+        ? name
+        : name.replaceAll('"', '""').replace('.', '"."').replace(/^|$/g, '"'),
+    async explain(statement, call, { analyze }) {
+      const text = `EXPLAIN ${analyze ? 'ANALYZE' : '(TYPE DISTRIBUTED)'} ${statement.text}`;
+      const rows = await runSql(database, [{ ...statement, text }], {
+        ...call,
+        access: 'read',
+        shape: 'array',
+      });
+      return {
+        text: rows.truncated ? 'The plan is longer than maxResultBytes.' : rowValues(rows).flat().join('\n'),
+      };
+    },
+    unknownName: [/Table '(?<table>[^']+)' does not exist/, /Column '(?<column>[^']+)' cannot be resolved/],
+  };
+}

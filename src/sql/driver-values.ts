@@ -1,0 +1,49 @@
+import { JSON_NUMBER } from '../core/json.js';
+
+// The JSON text of values that drivers hand over in parts.
+
+const DAY_SECONDS = 86_400;
+
+/** An integer that counts units of `10 ** -scale`. */
+export function scaledJson(units: bigint | number, scale: number): string {
+  if (scale <= 0) return units ? `${units}${'0'.repeat(-scale)}` : '0';
+  const digits = String(units < 0 ? -units : units).padStart(scale + 1, '0');
+  return `${units < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+/** A number from an engine's digits, such as `-.5`. What JSON has no number for, such as NaN, stays text. */
+export function digitsJson(text: string): string {
+  const digits = text.replace(/^(-?)\./, '$10.');
+  return JSON_NUMBER.test(digits) ? digits : JSON.stringify(text);
+}
+
+export function doubleJson(value: number): string {
+  return Number.isFinite(value) ? String(value) : `"${value}"`;
+}
+
+/** The shortest digits that mean this 32-bit float: 0.1, where its double reads 0.10000000149011612. */
+export function singleJson(value: number): string {
+  for (let precision = 1; precision <= 9; precision++) {
+    const short = Number(value.toPrecision(precision));
+    if (Math.fround(short) === value) return doubleJson(short);
+  }
+  return doubleJson(value);
+}
+
+export function binaryJson(bytes: Buffer): string {
+  return `"${bytes.toString('base64')}"`;
+}
+
+/** `2024-02-29T13:05:00.25`, from whole seconds since 1970 and the digits of the fraction. */
+export function isoTimestamp(seconds: number, fraction = ''): string {
+  const kept = fraction.replace(/0+$/, '');
+  return new Date(seconds * 1000).toISOString().slice(0, -5) + (kept && `.${kept}`);
+}
+
+export function isoDate(days: number): string {
+  return isoTimestamp(days * DAY_SECONDS).slice(0, -9);
+}
+
+export function isoTime(seconds: number, fraction = ''): string {
+  return isoTimestamp(seconds, fraction).slice(11);
+}

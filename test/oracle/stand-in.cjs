@@ -1,0 +1,64 @@
+// Preloaded into Sluice. It replaces the driver's connection with one that runs no SQL, and notes each
+// request in the file `requests`. Numbers and times are decoded from Oracle's bytes by the driver itself.
+const { appendFileSync } = require('node:fs');
+const oracledb = require('oracledb');
+const { BaseBuffer } = require('oracledb/lib/impl/datahandlers/buffer.js');
+
+const note = (...entry) =>
+  appendFileSync('requests', `${JSON.stringify(entry, (_, value) => (typeof value === 'bigint' ? `${value}n` : value))}\n`);
+const fault = (code, text) => Object.assign(new Error(`${code}: ${text}`), { code });
+const lob = (data) => ({ length: data.length, getData: async () => data, destroy() {} });
+
+function everyType() {
+  const reader = new BaseBuffer(8);
+  // 02:30 on this day never came in Denver.
+  const stamp = Buffer.from([120, 124, 3, 10, 3, 31, 1, 0x07, 0x5b, 0xcd, 0x15]);
+  return [
+    ['NUMBER', reader.parseOracleNumber(Buffer.from([0xc8, 91, 8, 20, 93, 55, 75, 10, 94, 26]))],
+    ['NUMBER', reader.parseOracleNumber(Buffer.from([0xc0, 51]))],
+    ['DATE', reader.parseOracleDate(stamp.subarray(0, 7), true)],
+    ['TIMESTAMP', reader.parseOracleDate(stamp, true)],
+    ['TIMESTAMP_TZ', reader.parseOracleDate(stamp, false)],
+    ['BINARY_FLOAT', Math.fround(0.1)],
+    ['BINARY_DOUBLE', Number.NaN],
+    ['RAW', Buffer.from([0, 255])],
+    ['JSON', '{"n": 9007199254740993}'],
+    ['CLOB', lob('123')],
+    ['BLOB', null],
+  ];
+}
+
+function resultSet(cells, count, { fetchTypeHandler }) {
+  const metaData = cells.map(([type]) => ({ name: type, dbType: oracledb[`DB_TYPE_${type}`] }));
+  const row = cells.map(([type, value], index) =>
+    type === 'NUMBER' && fetchTypeHandler(metaData[index])?.type !== oracledb.STRING ? Number(value) : value,
+  );
+  let left = count;
+  async function getRows(wanted) {
+    const rows = Array(Math.min(wanted, left)).fill(row);
+    left -= rows.length;
+    return rows;
+  }
+  return { resultSet: { metaData, getRows, close: async () => {} } };
+}
+
+oracledb.getConnection = async ({ connectString }) => {
+  note('(connect)', connectString);
+  let interrupt;
+  return {
+    isHealthy: () => true,
+    commit: async () => note('(commit)'),
+    rollback: async () => note('(rollback)'),
+    close: async () => {},
+    break: async () => interrupt(fault('ORA-01013', 'user requested cancel of current operation')),
+    async execute(sql, binds, options) {
+      note(sql.trim(), binds);
+      if (sql.includes('nope')) throw fault('ORA-00904', '"NOPE": invalid identifier');
+      if (sql.includes('sneaky')) throw fault('ORA-14551', 'cannot perform a DML operation inside a query');
+      if (sql.includes('slow')) await new Promise((_, reject) => (interrupt = reject));
+      if (sql.includes('every_type')) return resultSet(everyType(), 1, options);
+      if (!/^\s*SELECT/.test(sql)) return { rowsAffected: 3 };
+      return resultSet([['VARCHAR', 'x']], sql.includes('endless') ? Number.POSITIVE_INFINITY : 1, options);
+    },
+  };
+};

@@ -1,0 +1,14 @@
+import { sources } from '../../src/sources/oracle/index.js';
+import { serverFromVariable } from '../support/driver-server.js';
+import { sqlSuite } from '../support/sql-suite.js';
+
+sqlSuite({
+  name: 'Oracle at SLUICE_TEST_ORACLE',
+  ...serverFromVariable('SLUICE_TEST_ORACLE', sources[0]),
+  upperCaseNames: true,
+  createBins: 'CREATE TABLE bins (id INTEGER PRIMARY KEY, aisle INTEGER, label VARCHAR2(200), parcel NUMBER(19))',
+  mark: (position) => `:${position}`,
+  among: (column, mark) => `${column} IN (${mark})`,
+  series: (count) => `SELECT LEVEL AS "n" FROM DUAL CONNECT BY LEVEL <= ${count}`,
+  slow: 'WITH t AS (SELECT LEVEL n FROM DUAL CONNECT BY LEVEL <= 9000) SELECT SUM(a.n * b.n * c.n) FROM t a, t b, t c',
+});

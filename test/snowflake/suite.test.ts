@@ -1,0 +1,14 @@
+import { sources } from '../../src/sources/snowflake/index.js';
+import { serverFromVariable } from '../support/driver-server.js';
+import { withSnowflakeSdk } from '../support/snowflake.js';
+import { sqlSuite } from '../support/sql-suite.js';
+
+sqlSuite({
+  name: 'Snowflake at SLUICE_TEST_SNOWFLAKE',
+  ...serverFromVariable('SLUICE_TEST_SNOWFLAKE', sources[0], withSnowflakeSdk),
+  upperCaseNames: true,
+  mark: () => '?',
+  among: (column, mark) => `${column} IN (${mark})`,
+  series: (count) => `SELECT ROW_NUMBER() OVER (ORDER BY SEQ8()) AS "n" FROM TABLE(GENERATOR(ROWCOUNT => ${count})) ORDER BY 1`,
+  slow: 'SELECT SYSTEM$WAIT(600)',
+});
