@@ -5,7 +5,10 @@ import { configOf, parameter, startSluice } from '../support/sluice.js';
 const [LEAP_DAY, TICKS] = [le(738944, 3), le(471001234567, 5)];
 const VALUES = {
   big: [cell([0x26, 8], le(-9007199254740993n, 8)), '-9007199254740993'],
-  decimal: [cell([0x6a, 17, 38, 10], 0, le(12345678901234567890123456789012345678n, 16)), '-1234567890123456789012345678.9012345678'],
+  decimal: [
+    cell([0x6a, 17, 38, 10], 0, le(12345678901234567890123456789012345678n, 16)),
+    '-1234567890123456789012345678.9012345678',
+  ],
   money: [cell([0x6e, 8], le(0x7fffffff, 4), le(0xffffffff, 4)), '922337203685477.5807'],
   small: [cell([0x6e, 4], le(-5, 4)), '-0.0005'],
   real: [cell([0x6d, 4], [0xcd, 0xcc, 0xcc, 0x3d]), '0.1'],
@@ -14,15 +17,20 @@ const VALUES = {
   time: [cell([0x29, 7], TICKS), '"13:05:00.1234567"'],
   stamp: [cell([0x2a, 7], TICKS, LEAP_DAY), '"2024-02-29T13:05:00.1234567"'],
   zoned: [cell([0x2b, 7], TICKS, LEAP_DAY, le(60, 2)), '"2024-02-29T13:05:00.1234567Z"'],
-  variant: [{ type: [0x62, ...le(8009, 4)], value: [...le(13, 4), 0x6c, 2, 19, 2, 1, ...le(9007199254740993n, 8)] }, '90071992547409.93'],
+  variant: [
+    { type: [0x62, ...le(8009, 4)], value: [...le(13, 4), 0x6c, 2, 19, 2, 1, ...le(9007199254740993n, 8)] },
+    '90071992547409.93',
+  ],
   text: [textCell('{"日本語":1}'), '"{\\"日本語\\":1}"'],
   nothing: [cell([0x6a, 17, 38, 10]), 'null'],
 };
 
 function answer(sql) {
-  if (sql.includes('every_type')) return { rows: [Object.fromEntries(Object.entries(VALUES).map(([name, [sent]]) => [name, sent]))] };
+  if (sql.includes('every_type'))
+    return { rows: [Object.fromEntries(Object.entries(VALUES).map(([name, [sent]]) => [name, sent]))] };
   if (sql.includes('object_details')) return { rows: [{ object_details: textCell('{"name": "bins"}') }] };
-  if (sql.includes('many')) return { rows: Array.from({ length: 5000 }, (_, n) => ({ n: cell([0x26, 4], le(n, 4)) })) };
+  if (sql.includes('many'))
+    return { rows: Array.from({ length: 5000 }, (_, n) => ({ n: cell([0x26, 4], le(n, 4)) })) };
   if (sql.includes('nope')) return { error: "Invalid column name 'nope'." };
   return { hang: sql.includes('slow'), drop: sql.includes('doomed'), changed: 3 };
 }
@@ -42,10 +50,15 @@ describe("SQL Server's driver, against a stand-in", () => {
       hasty: { ...free, queryTimeout: '1s' },
       tables: { kind: 'mssql-list-tables' },
       held: { kind: 'mssql-sql', statement: 'SELECT 1 DELETE FROM bins', readOnly: true },
-      restock: { kind: 'mssql-sql', statement: 'EXEC restock @bin = @bin_id', parameters: [parameter('bin_id', 'integer')] },
+      restock: {
+        kind: 'mssql-sql',
+        statement: 'EXEC restock @bin = @bin_id',
+        parameters: [parameter('bin_id', 'integer')],
+      },
       find: {
         kind: 'mssql-sql',
-        statement: 'DECLARE @most int = 5; SELECT TOP (@most) @@SPID FROM bins WHERE code IN (@codes) AND kg = @p2',
+        statement:
+          'DECLARE @most int = 5; SELECT TOP (@most) @@SPID FROM bins WHERE code IN (@codes) AND kg = @p2',
         parameters: [parameter('codes', 'array', { items: parameter('code') }), parameter('kg', 'float')],
       },
     });
@@ -143,10 +156,16 @@ describe("SQL Server's driver, against a stand-in", () => {
   test('commits a write, and rolls back a trial or an error', async () => {
     expect(await app.call('write', { sql: 'DELETE FROM a; DELETE FROM b' })).toEqual([{ rowsAffected: 3 }]);
     expect(sent()).toEqual(['BEGIN TRANSACTION', 'DELETE FROM a; DELETE FROM b', 'COMMIT TRANSACTION']);
-    expect(await app.call('write', { sql: 'DELETE FROM a', dry_run: true })).toEqual([{ dryRun: true, rowsAffected: 3 }]);
+    expect(await app.call('write', { sql: 'DELETE FROM a', dry_run: true })).toEqual([
+      { dryRun: true, rowsAffected: 3 },
+    ]);
     expect(sent().at(-1)).toBe(ROLLBACK);
-    await expect(app.call('write', { sql: 'DELETE FROM a EXEC mail', dry_run: true })).rejects.toThrow('cannot be tried');
-    await expect(app.call('write', { sql: 'UPDATE a SET nope = 1' })).rejects.toThrow("Invalid column name 'nope'");
+    await expect(app.call('write', { sql: 'DELETE FROM a EXEC mail', dry_run: true })).rejects.toThrow(
+      'cannot be tried',
+    );
+    await expect(app.call('write', { sql: 'UPDATE a SET nope = 1' })).rejects.toThrow(
+      "Invalid column name 'nope'",
+    );
     expect(sent()[sent().indexOf('UPDATE a SET nope = 1') + 1]).toBe(ROLLBACK);
   });
 
@@ -171,15 +190,22 @@ describe("SQL Server's driver, against a stand-in", () => {
   });
 
   test('sends no password to a server without TLS when encrypt is true', async () => {
-    await using strict = await startSluice({ ...config, sources: { db: { ...server.source, encrypt: true } } });
+    await using strict = await startSluice({
+      ...config,
+      sources: { db: { ...server.source, encrypt: true } },
+    });
     await expect(strict.call('read', { sql: 'SELECT 1' })).rejects.toThrow('offers no TLS');
     expect(server.log).toEqual([]);
   });
 
   test("serves the prebuilt, with list_tables' details as JSON", async () => {
-    const env = Object.fromEntries(Object.entries(server.source).map(([name, value]) => [`MSSQL_${name.toUpperCase()}`, String(value)]));
+    const env = Object.fromEntries(
+      Object.entries(server.source).map(([name, value]) => [`MSSQL_${name.toUpperCase()}`, String(value)]),
+    );
     await using served = await startSluice(undefined, { args: ['--prebuilt', 'mssql'], env });
-    expect(await served.call('list_tables', { table_names: 'bins' })).toEqual([{ object_details: { name: 'bins' } }]);
+    expect(await served.call('list_tables', { table_names: 'bins' })).toEqual([
+      { object_details: { name: 'bins' } },
+    ]);
     expect(server.log.at(-2).slice(2)).toEqual(['bins', 'detailed']);
   });
 });

@@ -5,7 +5,10 @@ const oracledb = require('oracledb');
 const { BaseBuffer } = require('oracledb/lib/impl/datahandlers/buffer.js');
 
 const note = (...entry) =>
-  appendFileSync('requests', `${JSON.stringify(entry, (_, value) => (typeof value === 'bigint' ? `${value}n` : value))}\n`);
+  appendFileSync(
+    'requests',
+    `${JSON.stringify(entry, (_, value) => (typeof value === 'bigint' ? `${value}n` : value))}\n`,
+  );
 const fault = (code, text) => Object.assign(new Error(`${code}: ${text}`), { code });
 const lob = (data) => ({ length: data.length, getData: async () => data, destroy() {} });
 
@@ -57,7 +60,7 @@ oracledb.getConnection = async ({ connectString }) => {
       if (sql.includes('sneaky')) throw fault('ORA-14551', 'cannot perform a DML operation inside a query');
       if (sql.includes('slow')) await new Promise((_, reject) => (interrupt = reject));
       if (sql.includes('every_type')) return resultSet(everyType(), 1, options);
-      if (!/^\s*SELECT/.test(sql)) return { rowsAffected: 3 };
+      if (!/^\s*(SELECT|\/\*)/.test(sql)) return { rowsAffected: 3 };
       return resultSet([['VARCHAR', 'x']], sql.includes('endless') ? Number.POSITIVE_INFINITY : 1, options);
     },
   };

@@ -7,12 +7,25 @@ const env = {
   NODE_OPTIONS: `--require ${JSON.stringify(fileURLToPath(new URL('stand-in.cjs', import.meta.url)))}`,
   TZ: 'America/Denver',
 };
-const source = { kind: 'oracle', host: '127.0.0.1', serviceName: 'shop', user: 'ann', password: 'ora-test-password' };
-const requestsOf = ({ folder }) => readFileSync(folder.file('requests'), 'utf8').split('\n').filter(Boolean).map((line) => JSON.parse(line));
+const source = {
+  kind: 'oracle',
+  host: '127.0.0.1',
+  serviceName: 'shop',
+  user: 'ann',
+  password: 'ora-test-password',
+};
+const requestsOf = ({ folder }) =>
+  readFileSync(folder.file('requests'), 'utf8')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 
 describe("Oracle, against a stand-in for the driver's connection", () => {
   let app;
-  const sent = () => requestsOf(app).map(([text]) => text).filter((text) => text !== '(connect)');
+  const sent = () =>
+    requestsOf(app)
+      .map(([text]) => text)
+      .filter((text) => text !== '(connect)');
   beforeAll(async () => {
     const free = { kind: 'oracle-execute-sql', maxRows: 50 };
     const tools = {
@@ -21,7 +34,8 @@ describe("Oracle, against a stand-in for the driver's connection", () => {
       hasty: { ...free, queryTimeout: '1s' },
       block: {
         kind: 'oracle-sql',
-        statement: "DECLARE n INT := :1; BEGIN DELETE bins WHERE id = :1 AND c IN (:codes) AND d = q'[it's :x]'; END;",
+        statement:
+          "DECLARE n INT := :1; BEGIN DELETE bins WHERE id = :1 AND c IN (:codes) AND d = q'[it's :x]'; END;",
         parameters: [parameter('id', 'integer'), parameter('codes', 'array', { items: parameter('code') })],
         readOnly: false,
       },
@@ -67,11 +81,14 @@ describe("Oracle, against a stand-in for the driver's connection", () => {
   });
 
   test('refuses the host even where writes are on', async () => {
-    await expect(app.call('write', { sql: "SELECT utl_http.request('x') FROM DUAL" })).rejects.toThrow('allowHostAccess');
+    await expect(app.call('write', { sql: "SELECT utl_http.request('x') FROM DUAL" })).rejects.toThrow(
+      'allowHostAccess',
+    );
   });
 
   test('S38: runs harmless reads', async () => {
-    const sql = '/* drop */ SELECT \'drop it\' AS "update", dbms_lob.substr(note, 9), dbms_random.value() FROM bins';
+    const sql =
+      '/* drop */ SELECT \'drop it\' AS "update", dbms_lob.substr(note, 9), dbms_random.value() FROM bins';
     expect(await app.call('read', { sql })).toEqual([{ VARCHAR: 'x' }]);
   });
 
@@ -81,7 +98,9 @@ describe("Oracle, against a stand-in for the driver's connection", () => {
   });
 
   test('undoes earlier statements rather than let DDL commit them', async () => {
-    await expect(app.call('write', { sql: 'DELETE FROM a; DROP TABLE a' })).rejects.toThrow('must be sent alone');
+    await expect(app.call('write', { sql: 'DELETE FROM a; DROP TABLE a' })).rejects.toThrow(
+      'must be sent alone',
+    );
     expect(sent()).toEqual(['DELETE FROM a', '(rollback)']);
   });
 
@@ -92,16 +111,28 @@ describe("Oracle, against a stand-in for the driver's connection", () => {
   });
 
   test('runs every tool of the prebuilt as a read', async () => {
-    const login = { ORACLE_CONNECTION_STRING: '127.0.0.1/shop', ORACLE_USERNAME: 'ann', ORACLE_PASSWORD: source.password };
-    await using served = await startSluice(undefined, { args: ['--prebuilt', 'oracledb'], env: { ...env, ...login } });
-    const calls = { execute_sql: { sql: 'SELECT 1 FROM DUAL' }, get_query_plan: { query: 'DELETE FROM bins' } };
+    const login = {
+      ORACLE_CONNECTION_STRING: '127.0.0.1/shop',
+      ORACLE_USERNAME: 'ann',
+      ORACLE_PASSWORD: source.password,
+    };
+    await using served = await startSluice(undefined, {
+      args: ['--prebuilt', 'oracledb'],
+      env: { ...env, ...login },
+    });
+    const calls = {
+      execute_sql: { sql: 'SELECT 1 FROM DUAL' },
+      get_query_plan: { query: 'DELETE FROM bins' },
+    };
     const tools = await served.tools();
     for (const { name } of tools) expect(await served.call(name, calls[name])).toHaveLength(1);
     expect(tools).toHaveLength(7);
     const texts = requestsOf(served).map(([text]) => text);
     expect(texts).toContain('EXPLAIN PLAN FOR DELETE FROM bins');
     expect(texts).not.toContain('(commit)');
-    await expect(served.call('get_query_plan', { query: 'SELECT 1 FROM DUAL; DROP TABLE bins' })).rejects.toThrow('exactly one');
+    await expect(
+      served.call('get_query_plan', { query: 'SELECT 1 FROM DUAL; DROP TABLE bins' }),
+    ).rejects.toThrow('exactly one');
   });
 
   test('wants exactly one way to name the server', async () => {

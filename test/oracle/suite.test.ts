@@ -6,7 +6,8 @@ sqlSuite({
   name: 'Oracle at SLUICE_TEST_ORACLE',
   ...serverFromVariable('SLUICE_TEST_ORACLE', sources[0]),
   upperCaseNames: true,
-  createBins: 'CREATE TABLE bins (id INTEGER PRIMARY KEY, aisle INTEGER, label VARCHAR2(200), parcel NUMBER(19))',
+  createBins:
+    'CREATE TABLE bins (id INTEGER PRIMARY KEY, aisle INTEGER, label VARCHAR2(200), parcel NUMBER(19))',
   mark: (position) => `:${position}`,
   among: (column, mark) => `${column} IN (${mark})`,
   series: (count) => `SELECT LEVEL AS "n" FROM DUAL CONNECT BY LEVEL <= ${count}`,

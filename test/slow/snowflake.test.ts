@@ -21,8 +21,12 @@ const VALUES = [
 function answer(sql) {
   const chunk = (from) => Array.from({ length: 40 }, (_, index) => [String(from + index)]);
   if (sql.includes('every_type'))
-    return { columns: Object.fromEntries(VALUES.map(([type]) => [type, type])), rows: [VALUES.map(([, raw]) => raw)] };
-  if (sql.includes('many')) return { columns: { N: 'fixed' }, rows: chunk(0), chunks: [40, 80, 120, 160].map(chunk) };
+    return {
+      columns: Object.fromEntries(VALUES.map(([type]) => [type, type])),
+      rows: [VALUES.map(([, raw]) => raw)],
+    };
+  if (sql.includes('many'))
+    return { columns: { N: 'fixed' }, rows: chunk(0), chunks: [40, 80, 120, 160].map(chunk) };
   if (sql.includes('nope')) return { error: "invalid identifier 'NOPE'" };
   if (sql.includes('slow')) return { hang: true };
   return /^\s*(UPDATE|DELETE)/.test(sql) ? { changed: 3 } : undefined;
@@ -43,7 +47,10 @@ describe("Snowflake's driver, against a stand-in", () => {
       find: {
         kind: 'snowflake-sql',
         statement: 'SELECT payload:id FROM bins WHERE parcel = ? AND label IN (?)',
-        parameters: [parameter('parcel', 'integer'), parameter('labels', 'array', { items: parameter('label') })],
+        parameters: [
+          parameter('parcel', 'integer'),
+          parameter('labels', 'array', { items: parameter('label') }),
+        ],
       },
     });
     app = await startSluice(config, { env: { ...withSnowflakeSdk(), TZ: 'America/Denver' } });
@@ -69,7 +76,11 @@ describe("Snowflake's driver, against a stand-in", () => {
   test('binds every digit, and each item of a list', async () => {
     await app.call('find', { parcel: 9007199254740993n, labels: ['a', 'b'] });
     expect(sent()).toEqual(['SELECT payload:id FROM bins WHERE parcel = ? AND label IN (?, ?)']);
-    expect(Object.values(server.statements[0].bindings).map(({ value }) => value)).toEqual(['9007199254740993', 'a', 'b']);
+    expect(Object.values(server.statements[0].bindings).map(({ value }) => value)).toEqual([
+      '9007199254740993',
+      'a',
+      'b',
+    ]);
   });
 
   test('fetches only the chunks that the limit needs', async () => {
@@ -80,16 +91,24 @@ describe("Snowflake's driver, against a stand-in", () => {
   });
 
   test('commits several changes together, and undoes them on an error or at DDL', async () => {
-    expect(await app.call('write', { sql: 'UPDATE a SET n = 1; DELETE FROM b' })).toEqual([{ rowsAffected: 6 }]);
+    expect(await app.call('write', { sql: 'UPDATE a SET n = 1; DELETE FROM b' })).toEqual([
+      { rowsAffected: 6 },
+    ]);
     expect(sent().at(-1)).toBe('COMMIT');
-    await expect(app.call('write', { sql: 'DELETE FROM b; SELECT nope' })).rejects.toThrow("invalid identifier 'NOPE'");
+    await expect(app.call('write', { sql: 'DELETE FROM b; SELECT nope' })).rejects.toThrow(
+      "invalid identifier 'NOPE'",
+    );
     expect(sent()).toContain('ROLLBACK');
-    await expect(app.call('write', { sql: 'DELETE FROM b; DROP TABLE b' })).rejects.toThrow('must be sent alone');
+    await expect(app.call('write', { sql: 'DELETE FROM b; DROP TABLE b' })).rejects.toThrow(
+      'must be sent alone',
+    );
     expect(sent()).not.toContain('DROP TABLE b');
   });
 
   test('tries a change and rolls it back', async () => {
-    expect(await app.call('write', { sql: 'DELETE FROM b', dry_run: true })).toEqual([{ dryRun: true, rowsAffected: 3 }]);
+    expect(await app.call('write', { sql: 'DELETE FROM b', dry_run: true })).toEqual([
+      { dryRun: true, rowsAffected: 3 },
+    ]);
     expect(sent()).toEqual(['BEGIN TRANSACTION', 'DELETE FROM b', 'ROLLBACK']);
   });
 
@@ -100,9 +119,8 @@ describe("Snowflake's driver, against a stand-in", () => {
 
   test('gives the next call a new session after USE', async () => {
     await app.call('write', { sql: 'USE ROLE other' });
-    const before = server.logins.length;
     await app.call('read', { sql: 'SELECT 1' });
-    expect(server.logins).toHaveLength(before + 1);
+    expect(server.statements.at(-1).session).not.toBe(server.statements[0].session);
   });
 
   test.for([
@@ -156,7 +174,9 @@ describe("Snowflake's driver, against a stand-in", () => {
       `type: snowflake\naccessUrl: ${server.source.accessUrl}\n`,
     );
     const names = ['ACCOUNT', 'USER', 'PASSWORD', 'DATABASE', 'SCHEMA', 'WAREHOUSE', 'ROLE'];
-    const env = Object.fromEntries(names.map((name) => [`SNOWFLAKE_${name}`, server.source[name.toLowerCase()] ?? 'X']));
+    const env = Object.fromEntries(
+      names.map((name) => [`SNOWFLAKE_${name}`, server.source[name.toLowerCase()] ?? 'X']),
+    );
     await using served = await startSluice(prebuilt, { env: { ...env, ...withSnowflakeSdk() } });
     await served.call('list_tables', { table_names: 'bins' });
     expect(Object.values(server.statements[1].bindings).map(({ value }) => value)).toEqual(['bins', 'bins']);

@@ -9,6 +9,7 @@ sqlSuite({
   upperCaseNames: true,
   mark: () => '?',
   among: (column, mark) => `${column} IN (${mark})`,
-  series: (count) => `SELECT ROW_NUMBER() OVER (ORDER BY SEQ8()) AS "n" FROM TABLE(GENERATOR(ROWCOUNT => ${count})) ORDER BY 1`,
+  series: (count) =>
+    `SELECT ROW_NUMBER() OVER (ORDER BY SEQ8()) AS "n" FROM TABLE(GENERATOR(ROWCOUNT => ${count})) ORDER BY 1`,
   slow: 'SELECT SYSTEM$WAIT(600)',
 });

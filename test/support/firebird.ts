@@ -32,6 +32,7 @@ export async function startFirebird() {
   const options = { ...UNPRIVILEGED, cwd: folder, env };
   execFileSync(findProgram('isql-fb', { debian: 'firebird3.0-utils' }), ['-q', '-b', '-user', 'SYSDBA'], {
     ...options,
+    stdio: 'pipe',
     input: `CREATE DATABASE '${security}'; CREATE DATABASE '${database}' DEFAULT CHARACTER SET UTF8;
       CREATE USER SYSDBA PASSWORD '${PASSWORD}'; COMMIT;\n`,
   });

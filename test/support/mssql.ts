@@ -5,15 +5,25 @@ const [BATCH, RPC, ATTENTION, LOGIN, PRELOGIN] = [1, 3, 6, 16, 18];
 const [DONE, DONE_PROC, DONE_IN_PROC] = [0xfd, 0xfe, 0xff];
 const COLLATION = [9, 4, 0xd0, 0, 0x34];
 
-const bytes = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(typeof part === 'number' ? [part] : part)));
+const bytes = (...parts) =>
+  Buffer.concat(parts.map((part) => Buffer.from(typeof part === 'number' ? [part] : part)));
 const wide = (text) => Buffer.from(text, 'utf16le');
 export const littleEndian = (value, size) =>
-  Buffer.from(BigInt.asUintN(size * 8, BigInt(value)).toString(16).padStart(size * 2, '0'), 'hex').reverse();
+  Buffer.from(
+    BigInt.asUintN(size * 8, BigInt(value))
+      .toString(16)
+      .padStart(size * 2, '0'),
+    'hex',
+  ).reverse();
 const token = (kind, ...parts) => bytes(kind, littleEndian(bytes(...parts).length, 2), ...parts);
-const done = (kind, status, count = 0) => bytes(kind, littleEndian(status, 2), [0, 0], littleEndian(count, 8));
+const done = (kind, status, count = 0) =>
+  bytes(kind, littleEndian(status, 2), [0, 0], littleEndian(count, 8));
 
 /** A cell as its column's type and its value, both in TDS. */
-export const cell = (type, ...value) => ({ type: bytes(type), value: bytes(bytes(...value).length, ...value) });
+export const cell = (type, ...value) => ({
+  type: bytes(type),
+  value: bytes(bytes(...value).length, ...value),
+});
 export const textCell = (text) => ({
   type: bytes(0xe7, littleEndian(8000, 2), COLLATION),
   value: bytes(littleEndian(text.length * 2, 2), wide(text)),
@@ -21,13 +31,30 @@ export const textCell = (text) => ({
 
 function resultTokens({ rows = [], changed, error }) {
   if (error) {
-    const fault = token(0xaa, littleEndian(207, 4), 1, 16, littleEndian(error.length, 2), wide(error), 0, 0, littleEndian(1, 4));
+    const fault = token(
+      0xaa,
+      littleEndian(207, 4),
+      1,
+      16,
+      littleEndian(error.length, 2),
+      wide(error),
+      0,
+      0,
+      littleEndian(1, 4),
+    );
     return bytes(fault, done(DONE_PROC, 2));
   }
-  const columns = Object.entries(rows[0] ?? {}).map(([name, { type }]) => bytes([0, 0, 0, 0, 1, 0], type, name.length, wide(name)));
+  const columns = Object.entries(rows[0] ?? {}).map(([name, { type }]) =>
+    bytes([0, 0, 0, 0, 1, 0], type, name.length, wide(name)),
+  );
   const header = columns.length > 0 ? bytes(0x81, littleEndian(columns.length, 2), ...columns) : [];
   const data = rows.map((row) => bytes(0xd1, ...Object.values(row).map(({ value }) => value)));
-  return bytes(header, Buffer.concat(data), done(DONE_IN_PROC, 0x11, changed ?? rows.length), done(DONE_PROC, 0));
+  return bytes(
+    header,
+    Buffer.concat(data),
+    done(DONE_IN_PROC, 0x11, changed ?? rows.length),
+    done(DONE_PROC, 0),
+  );
 }
 
 /** The arguments of a call to sp_executesql: the statement, its declarations, and its values. */
@@ -36,7 +63,9 @@ function rpcArguments(body) {
   for (let at = 6; at < body.length; ) {
     at += 2 + body[at] * 2;
     if (body[at] !== 0xe7) {
-      values.push(body[at] === 0x26 ? body.readBigInt64LE(at + 3) : body.subarray(at + 3, at + 3 + body[at + 2]));
+      values.push(
+        body[at] === 0x26 ? body.readBigInt64LE(at + 3) : body.subarray(at + 3, at + 3 + body[at + 2]),
+      );
       at += 3 + body[at + 2];
       continue;
     }
@@ -63,13 +92,23 @@ export async function startMssqlStandIn(answer) {
     function send(payload) {
       for (let at = 0; at < payload.length; at += 4000) {
         const part = payload.subarray(at, at + 4000);
-        socket.write(bytes(4, at + 4000 >= payload.length ? 1 : 0, littleEndian(part.length + 8, 2).reverse(), [0, 0, 1, 0], part));
+        socket.write(
+          bytes(
+            4,
+            at + 4000 >= payload.length ? 1 : 0,
+            littleEndian(part.length + 8, 2).reverse(),
+            [0, 0, 1, 0],
+            part,
+          ),
+        );
       }
     }
 
     function transactionChange(text) {
       const id = bytes(8, littleEndian(7, 8));
-      const kind = /BEGIN TRANSACTION$/.test(text) ? 8 : open && /(COMMIT|ROLLBACK) TRANSACTION$/.test(text) && 9;
+      const kind = /BEGIN TRANSACTION$/.test(text)
+        ? 8
+        : open && /(COMMIT|ROLLBACK) TRANSACTION$/.test(text) && 9;
       if (kind) open = kind === 8;
       return kind ? token(0xe3, kind, ...(open ? [id, 0] : [0, id])) : [];
     }
@@ -78,7 +117,13 @@ export async function startMssqlStandIn(answer) {
       if (type === PRELOGIN) return send(bytes([1, 0, 6, 0, 1, 0xff, 2]));
       if (type === LOGIN) {
         log.push(['(login)']);
-        return send(bytes(token(0xad, 1, [0x74, 0, 0, 4], 0, [16, 0, 0, 0]), token(0xe3, 7, 5, COLLATION, 0), done(DONE, 0)));
+        return send(
+          bytes(
+            token(0xad, 1, [0x74, 0, 0, 4], 0, [16, 0, 0, 0]),
+            token(0xe3, 7, 5, COLLATION, 0),
+            done(DONE, 0),
+          ),
+        );
       }
       if (type === ATTENTION) {
         log.push(['(attention)']);
@@ -113,7 +158,13 @@ export async function startMssqlStandIn(answer) {
     });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const login = { host: '127.0.0.1', port: server.address().port, database: 'shop', user: 'ann', password: 'tds-test-password' };
+  const login = {
+    host: '127.0.0.1',
+    port: server.address().port,
+    database: 'shop',
+    user: 'ann',
+    password: 'tds-test-password',
+  };
   const dropConnections = () => {
     for (const socket of sockets) socket.destroy();
   };

@@ -33,11 +33,18 @@ export async function startSnowflakeStandIn(answer) {
       queryId: 'q',
       version: 1,
       statementTypeId: changed === undefined ? 0x1000 : 0x3200,
-      rowtype: Object.entries(changed === undefined ? columns : { n: 'fixed' }).map(([name, type]) => ({ name, type, scale: 0 })),
+      rowtype: Object.entries(changed === undefined ? columns : { n: 'fixed' }).map(([name, type]) => ({
+        name,
+        type,
+        scale: 0,
+      })),
       rowset: changed === undefined ? rows : [[String(changed)]],
       total,
       returned: total,
-      chunks: chunks.map((chunk) => ({ rowCount: chunk.length, url: `${url}/chunk/${chunkRows.push(chunk) - 1}` })),
+      chunks: chunks.map((chunk) => ({
+        rowCount: chunk.length,
+        url: `${url}/chunk/${chunkRows.push(chunk) - 1}`,
+      })),
     };
     return { success: true, data };
   }
@@ -49,8 +56,14 @@ export async function startSnowflakeStandIn(answer) {
     const send = (json) => response.setHeader('content-type', 'application/json').end(JSON.stringify(json));
     if (pathname.endsWith('/login-request')) {
       logins.push({ ...body.data, ...Object.fromEntries(searchParams) });
-      if (body.data.PASSWORD !== 'snow-test-password') return send(failure('Incorrect username or password', '390100'));
-      const tokens = { token: 't', masterToken: 'm', validityInSeconds: 3600, masterValidityInSeconds: 3600 };
+      if (body.data.PASSWORD !== 'snow-test-password')
+        return send(failure('Incorrect username or password', '390100'));
+      const tokens = {
+        token: `t${logins.length}`,
+        masterToken: 'm',
+        validityInSeconds: 3600,
+        masterValidityInSeconds: 3600,
+      };
       return send({ success: true, data: { ...tokens, sessionId: logins.length, parameters: [] } });
     }
     if (pathname.startsWith('/chunk/')) {
@@ -62,13 +75,19 @@ export async function startSnowflakeStandIn(answer) {
       hanging.get(body.requestId)?.(failure('SQL execution canceled', '000604', '57014'));
     }
     if (!pathname.endsWith('/query-request')) return send({ success: true, data: {} });
-    statements.push(body);
+    statements.push({ ...body, session: request.headers.authorization });
     const planned = answer(body.sqlText) ?? {};
     return planned.hang ? hanging.set(searchParams.get('requestId'), send) : send(result(planned));
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
-  const login = { account: 'test', user: 'ann', password: 'snow-test-password', database: 'SHOP', schema: 'PUBLIC' };
+  const login = {
+    account: 'test',
+    user: 'ann',
+    password: 'snow-test-password',
+    database: 'SHOP',
+    schema: 'PUBLIC',
+  };
   return {
     source: { kind: 'snowflake', ...login, accessUrl: url },
     statements,

@@ -13,7 +13,7 @@ const SNOWFLAKE_ENGINE: DriverEngine = {
   rules: {
     reading: 'SELECT WITH SHOW DESCRIBE DESC EXPLAIN',
     // `->>` chains statements, and a WITH may define a procedure or lead to a change.
-    writes: `- > > !SELECT, AS PROCEDURE, ) CALL|INSERT|UPDATE|DELETE ?&!FROM|ON|WHERE, ) MERGE INTO, FOR UPDATE,
+    writes: `- > > !SELECT, AS PROCEDURE, ) CALL ? (|., INSERT !(, DELETE FROM, MERGE INTO, UPDATE,
       . nextval, getnextval (`,
     privileged: `system$*&!${HARMLESS_FUNCTIONS}, to_query (, identifier ( ? ) (, identifier ( ? ? ) (,
       query_history*, get_presigned_url|build_scoped_file_url (`,

@@ -43,7 +43,9 @@ export class TrinoConnection implements DriverConnection {
   }
 
   async compile(statement: SqlStatement, work: Work): Promise<void> {
-    await this.#query(`EXPLAIN (TYPE VALIDATE) ${withLiterals(statement)}`, work);
+    // Placeholders have no values yet, and NULL may not stand in every place that they can.
+    const check = statement.values.length > 0 ? 'PREPARE checked FROM' : 'EXPLAIN (TYPE VALIDATE)';
+    await this.#query(`${check} ${statement.text}`, work);
   }
 
   commit(): Promise<void> {

@@ -60,7 +60,8 @@ const trino = defineSource({
         catalog,
         schema: schema || 'information_schema',
       };
-      return { ...where, user, password, sslEnabled, ...query };
+      const searchCatalogs = query.searchCatalogs?.split(',');
+      return { ...where, user, password, sslEnabled, ...query, searchCatalogs };
     },
   },
   open: async (config, context) => (await import('./database.js')).openTrino(config, context),

@@ -1,0 +1,28 @@
+import { startFirebird } from '../../test/support/firebird.js';
+import { httpRate, startBoth } from '../harness.js';
+import { COLUMNS, freeForm, lookup, page, sqlConfig } from '../sql-work.js';
+
+// Firebird has no LIMIT, and gives unquoted names in upper case.
+const rowsFrom = (id, count) => `SELECT ${COLUMNS} FROM items WHERE id >= ${id} ORDER BY id ROWS ${count}`;
+const upper = (work) => ({ ...work, expect: (id) => work.expect(id).replace('name', 'NAME') });
+
+export default async function (row) {
+  await using firebird = await startFirebird();
+  await firebird.query(
+    `CREATE TABLE items (id INTEGER PRIMARY KEY, name VARCHAR(20), price NUMERIC(10, 2), weight DOUBLE PRECISION,
+      active BOOLEAN, created_at TIMESTAMP, note VARCHAR(100))`,
+    `EXECUTE BLOCK AS DECLARE n INTEGER = 0; BEGIN WHILE (n < 100000) DO BEGIN n = n + 1;
+      INSERT INTO items VALUES (:n, 'item ' || :n, MOD(:n, 9973) / 7.0, :n / 8e0, MOD(:n, 2) = 0,
+        DATEADD(:n MINUTE TO TIMESTAMP '2026-01-01'), IIF(MOD(:n, 5) > 0, 'A "short" note, with a café in it: ' || :n, NULL));
+    END END`,
+  );
+  const config = sqlConfig(firebird.source, 'firebird', '?');
+  config.tools.page.statement = rowsFrom('?', 1000);
+  await using servers = await startBoth(config);
+  await row('Firebird key lookup, 32 clients', () => httpRate(servers, upper(lookup(32))));
+  await row('Firebird key lookup, 1 client', () => httpRate(servers, upper(lookup(1))));
+  await row('Firebird 1,000 rows, 8 clients', () => httpRate(servers, upper(page(8))));
+  await row('Firebird `execute_sql`, 50 rows, 8 clients', () =>
+    httpRate(servers, { ...upper(freeForm(8)), args: (id) => ({ sql: rowsFrom(id, 50) }) }),
+  );
+}

@@ -1,0 +1,13 @@
+import { catalogFor, startTrino } from '../../test/support/trino.js';
+import { httpRate, startBoth } from '../harness.js';
+import { startPostgresWithItems } from '../postgres-items.js';
+import { freeForm, lookup, page, sqlConfig } from '../sql-work.js';
+
+export default async function (row) {
+  await using postgres = await startPostgresWithItems();
+  await using trino = await startTrino({ pg: catalogFor('postgresql', postgres.login) });
+  await using servers = await startBoth(sqlConfig(trino.source, 'trino', '?'));
+  await row('Trino key lookup, 4 clients', () => httpRate(servers, lookup(4)));
+  await row('Trino 1,000 rows, 4 clients', () => httpRate(servers, page(4)));
+  await row('Trino `execute_sql`, 50 rows, 4 clients', () => httpRate(servers, freeForm(4)));
+}
