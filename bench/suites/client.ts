@@ -6,6 +6,7 @@ import { rateOf, startBoth, takingTurns } from '../harness.js';
 import { lookup, sqlConfig } from '../sql-work.js';
 
 const work = lookup(1);
+const WARM_UP_CALLS = 3000;
 
 async function lookupRate(ours, theirs) {
   const tools = { sluice: await ours.loadTool(work.tool), toolbox: await theirs.loadTool(work.tool) };
@@ -13,7 +14,8 @@ async function lookupRate(ours, theirs) {
     rateOf(async (key) => {
       if (!(await tool(work.args(key))).includes(work.expect(key))) throw new Error('a wrong reply');
     }, work);
-  await takingTurns(tools, measure, 1);
+  for (const tool of Object.values(tools))
+    for (let key = 1; key <= WARM_UP_CALLS; key++) await tool(work.args(key));
   return { unit: 'calls/s', ...(await takingTurns(tools, measure)) };
 }
 
