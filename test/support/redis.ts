@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { Valkey } from 'iovalkey';
-import { findProgram, freePort, portIsOpen, startServer } from './programs.js';
+import { findProgram, freePort, npmPackages, portIsOpen, startServer } from './programs.js';
 import { scratch } from './sluice.js';
 
 export const redisProgram = () => findProgram('redis-server', { debian: 'redis-server' });
@@ -39,4 +39,12 @@ export function selfSigned(folder) {
     },
   );
   return { key, cert };
+}
+
+/** FalkorDB's own build of its module, which exists only for some platforms, in a Redis new enough to load it. */
+export function falkordbProgram() {
+  if (`${process.platform}-${process.arch}` !== 'linux-x64') return undefined;
+  const program = findProgram('redis-server', { conda: ['redis-server>=8'], condaOnly: true });
+  const modules = npmPackages('@falkordblite/linux-x64@8.2.3-falkordb.4.16.3');
+  return program && { program, module: `${modules}/@falkordblite/linux-x64/bin/falkordb.so` };
 }

@@ -1,1 +1,85 @@
-export const tools = [];
+import * as v from 'valibot';
+import { type ConfigOf, described, port, secret, text } from '../../core/fields.js';
+import { capability, defineSource } from '../../core/source.js';
+import { defineConfiguredTool, type ToolType } from '../../core/tool.js';
+import { sshField } from '../../core/tunnel.js';
+import { EXPLAIN_PARAMETER, hostAccessField } from '../cypher/tools.js';
+import { httpUrl } from '../stores/fields.js';
+import type { ArcadeQuery, ArcadeStore } from './store.js';
+
+const ARCADEDB = capability<ArcadeStore>('arcadedb');
+
+const fields = {
+  uri: described(
+    v.pipe(
+      v.string(),
+      v.check(
+        (uri) => URL.canParse(uri) && new URL(uri).hostname !== '',
+        'must be a URI such as bolt://host:7687',
+      ),
+    ),
+    'The Bolt URI. Only its host is used: every query goes over HTTP.',
+  ),
+  user: described(text(), 'The user to sign in as.'),
+  password: described(secret(), "The user's password."),
+  database: described(text(), 'The database.'),
+  httpUri: described(
+    v.optional(v.union([httpUrl(), v.literal('')])),
+    "The HTTP API's base URL, if it is not on the host of uri.",
+  ),
+  httpScheme: described(
+    v.optional(v.picklist(['http', 'https'])),
+    'https if uri asks for TLS, and otherwise http.',
+  ),
+  httpPort: described(v.optional(port(), 2480), "The HTTP API's port."),
+  allowHostAccess: hostAccessField,
+  ssh: sshField,
+};
+
+export type ArcadeConfig = ConfigOf<typeof fields>;
+
+const arcadedb = defineSource({
+  type: 'arcadedb',
+  summary: 'An ArcadeDB server, through its HTTP API.',
+  testedOn: 'No real server: a stand-in for its HTTP API that gives scripted answers.',
+  readOnlyBy: "The server's query endpoint, which refuses what is not idempotent, and a guard.",
+  provides: [ARCADEDB],
+  config: fields,
+  open: async (config, context) => (await import('./store.js')).ArcadeStore.open(config, context),
+});
+
+function executeTool(name: string, title: string, language: ArcadeQuery['language'], mark: string): ToolType {
+  const parameters = [
+    { name, type: 'string', description: `The ${title} statement.` },
+    {
+      name: 'params',
+      type: 'map',
+      default: {},
+      description: `A value for each ${mark}name in the statement.`,
+    },
+    EXPLAIN_PARAMETER,
+  ] as const;
+  return defineConfiguredTool({
+    type: `arcadedb-execute-${name}`,
+    needs: ARCADEDB,
+    summary: `Runs a ${title} statement that the model writes.`,
+    config: {},
+    parameters,
+    create: () => ({
+      parameters,
+      writes: 'depends',
+      freeForm: true,
+      run: ({ source, args, call }) =>
+        source.query(
+          { language, text: args[name] as string, params: args.params, explain: args.dry_run === true },
+          call,
+        ),
+    }),
+  });
+}
+
+export const sources = [arcadedb];
+export const tools = [
+  executeTool('cypher', 'Cypher', 'opencypher', '$'),
+  executeTool('sql', 'SQL', 'sql', ':'),
+];

@@ -1,8 +1,7 @@
 import { BSON, Decimal128, Double, Long } from 'mongodb';
 import { ArgumentError, messageOf } from '../../core/errors.js';
 import { exactNumber, isRecord, own, stringifyJson } from '../../core/json.js';
-
-const RFC_3339 = /^(\d{4}-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d))?$/;
+import { instantOf } from '../stores/instant.js';
 
 /** The narrowest type that keeps a number: int, long, double, and decimal for what those would round. */
 export function bsonNumber(digits: string): unknown {
@@ -25,12 +24,9 @@ function integer(value: unknown, bits: number): bigint {
   return whole;
 }
 
-/** `Date.parse` alone would use our own time zone, and take 30 February for a day in March. */
 function dateOf(value: unknown): Date {
-  const day = typeof value === 'string' ? RFC_3339.exec(value)?.[1] : undefined;
-  const date = new Date(typeof value === 'string' ? value : Number(integer(value, 64)));
-  const isReal = typeof value !== 'string' || (day !== undefined && new Date(day).toJSON()?.startsWith(day));
-  if (isReal && !Number.isNaN(date.getTime())) return date;
+  const date = typeof value === 'string' ? instantOf(value) : new Date(Number(integer(value, 64)));
+  if (date && !Number.isNaN(date.getTime())) return date;
   throw new Error('it must be a date and time with a zone, such as 2031-01-01T00:00:00Z');
 }
 

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import slotOf from 'cluster-key-slot';
 import { Cancellation } from '../../core/cancellation.js';
 import { ServerError } from '../../core/errors.js';
-import { parseAddress } from './address.js';
+import { type Address, parseAddress } from '../stores/address.js';
 import { CommandTable } from './command-table.js';
-import { type Address, type ConnectionSettings, OWN_ROOM } from './connection.js';
+import { type ConnectionSettings, OWN_ROOM } from './connection.js';
 import { RedisNode, type Request } from './node.js';
 import { type Command, decodeReply, errorOf, type Reply } from './resp.js';
 
@@ -77,7 +77,7 @@ export class RedisClient {
         });
       const reply = replies.at(-1);
       const [kind, slot, target = ''] = (this.#owners && errorOf(reply)?.split(' ')) || [];
-      const address = parseAddress(target, node.address.host);
+      const address = parseAddress(target, node.address.port, node.address.host);
       if (kind === 'TRYAGAIN') await sleep(RESHARDING_PAUSE);
       else if ((kind === 'MOVED' || kind === 'ASK') && address && this.#owners) {
         node = this.#node(address);

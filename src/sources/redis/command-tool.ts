@@ -7,6 +7,7 @@ import { type ParameterDefinition, parameterList } from '../../core/parameter-de
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import { type Arguments, defineConfiguredTool, type ToolType } from '../../core/tool.js';
+import { nonEmptyList } from '../stores/fields.js';
 import type { RedisClient } from './client.js';
 import {
   type Author,
@@ -35,10 +36,7 @@ export function commandTool(type: string): ToolType {
     summary: 'Runs commands that the operator wrote, and gives one row for each reply.',
     config: {
       commands: described(
-        v.pipe(
-          v.array(v.pipe(v.array(v.string()), v.nonEmpty('must not be empty'))),
-          v.nonEmpty('must not be empty'),
-        ),
+        nonEmptyList(nonEmptyList(v.string())),
         'Each is a list of words. A word $name stands for that parameter, and an array for all its items.',
       ),
       parameters: parameterList(),

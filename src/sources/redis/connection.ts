@@ -5,6 +5,7 @@ import type { Cancellation } from '../../core/cancellation.js';
 import { messageOf, outcomeUnknown, ServerError, SluiceError } from '../../core/errors.js';
 import { busyError, MAX_WAITING_CALLS } from '../../core/pool.js';
 import type { Tunnel } from '../../core/tunnel.js';
+import type { Address } from '../stores/address.js';
 import {
   type Command,
   decodeReply,
@@ -18,11 +19,6 @@ import {
 const CONNECT_TIMEOUT = 10_000;
 /** Room for the replies to Sluice's own commands. */
 export const OWN_ROOM = 16 * 1024 * 1024;
-
-export interface Address {
-  readonly host: string;
-  readonly port: number;
-}
 
 export interface ConnectionSettings {
   login(): Promise<{ username?: string | undefined; password?: string | undefined }>;

@@ -3,11 +3,13 @@ import { parseDsn } from '../../core/dsn.js';
 import { type ConfigOf, count, described, secret } from '../../core/fields.js';
 import { capability, defineSource, type SourceContext } from '../../core/source.js';
 import { sshField } from '../../core/tunnel.js';
-import { parseAddress } from './address.js';
+import { type Address, parseAddress } from '../stores/address.js';
+import { nonEmptyList } from '../stores/fields.js';
 import type { RedisClient } from './client.js';
-import type { Address } from './connection.js';
 
 export const REDIS = capability<RedisClient>('redis');
+
+const USUAL_PORT = 6379;
 
 /** What every server that speaks the Redis protocol takes. */
 export const loginFields = {
@@ -27,14 +29,11 @@ export const loginFields = {
 
 const fields = {
   address: described(
-    v.pipe(
-      v.array(
-        v.pipe(
-          v.string(),
-          v.check((text) => parseAddress(text) !== undefined, 'must be host:port'),
-        ),
+    nonEmptyList(
+      v.pipe(
+        v.string(),
+        v.check((text) => parseAddress(text, USUAL_PORT) !== undefined, 'must be host:port'),
       ),
-      v.nonEmpty('must not be empty'),
     ),
     'The server as host:port, or some nodes of a cluster.',
   ),
@@ -61,13 +60,13 @@ export async function openClient(
 }
 
 const addressesOf = (texts: readonly string[]): Address[] =>
-  texts.map((text) => parseAddress(text) as Address);
+  texts.map((text) => parseAddress(text, USUAL_PORT) as Address);
 
 function dsnFor(plain: string, secure: string) {
   return {
     schemes: [plain, secure],
     toConfig(dsn: string) {
-      const { scheme, user, password, host = 'localhost', port = '6379', path, query } = parseDsn(dsn);
+      const { scheme, user, password, host = 'localhost', port = USUAL_PORT, path, query } = parseDsn(dsn);
       const address = [`${host.includes(':') ? `[${host}]` : host}:${port}`];
       const database = path ?? query.db;
       return { address, username: user, password, database, tls: { enabled: scheme === secure } };

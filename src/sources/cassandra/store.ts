@@ -1,0 +1,98 @@
+import type { Client } from 'cassandra-driver';
+import type { Call } from '../../core/call.js';
+import { ArgumentError, messageOf, outcomeUnknown, ServerError, SluiceError } from '../../core/errors.js';
+import { stringifyJson } from '../../core/json.js';
+import { loadDriver } from '../../core/package.js';
+import type { Rows } from '../../core/result.js';
+import { RowWriter } from '../../core/row-writer.js';
+import type { SourceContext } from '../../core/source.js';
+import { SqlError } from '../../sql/errors.js';
+import { tokenGuard } from '../../sql/token-guard.js';
+import type { BoundStatement } from '../stores/statement-tool.js';
+import { createClient, type Driver } from './client.js';
+import { CQL } from './dialect.js';
+import type { CassandraConfig } from './index.js';
+import { plainValue } from './values.js';
+
+const PAGE_SIZE = 1001;
+
+/** The grammar has no subqueries, and a function cannot write: so a SELECT only reads. */
+const guard = tokenGuard(CQL, { reading: 'SELECT DESC DESCRIBE', privileged: 'system_auth, system . roles' });
+const findWrite = guard.finder('^!SELECT|DESC|DESCRIBE');
+
+export class CassandraStore {
+  private constructor(
+    private readonly driver: Driver,
+    private readonly client: Client,
+  ) {}
+
+  static async open(config: CassandraConfig, context: SourceContext): Promise<CassandraStore> {
+    const { default: driver } = await loadDriver('cassandra-driver', () => import('cassandra-driver'));
+    const client = await createClient(driver, config, context);
+    try {
+      await client.connect();
+    } catch (error) {
+      await client.shutdown();
+      throw error;
+    }
+    return new CassandraStore(driver, client);
+  }
+
+  /** The protocol cannot stop a request. A read asks for no further page, and the server bounds each one. */
+  async run(statement: BoundStatement, { access, limits, shape, cancellation }: Call): Promise<Rows> {
+    const { text, values, author } = statement;
+    if (author !== 'operator') guard.guard(statement, { access });
+    if (access === 'read') guard.requireRead(text);
+    const writer = new RowWriter(limits, shape);
+    const options = {
+      prepare: true,
+      fetchSize: Math.min(PAGE_SIZE, limits.maxRows + 1),
+      readTimeout: limits.queryTimeout,
+    };
+    try {
+      let pageState: string | undefined;
+      do {
+        cancellation.throwIfCancelled();
+        const page = await this.client.execute(text, values as unknown[], {
+          ...options,
+          ...(pageState && { pageState }),
+        });
+        const columns = page.columns ?? [];
+        if (columns.length > 0) writer.setColumns(columns.map(({ name }) => name));
+        for (const row of page.rows ?? []) {
+          const cells = columns.map(({ name, type }) =>
+            stringifyJson(plainValue(row[name], type, this.driver.types)),
+          );
+          if (!writer.addCells(cells)) break;
+        }
+        pageState = page.pageState;
+      } while (pageState && !writer.truncated);
+    } catch (error) {
+      throw this.#translate(error, findWrite(text) !== undefined, cancellation.reason);
+    }
+    return writer.finish();
+  }
+
+  async ping(): Promise<void> {
+    await this.client.execute('SELECT key FROM system.local');
+  }
+
+  close(): Promise<void> {
+    return this.client.shutdown();
+  }
+
+  #translate(error: unknown, writes: boolean, stopped: Error | undefined): Error {
+    if (error instanceof SluiceError) return error;
+    // The driver's encoders throw these before anything is sent.
+    if (error instanceof TypeError || error instanceof RangeError) return new ArgumentError(messageOf(error));
+    const { errors, types } = this.driver;
+    const { syntaxError, unauthorized, invalid, configError, alreadyExists, unavailableException } =
+      types.responseErrorCodes;
+    const code = error instanceof errors.ResponseError ? error.code : undefined;
+    if ([syntaxError, unauthorized, invalid, configError, alreadyExists].some((refusal) => refusal === code))
+      return new SqlError(messageOf(error));
+    const neverRan = code === unavailableException || error instanceof errors.NoHostAvailableError;
+    if (writes && !neverRan) return outcomeUnknown(error);
+    return stopped ?? new ServerError(`the cluster did not answer: ${messageOf(error)}`, { cause: error });
+  }
+}

@@ -1,0 +1,108 @@
+import { createPrivateKey } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Call } from '../../core/call.js';
+import { ServerError, type WriteRefused } from '../../core/errors.js';
+import { type HttpClient, openHttpClient } from '../../core/http-client.js';
+import { stringifyJson } from '../../core/json.js';
+import { readJsonRows } from '../../core/json-rows.js';
+import type { Rows } from '../../core/result.js';
+import { RowWriter } from '../../core/row-writer.js';
+import type { SourceContext } from '../../core/source.js';
+import { SqlError, writeRefused } from '../../sql/errors.js';
+import { tokenGuard } from '../../sql/token-guard.js';
+import { basicAuthorization, httpFailure } from '../stores/http.js';
+import type { BoundStatement } from '../stores/statement-tool.js';
+import { SQL_PLUS_PLUS } from './dialect.js';
+import { findQueryNodes } from './discovery.js';
+import type { CouchbaseConfig } from './index.js';
+
+const READ_ONLY_VIOLATION = 1000;
+const REQUEST_PLUS = 2;
+
+type Errors = readonly { readonly code: number; readonly msg: string }[];
+
+const guard = tokenGuard(SQL_PLUS_PLUS, {
+  reading: 'SELECT WITH FROM EXPLAIN ADVISE INFER',
+  host: 'curl (, LANGUAGE JAVASCRIPT',
+});
+
+/** Speaks the Query REST API, as Couchbase's SDKs do for queries. */
+export class CouchbaseStore {
+  #nodes: string[] | undefined;
+  #turn = 0;
+
+  private constructor(
+    private readonly client: HttpClient,
+    private readonly config: CouchbaseConfig,
+  ) {}
+
+  static async open(config: CouchbaseConfig, context: SourceContext): Promise<CouchbaseStore> {
+    const { username, password, clientCert, clientKey, caCert } = config;
+    const read = (path: string | undefined) =>
+      path ? readFileSync(resolve(context.directory, path)) : undefined;
+    const passphrase = config.clientKeyPassword?.reveal() || config.clientCertPassword?.reveal();
+    const pem = read(clientKey || clientCert);
+    const key = pem && createPrivateKey({ key: pem, passphrase }).export({ type: 'pkcs8', format: 'pem' });
+    const client = await openHttpClient(context, {
+      headers: username && !clientCert ? { authorization: basicAuthorization(username, password) } : {},
+      tls: { ca: read(caCert), cert: read(clientCert), key, rejectUnauthorized: !config.noSslVerify },
+    });
+    return new CouchbaseStore(client, config);
+  }
+
+  /** Dropping the connection stops the query in the cluster. */
+  async run(statement: BoundStatement, call: Call): Promise<Rows> {
+    const { limits, cancellation } = call;
+    const { bucket, scope, queryScanConsistency, allowHostAccess } = this.config;
+    if (statement.author !== 'operator') guard.guard(statement, call, allowHostAccess);
+    const writes = call.access === 'write';
+    const body = stringifyJson({
+      statement: statement.text,
+      query_context: `default:\`${bucket}\`.\`${scope}\``,
+      readonly: !writes,
+      timeout: `${Math.ceil(limits.queryTimeout)}ms`,
+      scan_consistency: queryScanConsistency === REQUEST_PLUS ? 'request_plus' : 'not_bounded',
+      ...Object.fromEntries(statement.names.map((name, index) => [`$${name}`, statement.values[index]])),
+    });
+    this.#nodes ??= await findQueryNodes(this.client, this.config.connectionString);
+    const url = `${this.#nodes[this.#turn++ % this.#nodes.length]}/query/service`;
+    try {
+      const response = await this.client.request({
+        url,
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body,
+        cancellation,
+        writes,
+      });
+      if (!response.ok)
+        throw await httpFailure<{ errors?: Errors }>(response, ({ errors }) => explain(errors));
+      const writer = new RowWriter(limits);
+      const { members } = await readJsonRows(response.body, writer, { path: ['results'], toEnd: writes });
+      // The status line is sent before the query ends, so a later failure follows the rows.
+      const status = JSON.parse(members.get('status') ?? '"success"');
+      const failure =
+        explain(JSON.parse(members.get('errors') ?? 'null')) ??
+        (status === 'success' ? undefined : `it ended as ${status}`);
+      if (failure) throw typeof failure === 'string' ? new SqlError(failure) : failure;
+      return writer.finish(JSON.parse(members.get('metrics') ?? '{}').mutationCount);
+    } catch (error) {
+      if (error instanceof ServerError) this.#nodes = undefined;
+      throw error;
+    }
+  }
+
+  async ping(): Promise<void> {
+    this.#nodes = await findQueryNodes(this.client, this.config.connectionString);
+  }
+
+  close(): Promise<void> {
+    return this.client.close();
+  }
+}
+
+function explain(errors: Errors | undefined): string | WriteRefused | undefined {
+  const message = errors?.map(({ code, msg }) => `${msg} (${code})`).join('; ') || undefined;
+  return message && errors?.[0]?.code === READ_ONLY_VIOLATION ? writeRefused(message) : message;
+}

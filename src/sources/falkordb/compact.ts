@@ -1,0 +1,80 @@
+import { doubleOf, pairsOf } from '../redis/resp.js';
+import { shortestFloat32 } from '../stores/rows.js';
+
+// The compact result set: https://docs.falkordb.com/design/client-spec
+
+export type Cell = [type: number, value: never];
+type Properties = [key: number, ...Cell][];
+
+/** Names by id, which a compact result leaves out. */
+export interface Names {
+  readonly labels: readonly string[];
+  readonly relationshipTypes: readonly string[];
+  readonly propertyKeys: readonly string[];
+}
+
+const TYPE = { array: 6, edge: 7, node: 8, path: 9, map: 10 };
+const isoOf = (seconds: number): string => new Date(Number(seconds) * 1000).toISOString().slice(0, -5);
+
+const DECODERS: Record<number, (value: never, names: Names) => unknown> = {
+  4: (value: unknown) => String(value) === 'true',
+  5: doubleOf,
+  6: (cells: Cell[], names) => cells.map((cell) => decodeCell(cell, names)),
+  7: (
+    [id, type, sourceId, destinationId, properties]: [number, number, number, number, Properties],
+    names,
+  ) => ({
+    id,
+    type: names.relationshipTypes[type],
+    sourceId,
+    destinationId,
+    properties: propertiesOf(properties, names),
+  }),
+  8: ([id, labels, properties]: [number, number[], Properties], names) => ({
+    id,
+    labels: labels.map((label) => names.labels[label]),
+    properties: propertiesOf(properties, names),
+  }),
+  9: ([nodes, edges]: [Cell, Cell], names) => ({
+    nodes: decodeCell(nodes, names),
+    edges: decodeCell(edges, names),
+  }),
+  10: (flat: unknown[], names) =>
+    Object.fromEntries(pairsOf(flat).map(([key, cell]) => [key, decodeCell(cell as Cell, names)])),
+  11: ([latitude, longitude]: [string, string]) => ({
+    latitude: doubleOf(latitude),
+    longitude: doubleOf(longitude),
+  }),
+  12: (items: string[]) => items.map((item) => shortestFloat32(Math.fround(Number(item)))),
+  13: isoOf,
+  14: (seconds: number) => isoOf(seconds).split('T')[0],
+  15: (seconds: number) => isoOf(seconds).split('T')[1],
+  16: durationOf,
+};
+
+export function decodeCell([type, value]: Cell, names: Names): unknown {
+  const decode = DECODERS[type];
+  return decode ? decode(value, names) : value;
+}
+
+export function needsNames([type, value]: Cell): boolean {
+  if (type === TYPE.array) return (value as Cell[]).some(needsNames);
+  if (type === TYPE.map) return pairsOf(value as Cell[]).some(([, cell]) => needsNames(cell));
+  return type === TYPE.edge || type === TYPE.node || type === TYPE.path;
+}
+
+function propertiesOf(properties: Properties, names: Names): unknown {
+  return Object.fromEntries(
+    properties.map(([key, ...cell]) => [names.propertyKeys[key], decodeCell(cell, names)]),
+  );
+}
+
+/** A duration is stored as the instant that lies so long after the start of 1970. */
+function durationOf(seconds: number): string {
+  const end = new Date(Number(seconds) * 1000);
+  const parts = (amounts: number[], units: string): string =>
+    amounts.map((amount, index) => (amount ? amount + (units[index] as string) : '')).join('');
+  const days = parts([end.getUTCFullYear() - 1970, end.getUTCMonth(), end.getUTCDate() - 1], 'YMD');
+  const time = parts([end.getUTCHours(), end.getUTCMinutes(), end.getUTCSeconds()], 'HMS');
+  return `P${days}${time || !days ? `T${time || '0S'}` : ''}`;
+}

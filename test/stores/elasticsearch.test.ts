@@ -1,0 +1,83 @@
+import { describe, expect, test } from 'vitest';
+import { parseJson, stringifyJson } from '../../src/core/json.js';
+import { freePort } from '../support/programs.js';
+import { configOf, parameter, startSluice, textOf } from '../support/sluice.js';
+import { httpStandIn, limited, realSource, running } from './stand-in.js';
+
+const real = realSource('SLUICE_TEST_ELASTICSEARCH');
+const ECHO = 'ROW text = ?text, whole = ?whole';
+const MANY = `ROW n = [${Array.from({ length: 1500 }, (_, n) => n)}] | MV_EXPAND n`;
+const table = (names, values, rest = {}) =>
+  stringifyJson({ took: 1, ...rest, columns: names.map((name) => ({ name, type: 'keyword' })), values });
+
+function answer({ body, headers }) {
+  if (headers.authorization !== 'ApiKey the-api-key')
+    return [401, { error: { type: 'security_exception', reason: 'unable to authenticate' } }];
+  const { query, params } = parseJson(body) as { query: string; params: object[] };
+  const limit = Number(/LIMIT (\d+)$/.exec(query)?.[1] ?? 1000);
+  const numbers = (length) =>
+    table(
+      ['n'],
+      Array.from({ length: Math.min(length, limit, 10_000) }, (_, n) => [n]),
+    );
+  if (query.startsWith(ECHO)) return table(params.flatMap(Object.keys), [params.flatMap(Object.values)]);
+  if (query.startsWith(MANY)) return numbers(1500);
+  if (query.startsWith('FROM huge')) return numbers(20_000);
+  if (query.startsWith('FROM partial')) return table(['n'], [[1]], { is_partial: true });
+  if (query.startsWith('FROM slow')) return undefined;
+  return [400, { error: { type: 'parsing_exception', reason: 'line 1:1: mismatched input' }, status: 400 }];
+}
+
+describe(real ? 'Elasticsearch' : 'Elasticsearch, on a stand-in', () => {
+  const server = running(() => httpStandIn(answer));
+  const fixed = (query, rest = {}) => ({ kind: 'elasticsearch-esql', query, ...rest });
+  const app = running(async () =>
+    startSluice(
+      configOf(
+        real || {
+          kind: 'elasticsearch',
+          addresses: [`http://127.0.0.1:${await freePort()}`, server.url],
+          apikey: 'the-api-key',
+        },
+        {
+          echo: fixed(ECHO, { parameters: [parameter('text'), parameter('whole', 'integer')] }),
+          many: fixed(MANY),
+          csv: fixed(MANY, { format: 'csv', maxRows: 2 }),
+          huge: fixed('FROM huge'),
+          run: { kind: 'elasticsearch-execute-esql' },
+        },
+      ),
+    ),
+  );
+
+  test('binds arguments by name, with their digits, past a node that is down', async () => {
+    const args = { text: '" | DROP x', whole: 9007199254740993n };
+    expect(await app.call('echo', args)).toEqual([args]);
+  });
+
+  test("the cluster's own default limit cuts nothing silently", async () => {
+    expect(await app.call('many')).toHaveLength(1500);
+    expect(textOf(await app.result('run', { query: `${MANY} // a remark` }))).toContain(
+      'Result cut after 1000 rows',
+    );
+    expect(textOf(await app.result('csv'))).toMatch(/^n\s+0\s+1\s+Result cut/);
+    if (!real) expect(textOf(await app.result('huge'))).toContain('Result cut after 10000 rows');
+  });
+
+  test("gives the model the cluster's error", () =>
+    expect(app.call('run', { query: 'SELECT 1' })).rejects.toThrow('parsing_exception'));
+
+  test.skipIf(real)('refuses a partial result, and drops the connection at a timeout', async () => {
+    await expect(app.call('run', { query: 'FROM partial' })).rejects.toThrow('incomplete');
+    await expect(app.call('run', { query: 'FROM slow' }, limited({ queryTimeoutMs: 500 }))).rejects.toThrow(
+      'queryTimeout',
+    );
+    await expect.poll(() => server.requests.at(-1).socket.destroyed).toBe(true);
+  });
+
+  test.skipIf(real)('the prebuilt reports a refused key', async () => {
+    const env = { ELASTICSEARCH_HOST: server.url, ELASTICSEARCH_APIKEY: 'another-key' };
+    await using prebuilt = await startSluice(undefined, { args: ['--prebuilt', 'elasticsearch'], env });
+    await expect(prebuilt.result('execute_esql_query', { query: 'ROW a = 1' })).rejects.toThrow('HTTP 401');
+  });
+});
