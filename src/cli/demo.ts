@@ -8,7 +8,8 @@ import { Cancellation } from '../core/cancellation.js';
 import { packageFile } from '../core/package.js';
 import { resultJson } from '../core/result.js';
 import type { ServedTool } from '../pipeline/served-tool.js';
-import { type ServeOptions, serve } from './serve.js';
+import { serve } from './serve.js';
+import type { ServeOptions } from './serve-options.js';
 
 export function register(program: Command): void {
   program
@@ -26,6 +27,7 @@ async function demo(options: ServeOptions, anyPort: boolean): Promise<void> {
     ...options,
     config: packageFile('examples', 'shop', 'tools.yaml'),
     ui: true,
+    workers: 1,
     disableReload: true,
   };
   if (settings.logLevel === 'info') settings.logLevel = 'warn';

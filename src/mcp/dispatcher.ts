@@ -22,7 +22,7 @@ import {
   UI_EXTENSION,
 } from './protocol.js';
 import { listResources, listResourceTemplates, readResource } from './resources.js';
-import { UNKNOWN_CLIENT } from './session.js';
+import { type Session, UNKNOWN_CLIENT } from './session.js';
 import { statelessClient } from './stateless.js';
 import { callTool } from './tool-call.js';
 import { listTools } from './tool-list.js';
@@ -110,7 +110,7 @@ export class Dispatcher {
         new RpcError(CODES.invalidRequest, 'invalid json-rpc version'),
       );
     if (method === undefined && ('result' in message || 'error' in message))
-      return void exchange.session?.asked.get(id as string)?.(message);
+      return deliver(message, exchange.session);
     if (typeof method !== 'string' || !isRecord(params) || (id != null && !identified)) {
       return errorReply(
         identified ? id : null,
@@ -125,11 +125,7 @@ export class Dispatcher {
         this.#answer(wireJson(id), id, method, given, exchange);
       return this.#intercept ? this.#intercept({ method, params, id }, exchange, answer) : answer(params);
     }
-    const { requestId } = params;
-    if (method === 'notifications/cancelled' && (typeof requestId === 'string' || isExactNumber(requestId))) {
-      exchange.session?.running.get(wireJson(requestId))?.cancel(cancelled());
-    }
-    return undefined;
+    return deliver(message, exchange.session);
   }
 
   async #answer(
@@ -203,6 +199,19 @@ export class Dispatcher {
       offered,
       extensions,
     };
+  }
+}
+
+/** Acts on a message that gets no reply: an answer to a question of ours, or a notification. */
+export function deliver(message: Params, session: Session | undefined): undefined {
+  const { id, method, params } = message;
+  const requestId = isRecord(params) ? params.requestId : undefined;
+  if (method === undefined) session?.asked.get(id as string)?.(message);
+  else if (
+    method === 'notifications/cancelled' &&
+    (typeof requestId === 'string' || isExactNumber(requestId))
+  ) {
+    session?.running.get(wireJson(requestId))?.cancel(cancelled());
   }
 }
 

@@ -29,6 +29,11 @@ export function createHandler(dispatcher: Dispatcher, options: HttpOptions): Htt
     ...(options.routes ?? []),
   ];
 
+  let closing = false;
+  service.once('closing', () => {
+    closing = true;
+  });
+
   function fail(response: ServerResponse, error: unknown): void {
     if (!(error instanceof HttpError)) service.log.error('a request failed', error);
     if (response.headersSent) response.destroy();
@@ -41,6 +46,9 @@ export function createHandler(dispatcher: Dispatcher, options: HttpOptions): Htt
     const path = cut < 0 ? url : url.slice(0, cut);
     try {
       if (path === '/healthz') return sendJson(response, 200, '{"status":"ok"}');
+      // A source that is down fails its own tools alone, so it does not make the server unready.
+      if (path === '/readyz')
+        return sendJson(response, closing ? 503 : 200, closing ? '{"status":"closing"}' : '{"status":"ok"}');
       if (!admits(request, response)) return;
       for (const route of routes) {
         const handled = route(request, response, path, cut < 0 ? '' : url.slice(cut + 1));

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '../catalog/service.js';
 import type { HttpHandler } from './handler.js';
 
@@ -10,6 +11,8 @@ export interface ListenOptions {
   readonly port: number;
   readonly tlsCert?: string | undefined;
   readonly tlsKey?: string | undefined;
+  /** Milliseconds for a load balancer to notice that the server is no longer ready. */
+  readonly shutdownDelay?: number | undefined;
 }
 
 export interface Listener {
@@ -25,7 +28,7 @@ const IDLE_SWEEP_MS = 50;
 export async function listen(
   service: Service,
   handler: HttpHandler,
-  { address, port, tlsCert, tlsKey }: ListenOptions,
+  { address, port, tlsCert, tlsKey, shutdownDelay }: ListenOptions,
 ): Promise<Listener> {
   if (!tlsCert !== !tlsKey) throw new Error('--tls-cert and --tls-key go together');
   const server: Server =
@@ -48,9 +51,10 @@ export async function listen(
   return {
     url: `${tlsCert ? 'https' : 'http'}://${host}:${(server.address() as AddressInfo).port}`,
     async close() {
-      const sweep = setInterval(closeIdle, IDLE_SWEEP_MS);
       server.prependListener('request', (_request, response) => response.setHeader('Connection', 'close'));
       service.emit('closing');
+      await sleep(shutdownDelay);
+      const sweep = setInterval(closeIdle, IDLE_SWEEP_MS);
       await once(server.close(), 'close');
       clearInterval(sweep);
     },

@@ -5,11 +5,11 @@ import { BoundedCache } from '../core/bounded-cache.js';
 import type { Caller } from '../core/call.js';
 import { Cancellation } from '../core/cancellation.js';
 import { AccessDenied, cancelled, messageOf, ServerError } from '../core/errors.js';
-import { isRecord, parseJson } from '../core/json.js';
+import { isRecord, parseJson, stringifyJson } from '../core/json.js';
 import type { Wire } from '../core/wire.js';
 import { watchForSession } from '../mcp/changes.js';
-import { type Dispatcher, errorReply, type Reply } from '../mcp/dispatcher.js';
-import { CODES, isRevision, RpcError, STATELESS, unsupportedRevision } from '../mcp/protocol.js';
+import { type Dispatcher, deliver, errorReply, type Reply } from '../mcp/dispatcher.js';
+import { CODES, isRevision, type Params, RpcError, STATELESS, unsupportedRevision } from '../mcp/protocol.js';
 import { Session } from '../mcp/session.js';
 import { boundByUrl } from './bindings.js';
 import { HttpError, openEventStream, readBody, sendJson } from './http-io.js';
@@ -27,7 +27,12 @@ export class McpRoute {
   constructor(
     private readonly dispatcher: Dispatcher,
     private readonly options: HttpOptions,
-  ) {}
+  ) {
+    options.relay?.listen((id, json) => {
+      const session = this.#sessions.get(id);
+      if (session) deliver(parseJson(json) as Params, session);
+    });
+  }
 
   handle(
     request: IncomingMessage,
@@ -143,6 +148,8 @@ export class McpRoute {
     if (reply && sseId) send?.(reply.body);
     if (reply && opening && !sseId && session?.revision)
       response.setHeader('Mcp-Session-Id', session.newId());
+    const sessionId = caller.headers['mcp-session-id'];
+    if (!reply && typeof sessionId === 'string') this.options.relay?.pass(sessionId, stringifyJson(message));
     if (!reply) response.writeHead(202).end();
     else if (!sendEvent) this.#reply(response, reply);
     else {
@@ -166,6 +173,8 @@ export class McpRoute {
     groupName: string,
     query: string,
   ): void {
+    if (this.options.relay)
+      throw new RpcError(CODES.invalidRequest, 'the SSE transport needs a single worker; use /mcp', 400);
     const id = randomUUID();
     const session = new Session();
     // Behind a bearer gate, a session is its opener's alone.
@@ -206,7 +215,6 @@ export class McpRoute {
     if (gate && (denied.scopes.length > 0 || denied.status === 401)) {
       response.setHeader('WWW-Authenticate', challenge(denied, gate.trust.scopesRequired, this.options));
     }
-    if (status === 413) response.setHeader('Connection', 'close');
     sendJson(response, status, body);
   }
 }

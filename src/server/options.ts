@@ -3,7 +3,15 @@ import type { Route } from './http-io.js';
 
 export const DEFAULT_MAX_REQUEST_BYTES = 10 * 1024 * 1024;
 
+/** Carries a client's answer or cancellation, as JSON, to the worker that runs its request. */
+export interface Relay {
+  pass(sessionId: string, message: string): void;
+  listen(receive: (sessionId: string, message: string) => void): void;
+}
+
 export interface HttpOptions {
+  /** Set where several workers share the port. */
+  readonly relay?: Relay | undefined;
   /** Whether only this machine can connect, in which case a foreign Host means DNS rebinding. */
   readonly loopback: boolean;
   readonly allowedHosts?: readonly string[] | undefined;

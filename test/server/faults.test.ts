@@ -1,0 +1,207 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { anonymous } from '../../src/auth/identify.js';
+import { buildCatalog } from '../../src/catalog/build.js';
+import { Service } from '../../src/catalog/service.js';
+import { configFromObject } from '../../src/config/files.js';
+import { ConfigError } from '../../src/config/problems.js';
+import { Cancellation } from '../../src/core/cancellation.js';
+import { createLogger } from '../../src/core/log.js';
+import { findPostgres, startPostgres } from '../support/postgres.js';
+import { configOf, parameter, startSluice } from '../support/sluice.js';
+
+const log = createLogger({ level: 'error', format: 'standard', stdout: false });
+const fixed = (statement, rest = {}) => ({ kind: 'postgres-sql', statement, ...rest });
+const TOOLS = {
+  echo: fixed('SELECT $1::int AS n', { parameters: [parameter('n', 'integer')] }),
+  divide: fixed('SELECT 100 / $1::int AS n', { parameters: [parameter('n', 'integer')] }),
+  slowWrite: fixed('INSERT INTO t SELECT 1 FROM pg_sleep(1)'),
+  sql: { kind: 'postgres-execute-sql', maxResultBytes: '64MiB' },
+};
+
+describe.skipIf(!findPostgres())('faults', () => {
+  let postgres;
+  let app;
+  const sleepers = async () =>
+    (await postgres.query("SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'")).map(
+      ({ pid }) => pid,
+    );
+  async function sleeper() {
+    let pids: number[];
+    await expect
+      .poll(
+        async () => {
+          pids = await sleepers();
+          return pids;
+        },
+        { interval: 10 },
+      )
+      .toHaveLength(1);
+    return pids[0];
+  }
+  const nextCallWorks = async () => expect(await app.call('echo', { n: 1 })).toEqual([{ n: 1 }]);
+  beforeAll(async () => {
+    postgres = await startPostgres();
+    await postgres.query('CREATE TABLE t (n int)');
+    app = await startSluice(configOf(postgres.source, TOOLS), {
+      env: { NODE_OPTIONS: '--max-old-space-size=256' },
+    });
+  });
+  afterAll(() => app.stop().then(postgres.stop));
+
+  test('a write whose database dies is not retried, and its outcome is called unknown', async () => {
+    const write = app.call('slowWrite').catch((error) => error.message);
+    await sleeper();
+    await postgres.halt();
+    expect(await write).toContain('may or may not have been committed');
+    await postgres.resume();
+    expect(await postgres.query('SELECT * FROM t')).toEqual([]);
+    await nextCallWorks();
+  });
+
+  test('a read whose database freezes ends at its time limit', async () => {
+    const read = app
+      .call('sql', { sql: 'SELECT pg_sleep(60)' }, { meta: { 'sluice/limits': { queryTimeoutMs: 2000 } } })
+      .catch((error) => error.message);
+    const pid = await sleeper();
+    process.kill(pid, 'SIGSTOP');
+    expect(await read).toContain('queryTimeout');
+    await nextCallWorks();
+    process.kill(pid, 'SIGCONT');
+    await expect.poll(sleepers).toEqual([]);
+  });
+
+  test('a thousand calls at once each get their own answer or their own error', async () => {
+    for (let round = 0; round < 10; round++) await app.call('divide', { n: 1 });
+    const numbers = Array.from({ length: 1000 }, (_, n) => n % 101);
+    const answers = await Promise.all(
+      numbers.map((n) =>
+        app.call('divide', { n }).then(
+          ([row]) => row.n,
+          ({ message }) => /division by zero/.test(message),
+        ),
+      ),
+    );
+    expect(answers).toEqual(numbers.map((n) => n === 0 || Math.floor(100 / n)));
+  });
+
+  test('a client that never reads holds up nobody', async () => {
+    const body = JSON.stringify({
+      jsonrpc: '2.0',
+      id: 1,
+      method: 'tools/call',
+      params: { name: 'sql', arguments: { sql: "SELECT repeat('x', 20000000)" } },
+    });
+    const socket = connect(new URL(app.url).port, '127.0.0.1').pause();
+    socket.write(
+      `POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
+    );
+    await once(socket, 'readable');
+    await nextCallWorks();
+    socket.destroy();
+  });
+
+  test.for([
+    ['a body past the limit', `"${'x'.repeat(11 * 2 ** 20)}"`, /larger than/],
+    ['deep nesting', `${'['.repeat(1e6)}${']'.repeat(1e6)}`, /nested more than/],
+    [
+      'deep nesting around a long number',
+      `${'['.repeat(1e6)}12345678901234567890${']'.repeat(1e6)}`,
+      /nested|stack/,
+    ],
+    ['a number of a million digits', '9'.repeat(1e6), /not type/],
+  ])('%s is refused under a memory cap', async ([, n, message]) => {
+    const reply = await app.post(
+      `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"n":${n}}}}`,
+    );
+    expect(await reply.text()).toMatch(message);
+    await nextCallWorks();
+  });
+
+  test('SIGTERM lets a call in flight finish', async () => {
+    await using leaving = await startSluice(configOf(postgres.source, TOOLS));
+    const write = leaving.call('slowWrite');
+    await sleeper();
+    leaving.child.kill('SIGTERM');
+    const [rows, [status]] = await Promise.all([write, once(leaving.child, 'exit')]);
+    expect([rows, status]).toEqual([[{ rowsAffected: 1 }], 0]);
+  });
+
+  test('200 reloads leave one pool', async () => {
+    let version = 0;
+    const readConfig = () => [
+      configFromObject(
+        'config',
+        configOf({ ...postgres.source, queryParams: { application_name: `reload-${version}` } }, TOOLS),
+      ),
+    ];
+    const service = await Service.start({ readConfig, log, audit: { destination: 'off' } });
+    const caller = anonymous({ transport: 'process', headers: {}, bound: undefined });
+    const call = () =>
+      service.pipeline.call({
+        tool: service.catalog.all.tools.get('echo'),
+        arguments: { n: 1 },
+        caller,
+        peer: {},
+        cancellation: new Cancellation(),
+      });
+    while (version < 200) {
+      const inFlight = call();
+      version++;
+      await service.reload();
+      expect((await inFlight).count).toBe(1);
+    }
+    await call();
+    await expect
+      .poll(() =>
+        postgres.query(
+          "SELECT application_name AS name FROM pg_stat_activity WHERE application_name LIKE 'reload%'",
+        ),
+      )
+      .toEqual([{ name: 'reload-200' }]);
+    await service.close();
+  });
+});
+
+test('any damage to a config gives a catalogue or a config error', async () => {
+  const sound =
+    'sources:\n  db: { kind: sqlite, database: "${DB:x}" }\ntools:\n  t: &t\n    kind: sqlite-sql\n    source: db\n    description: ${D:d}\n    statement: SELECT {{.a}}, ?\n    parameters: [{ name: p, type: array, description: d, items: { type: integer }, default: [1] }]\n    templateParameters: [{ name: a, type: string, description: d }]\ntoolsets: { all: [t] }\n';
+  const insertion = fc.constantFrom(
+    '',
+    '${',
+    '${X}',
+    '}',
+    '{',
+    '[',
+    ']',
+    ':',
+    ' ',
+    '\n',
+    '- ',
+    '*t',
+    '<<: *t',
+    '"',
+    '#',
+    '---\n',
+    'null',
+    '\uf8f0',
+    '__proto__',
+  );
+  for (const edits of fc.sample(
+    fc.array(fc.tuple(fc.nat(sound.length), fc.nat(6), insertion), { minLength: 1, maxLength: 3 }),
+    { seed: 11, numRuns: 1500 },
+  )) {
+    const text = edits.reduce(
+      (damaged, [at, cut, inserted]) => damaged.slice(0, at) + inserted + damaged.slice(at + cut),
+      sound,
+    );
+    const outcome = await buildCatalog([{ name: 'c', directory: '.', text }], { log, environment: {} }).catch(
+      (error) => error,
+    );
+    expect(outcome instanceof ConfigError || outcome.all !== undefined, `${text}\n${outcome.stack}`).toBe(
+      true,
+    );
+  }
+});
