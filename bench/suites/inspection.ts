@@ -2,7 +2,7 @@ import { openSession, prebuiltEnvironment, SETTINGS } from '../../test/inspectio
 import { SHAPES } from '../../test/inspection/shapes.js';
 import { startPostgres } from '../../test/support/postgres.js';
 import { rowTexts } from '../../test/support/sluice.js';
-import { latency, startBoth } from '../harness.js';
+import { latency, rateOf, startBoth } from '../harness.js';
 
 const TABLES = 5000;
 
@@ -55,6 +55,9 @@ export default async function (row) {
 
   Object.assign(process.env, prebuiltEnvironment(postgres.login));
   await using servers = await startBoth({ tools: {} }, ['--prebuilt', 'postgres']);
+  // Both get the warm-up that the other suites give, since many of these calls take about a millisecond.
+  for (const server of [servers.sluice, servers.toolbox])
+    await rateOf(() => server.call('list_roles', {}), { clients: 4 }, 2);
   for (const [tool, args, variant] of CALLS) {
     await row(`Postgres \`${tool}\` on 5,000 tables${variant}`, async () => {
       const call = (server) => server.call(tool, args);

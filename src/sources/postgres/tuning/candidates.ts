@@ -41,10 +41,12 @@ function nodesOf(node: PlanNode): PlanNode[] {
   return [node, ...(node.Plans ?? []).flatMap(nodesOf)];
 }
 
-/** An index also answers `min` and `max`, which show only among a node's outputs. */
-function clausesOf(node: PlanNode): string[] {
+/** An index also answers `min` and `max`. They show only in outputs, where a lone table's columns have no alias. */
+function clausesOf(node: PlanNode, loneAlias: unknown): string[] {
   const texts = (field: string): string[] => [node[field] ?? []].flat().map(String);
-  return [...CLAUSES.flatMap(texts), ...texts('Output').filter((text) => /\b(min|max)\(/.test(text))];
+  const prefix = typeof loneAlias === 'string' ? `"${loneAlias.replaceAll('"', '""')}".` : '';
+  const extremes = texts('Output').flatMap((text) => [...text.matchAll(/\b(?:min|max)\(\(?([^()]+)\)/g)]);
+  return [...CLAUSES.flatMap(texts), ...extremes.flatMap(([, column = '']) => [column, prefix + column])];
 }
 
 /** Reads a verbose plan, not the query: there views are expanded, and every column has its table's alias. */
@@ -66,7 +68,8 @@ export async function tableUses(plan: PlanNode, planner: Planner): Promise<Map<s
   }
 
   const uses = new Map<string, TableUse>();
-  for (const clause of nodes.flatMap(clausesOf)) {
+  const loneAlias = scans.length === 1 ? scans[0]?.Alias : undefined;
+  for (const clause of nodes.flatMap((node) => clausesOf(node, loneAlias))) {
     const tokens = tokenize(clause, POSTGRES_DIALECT);
     for (const [index, token] of tokens.entries()) {
       const column = tokens[index + 2];
