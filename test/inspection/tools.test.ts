@@ -221,7 +221,9 @@ describe.for(VERSIONS)('inspection tools on $name', ({ initdb }) => {
 
   test("a source's role applies", async () => {
     await using app = await serve({ role: 'readers' });
-    expect(pluck(await app.call('list_sequences'), 'last_value')).toEqual([null, null]);
+    // The first call opens the source, and later ones take the shorter path for plain reads.
+    for (const _ of [1, 2])
+      expect(pluck(await app.call('list_sequences'), 'last_value')).toEqual([null, null]);
   });
 
   test('a replica that falls behind is reported on both sides', async () => {
