@@ -1,10 +1,11 @@
 import type { LookupFunction } from 'node:net';
-import { pipeline, type Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import type { ConnectionOptions } from 'node:tls';
 import type { buildConnector, Dispatcher } from 'undici';
 import type { Headers } from './call.js';
 import type { Cancellation } from './cancellation.js';
 import { messageOf, outcomeUnknown, ServerError, SluiceError } from './errors.js';
+import { HttpExchange } from './http-exchange.js';
 import { parseJson } from './json.js';
 import type { SourceContext } from './source.js';
 import type { Tunnel } from './tunnel.js';
@@ -47,7 +48,7 @@ export class HttpResponse {
   constructor(
     readonly status: number,
     readonly headers: Headers,
-    private readonly stream: Readable,
+    private readonly chunks: AsyncIterable<Buffer>,
     private readonly failure: (cause: unknown) => Error,
   ) {}
 
@@ -62,7 +63,7 @@ export class HttpResponse {
 
   async *#chunks(): AsyncGenerator<Buffer> {
     try {
-      yield* this.stream;
+      yield* this.chunks;
     } catch (cause) {
       throw this.failure(cause);
     }
@@ -114,49 +115,43 @@ export async function openHttpClient(
   { userAgent, tunnel }: Pick<SourceContext, 'userAgent' | 'tunnel'>,
   { headers: commonHeaders, tls, lookup }: HttpClientOptions = {},
 ): Promise<HttpClient> {
-  const { Agent, buildConnector } = await import('undici');
+  const { Agent, buildConnector, util } = await import('undici');
   const options = { ...tls, ...(lookup && { lookup }), timeout: CONNECT_TIMEOUT };
   const connector = tunnel ? throughTunnel(tunnel, buildConnector, options) : buildConnector(options);
-  const neverSent = new WeakSet<object>();
-  const agent = new Agent({
-    connect: (target, done) =>
-      connector(target, (...outcome) => {
-        if (outcome[0]) neverSent.add(outcome[0]);
-        done(...outcome);
-      }),
-  });
+  const agent = new Agent({ connect: connector });
 
   async function request({ method = 'GET', headers, body, cancellation, writes, ...rest }: HttpRequest) {
     cancellation?.throwIfCancelled();
     const url = typeof rest.url === 'string' ? new URL(rest.url) : rest.url;
+    const exchange = new HttpExchange(cancellation);
     const failure = (cause: unknown): Error => {
       if (cancellation?.reason) return cancellation.reason;
       if (cause instanceof SluiceError) return cause;
-      const unsent =
-        neverSent.has(cause as object) || (cause as NodeJS.ErrnoException).code === 'UND_ERR_INVALID_ARG';
-      if (writes && !unsent) return outcomeUnknown(cause);
+      if (writes && exchange.sent) return outcomeUnknown(cause);
       return new ServerError(`the request to ${url.origin} failed: ${messageOf(cause)}`, { cause });
     };
     try {
       const timeout = cancellation ? 0 : IDLE_TIMEOUT;
-      const answer = await agent.request({
+      const options = {
         origin: url.origin,
         path: url.pathname + url.search,
         method: method as Dispatcher.HttpMethod,
         headers: { 'user-agent': userAgent, ...commonHeaders, ...headers },
         body: body ?? null,
-        signal: cancellation?.signal,
         idempotent: false,
         headersTimeout: timeout,
         bodyTimeout: timeout,
-      });
-      // An abort while nobody is reading would otherwise be an uncaught error. A later read still sees it.
-      answer.body.on('error', () => {});
-      const encoding = String(answer.headers['content-encoding']).toLowerCase();
-      const stream = Object.hasOwn(DECODERS, encoding)
-        ? await decoded(answer.body, encoding as keyof typeof DECODERS)
-        : answer.body;
-      return new HttpResponse(answer.statusCode, answer.headers, stream, failure);
+      };
+      agent.dispatch(options, exchange);
+      const { status, rawHeaders } = await exchange.head();
+      const answered: Headers = util.parseHeaders(rawHeaders);
+      const encoding = String(answered['content-encoding']).toLowerCase();
+      const empty = method === 'HEAD' || status === 204 || answered['content-length'] === '0';
+      const chunks =
+        !empty && Object.hasOwn(DECODERS, encoding)
+          ? await decoded(exchange, encoding as keyof typeof DECODERS)
+          : exchange;
+      return new HttpResponse(status, answered, chunks, failure);
     } catch (cause) {
       throw failure(cause);
     }
@@ -165,9 +160,9 @@ export async function openHttpClient(
   return { request, close: () => agent.destroy() };
 }
 
-async function decoded(body: Readable, encoding: keyof typeof DECODERS): Promise<Readable> {
+async function decoded(body: HttpExchange, encoding: keyof typeof DECODERS): Promise<Readable> {
   const zlib = await import('node:zlib');
-  return pipeline(body, zlib[DECODERS[encoding]](), () => {});
+  return pipeline(Readable.from(body), zlib[DECODERS[encoding]](), () => void body.return());
 }
 
 function throughTunnel(

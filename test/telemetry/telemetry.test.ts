@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { findPostgres, startPostgres } from '../support/postgres.js';
 import { freePort } from '../support/programs.js';
 import { configOf, parameter, runSluice, startSluice } from '../support/sluice.js';
 import { startCollector } from './collector.js';
@@ -122,4 +123,26 @@ test('a collector that is down costs only a warning', async () => {
   );
   expect([status, JSON.parse(stdout).result]).toEqual([0, {}]);
   expect(stderr).toContain('telemetry was not exported');
+});
+
+test.skipIf(!findPostgres())("a statement's comment names its span", async ({ onTestFinished }) => {
+  await using collector = await startCollector();
+  const postgres = await startPostgres();
+  onTestFinished(() => postgres.stop());
+  const config = configOf(postgres.source, {
+    own: { kind: 'postgres-sql', statement: 'SELECT current_query() AS sql' },
+  });
+  const app = await startSluice(config, { args: ['--sql-commenter', '--telemetry-otlp', collector.url] });
+  const [{ sql }] = await app.call('own').finally(app.stop);
+  const { trace, id } = collector.spans().find(({ name }) => name === 'tools/call own');
+  expect(sql).toContain(`traceparent='00-${trace}-${id}-01'`);
+});
+
+test('invoke sends its call before it exits', async () => {
+  await using collector = await startCollector();
+  const args = ['invoke', 'echo', '{"v":"a"}', '--config', 'c.yaml', '--telemetry-otlp', collector.url];
+  await runSluice(args, { files: { 'c.yaml': CONFIG } });
+  expect(collector.points('toolbox.tool.execution.duration')).toEqual([
+    like({ count: 1, 'gen_ai.tool.name': 'echo' }),
+  ]);
 });

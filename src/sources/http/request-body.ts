@@ -21,7 +21,7 @@ const escaping =
       .join('');
 
 const FORMATS: readonly { contentType: RegExp; looks: RegExp; fill: Fill }[] = [
-  { contentType: /json/i, looks: /^\s*[{["]/, fill: fillJson },
+  { contentType: /json/i, looks: /^\s*([{"]|\[\s*[{["\],\d-])/, fill: fillJson },
   { contentType: /xml|html/i, looks: /^\s*</, fill: escaping(escapeMarkup, MARKUP_ESCAPED) },
   { contentType: /urlencoded/i, looks: /^[\w.[\]-]+=\S*\s*$/, fill: escaping(escapeQuery, URL_ESCAPED) },
 ];

@@ -141,7 +141,8 @@ function compileRequest(config: ToolConfig, api: HttpConfig | undefined, report:
 
 async function statusError(response: HttpResponse, withBody: boolean): Promise<AgentError> {
   const { status } = response;
-  const body = await response.excerpt();
+  // Some servers escape slashes, which would hide a quoted secret from redaction.
+  const body = (await response.excerpt()).replaceAll('\\/', '/');
   const reason = STATUS_CODES[status] ? ` (${STATUS_CODES[status]})` : '';
   return new AgentError(
     `error processing request: unexpected status code: ${status}${withBody ? `, response body: ${body}` : reason}`,
