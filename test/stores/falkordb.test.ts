@@ -44,7 +44,7 @@ describe.skipIf(!falkordb)('FalkorDB, on a real server', () => {
 
   test('arguments stay values, with their types and digits', async () => {
     for (const text of ['" CREATE (:X) //', '\\', '\\" x=1 ', "it's\n\t\\n\\u0022 😀"]) {
-      const args = { text, whole: -9007199254740993n, ratio: 2, map: { 'odd key': [1.5, 1e21, true, text] } };
+      const args = { text, whole: -9007199254740993n, ratio: 2, map: { 'odd key': [1.5, 1e-7, true, text] } };
       expect(await app.call('echo', args)).toEqual([{ ...args, ratio: 0.5 }]);
     }
     await expect(app.call('echo', { text: '', whole: 1, ratio: 1, map: { 'a`:1}': 1 } })).rejects.toThrow(

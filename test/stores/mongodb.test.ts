@@ -275,6 +275,26 @@ describe.skipIf(!program)('MongoDB, as a replica set', () => {
     await expect.poll(running, { timeout: 10_000 }).toBe(0);
   });
 
+  test.for([{ closeConnection: true }, { errorCode: 11602 }])(
+    'a read is repeated after %j',
+    async (fault) => {
+      const data = { failCommands: ['find'], ...fault };
+      await server.admin.command({ configureFailPoint: 'failCommand', mode: { times: 1 }, data });
+      expect(await names('json', { value: 'Ada' })).toEqual(['Ada']);
+    },
+  );
+
+  test("a read preference takes the driver's own way, to the same result", async () => {
+    const tools = {
+      large: tool('find', 'many', { filterPayload: '{}', limit: 5000, maxResultBytes: '32MiB', maxRows: 30 }),
+      count: aggregate('[{"$count": "n"}]'),
+    };
+    const uri = `${server.uri()}&readPreference=secondaryPreferred`;
+    await using other = await startSluice(configOf({ kind: 'mongodb', uri }, tools));
+    expect((await other.call('large')).map(({ _id }) => _id)).toEqual([...Array(30).keys()]);
+    expect(await other.call('count')).toEqual([{ n: 3 }]);
+  });
+
   test('a write whose answer is lost has an unknown outcome', async () => {
     const data = { failCommands: ['update', 'insert'], closeConnection: true };
     await server.admin.command({ configureFailPoint: 'failCommand', mode: 'alwaysOn', data });

@@ -24,7 +24,7 @@ function answer({ text, values, mode }) {
         plan: { operatorType: 'ProduceResults', identifiers: ['n'], args: { rows: 1 }, children: [] },
       },
     };
-  if (text.includes('CREATE') && mode === 'r')
+  if (text.includes(WRITE) && mode === 'r')
     return {
       code: 'Neo.ClientError.Statement.AccessMode',
       message: 'Writing in read access mode not allowed.',

@@ -13,6 +13,20 @@ import { SqlError } from '../../sql/errors.js';
 const UNAVAILABLE = new Set([18, 91, 189, 10107, 11600, 11602, 13435, 13436]);
 const INTERRUPTED = 11601;
 const TIME_LIMIT = 50;
+const SIGN_IN_AGAIN = 391;
+/** The codes of a router that could not reach a shard. */
+const UNREACHABLE = new Set([6, 7, 89, 134, 262, 9001]);
+
+/** Whether a read that failed so may succeed when the driver repeats it. */
+export function isPassing(error: unknown): boolean {
+  const code = error instanceof MongoServerError ? Number(error.code) : 0;
+  return (
+    error instanceof MongoNetworkError ||
+    code === SIGN_IN_AGAIN ||
+    UNAVAILABLE.has(code) ||
+    UNREACHABLE.has(code)
+  );
+}
 
 export function translateError(error: unknown, writes: boolean, stopped: Error | undefined): Error {
   if (error instanceof SluiceError) return error;

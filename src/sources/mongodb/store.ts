@@ -14,6 +14,7 @@ import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SourceContext } from '../../core/source.js';
 import { addDocument } from './bson-json.js';
+import { readDirectly } from './direct-read.js';
 import { translateError } from './errors.js';
 import { entriesOf, guardFreeForm, requireRead, writingStage } from './guard.js';
 import type { Tree } from './json-tree.js';
@@ -23,8 +24,8 @@ import { idJson } from './typed-values.js';
 
 /** The server's own limit is a backstop, for when Sluice is gone or cannot find the operation. */
 const BACKSTOP_MS = 500;
-const KILL_ATTEMPTS = 8;
-const KILL_PAUSE_MS = 200;
+const KILL_ATTEMPTS = 3;
+const KILL_PAUSE_MS = 400;
 
 export interface Target {
   readonly database: string;
@@ -83,9 +84,14 @@ export class MongoStore {
     };
     // One more than the limit lets the server end the cursor in its first answer.
     const paging = most === 1 ? { limit: 1, singleBatch: true } : { limit: most, batchSize: most + 1 };
-    return this.operate(call, false, (tagged) =>
-      rowsFrom(this.#collection(target).find(query, { ...tagged, ...shape, ...paging, raw: true }), call),
-    );
+    return this.operate(call, false, async (tagged) => {
+      const options = { ...tagged, ...shape, ...paging };
+      const command = { find: target.collection, filter: query, ...options, $db: target.database };
+      return (
+        (await readDirectly(this.client, command, call)) ??
+        rowsFrom(this.#collection(target).find(query, { ...options, raw: true }), call)
+      );
+    });
   }
 
   aggregate(target: Target, tree: Tree, call: Call): Promise<Rows> {
@@ -96,12 +102,15 @@ export class MongoStore {
     const writes = writingStage(stages) !== undefined;
     const most = call.limits.maxRows + 1;
     const pipeline = writes ? stages : [...stages, { $limit: most }];
-    return this.operate(call, writes, (tagged) =>
-      rowsFrom(
-        this.#collection(target).aggregate(pipeline, { ...tagged, batchSize: most + 1, raw: true }),
-        call,
-      ),
-    );
+    const cursor = { batchSize: most + 1 };
+    return this.operate(call, writes, async (tagged) => {
+      const command = { aggregate: target.collection, pipeline, cursor, ...tagged, $db: target.database };
+      const rows = writes ? undefined : await readDirectly(this.client, command, call);
+      return (
+        rows ??
+        rowsFrom(this.#collection(target).aggregate(pipeline, { ...tagged, ...cursor, raw: true }), call)
+      );
+    });
   }
 
   /** Gives the ids. */
@@ -142,10 +151,7 @@ export class MongoStore {
   ): Promise<T> {
     cancellation.throwIfCancelled();
     const comment = this.#tag + this.#operations++;
-    let running = true;
-    const stopListening = cancellation.onCancel(
-      () => void this.#kill(comment, writes, () => running).catch(() => {}),
-    );
+    const stopListening = cancellation.onCancel(() => void this.#kill(comment, writes).catch(() => {}));
     try {
       return await work({
         comment,
@@ -154,7 +160,6 @@ export class MongoStore {
     } catch (error) {
       throw translateError(error, writes, cancellation.reason);
     } finally {
-      running = false;
       stopListening();
     }
   }
@@ -172,11 +177,11 @@ export class MongoStore {
   }
 
   /** Any login may list and kill its own operations. This one may not have reached the server yet. */
-  async #kill(comment: string, writes: boolean, isRunning: () => boolean): Promise<void> {
+  async #kill(comment: string, writes: boolean): Promise<void> {
     const readPreference = writes ? 'primary' : this.client.readPreference;
     const admin = this.client.db('admin');
     const pipeline = [{ $currentOp: { localOps: true } }, { $match: { 'command.comment': comment } }];
-    for (let attempt = 0; attempt < KILL_ATTEMPTS && isRunning(); attempt++) {
+    for (let attempt = 0; attempt < KILL_ATTEMPTS; attempt++) {
       for (const { opid } of await admin.aggregate(pipeline, { readPreference }).toArray())
         await admin.command({ killOp: 1, op: opid }, { readPreference });
       await sleep(KILL_PAUSE_MS, undefined, { ref: false });
