@@ -122,6 +122,7 @@ describe.for([
   );
 
   test('only a SELECT reads, and a template value stays a value', async () => {
+    await expect(app.call('change', { cql: 'use system' })).rejects.toThrow('every later call');
     await expect(app.call('held')).rejects.toThrow('Nothing was written');
     await expect(app.call('free', { cql: '/* SELECT */ DROP KEYSPACE sluice_test' })).rejects.toThrow(
       'writes are blocked',

@@ -145,7 +145,7 @@ describe(real ? 'Neo4j' : "Neo4j's driver, on a stand-in", () => {
 
   test('leaves ordinary reads alone', async () => {
     await expect(
-      run("RETURN 'LOAD CSV \\' CREATE' AS load, {csv: 'caf\\u00e9'} AS `db.x` // apoc.load\n;"),
+      run("RETURN 'LOAD CSV \\' CREATE' AS load, {csv: 'caf\\u00e9'}.`db.system` AS `db.x` // apoc.load\n;"),
     ).resolves.toBeInstanceOf(Array);
   });
 

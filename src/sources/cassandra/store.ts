@@ -1,6 +1,13 @@
 import type { Client } from 'cassandra-driver';
 import type { Call } from '../../core/call.js';
-import { ArgumentError, messageOf, outcomeUnknown, ServerError, SluiceError } from '../../core/errors.js';
+import {
+  ArgumentError,
+  messageOf,
+  outcomeUnknown,
+  Refusal,
+  ServerError,
+  SluiceError,
+} from '../../core/errors.js';
 import { stringifyJson } from '../../core/json.js';
 import { loadDriver } from '../../core/package.js';
 import type { Rows } from '../../core/result.js';
@@ -18,6 +25,7 @@ const PAGE_SIZE = 1001;
 
 /** The grammar has no subqueries, and a function cannot write: so a SELECT only reads. */
 const guard = tokenGuard(CQL, { reading: 'SELECT DESC DESCRIBE', privileged: 'system_auth, system . roles' });
+const findUse = guard.finder('^USE');
 const findWrite = guard.finder('^!SELECT|DESC|DESCRIBE');
 
 export class CassandraStore {
@@ -41,6 +49,7 @@ export class CassandraStore {
   /** The protocol cannot stop a request. A read asks for no further page, and the server bounds each one. */
   async run(statement: BoundStatement, { access, limits, shape, cancellation }: Call): Promise<Rows> {
     const { text, values, author } = statement;
+    if (findUse(text)) throw new Refusal('USE is refused: it would change the keyspace of every later call.');
     if (author !== 'operator') guard.guard(statement, { access });
     if (access === 'read') guard.requireRead(text);
     const writer = new RowWriter(limits, shape);

@@ -28,7 +28,10 @@ const guard = tokenGuard(CYPHER, {
     dbms . !components, db . stats|checkpoint|clearquerycaches, cdc . ?,
     SHOW USER|USERS|TRANSACTION|TRANSACTIONS|SETTING|SETTINGS|PRIVILEGE|PRIVILEGES`,
   host: `LOAD CSV, apoc . ${OUTSIDE}|${INSIDE}, apoc . cypher . runfile*|runschemafile*, genai . vector, n10s . ?`,
-  never: { 'write the name without backticks around its dots': 'CALL|. apoc.*|dbms.*|db.*, apoc.* (' },
+  never: {
+    'write the name without backticks around its dots':
+      'CALL apoc.*|dbms.*|db.*, apoc.* (|., apoc . load.*|export.*|import.*|cypher.*|periodic.*',
+  },
 });
 
 /** For Cypher that the model wrote. */
