@@ -34,9 +34,6 @@ const ROUTES: readonly [path: RegExp, span: string][] = [
   [/^\/api\/tool\//, 'toolbox/server/tool/get'],
   [/^\/api\/toolset/, 'toolbox/server/toolset/get'],
 ];
-/** Rows stand escaped inside strings, so only a tool's own failure can match. */
-const TOOL_ERROR = /\],"isError":true[,}]/;
-const LONGEST_TOOL_ERROR = 64 * 1024;
 
 export function tracingInterceptor({ tracer, instruments, catalog }: Tracing): Interceptor {
   return async ({ method: asked, params, id }, { revision, groupName, caller }, answer) => {
@@ -75,12 +72,11 @@ export function tracingInterceptor({ tracer, instruments, catalog }: Tracing): I
     propagation.inject(inside, _meta);
     const started = performance.now();
     const reply = await context.with(inside, answer, undefined, tool ? { ...params, _meta } : params);
-    const { errorCode, body } = reply;
+    const { errorCode, toolFailed } = reply;
     if (errorCode !== undefined) {
       attributes['error.type'] = ERROR_TYPES.get(errorCode) ?? 'jsonrpc_error';
       markFailed(span.setAttribute('jsonrpc.error.code', errorCode), attributes['error.type']);
-    } else if (tool && body.length < LONGEST_TOOL_ERROR && TOOL_ERROR.test(body))
-      attributes['error.type'] = 'tool_error';
+    } else if (toolFailed) attributes['error.type'] = 'tool_error';
     instruments.recordOperation((performance.now() - started) / 1000, attributes);
     span.end();
     return reply;

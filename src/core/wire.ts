@@ -28,3 +28,20 @@ export function escapeJson(text: string): string {
 export function unescapeJson(wire: Wire): string {
   return JSON.parse(`"${fromWire(wire)}"`);
 }
+
+/** V8 gives each string above 128 KB pages of its own, which costs more than filling them. */
+const PIECE_BYTES = 32 * 1024;
+
+/** Replaces each newline, giving pieces that a transport writes one after another. */
+export function replaceNewlines(wire: Wire, replacement: Wire): Wire[] {
+  const pieces: Wire[] = [];
+  for (let at = 0; at < wire.length; at += PIECE_BYTES)
+    pieces.push(wire.slice(at, at + PIECE_BYTES).replaceAll('\n', replacement));
+  return pieces;
+}
+
+/** Puts text before and after the pieces, without adding to their number. */
+export function enclosed(before: Wire, pieces: readonly Wire[], after: Wire): Wire[] {
+  if (pieces.length < 2) return [before + (pieces[0] ?? '') + after];
+  return [before + pieces[0], ...pieces.slice(1, -1), pieces.at(-1) + after];
+}

@@ -4,7 +4,7 @@ import type { Service } from '../catalog/service.js';
 import { isRecord, stringifyJson } from '../core/json.js';
 import type { Context, Method } from './exchange.js';
 import { describePrompts } from './prompts.js';
-import { CODES, META, notification, type Params, RpcError, resultOf } from './protocol.js';
+import { CODES, META, membersJson, notification, type Params, RpcError, resultOf } from './protocol.js';
 import { findResource, listings } from './resources.js';
 import type { Session } from './session.js';
 
@@ -121,5 +121,5 @@ export const listen: Method = async ({ notifications: filter }, context) => {
     cancellation.onCancel(() => resolve(service.off('closing', resolve as () => void)));
   });
   stop();
-  return { members: '', meta: resultOf(_meta).members };
+  return { members: [], meta: membersJson(_meta) };
 };

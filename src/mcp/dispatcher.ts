@@ -3,7 +3,7 @@ import type { Service } from '../catalog/service.js';
 import { AccessDenied, cancelled, messageOf, ServerError } from '../core/errors.js';
 import { isExactNumber, isRecord } from '../core/json.js';
 import { redact } from '../core/secret.js';
-import { type Wire, wireJson } from '../core/wire.js';
+import { enclosed, type Wire, wireJson } from '../core/wire.js';
 import { listen, subscribe, unsubscribe } from './changes.js';
 import type { Context, Exchange, Method } from './exchange.js';
 import { getGroup, listGroups } from './groups.js';
@@ -13,6 +13,7 @@ import {
   CODES,
   errorMessage,
   META,
+  membersJson,
   type Params,
   type Result,
   RpcError,
@@ -28,10 +29,13 @@ import { callTool } from './tool-call.js';
 import { listTools } from './tool-list.js';
 
 export interface Reply {
-  readonly body: Wire;
+  /** One message, in pieces. */
+  readonly body: readonly Wire[];
   readonly status: number;
   /** Set on a JSON-RPC error. */
   readonly errorCode?: number;
+  /** Set on a result with `isError`. */
+  readonly toolFailed?: boolean | undefined;
   readonly denied?: AccessDenied;
 }
 
@@ -77,7 +81,7 @@ const STATELESS_METHODS = new Map<string, Method>(
   }),
 );
 
-const SERVER_META = resultOf({ [META.serverInfo]: SERVER_INFO }).members;
+const SERVER_META = membersJson({ [META.serverInfo]: SERVER_INFO });
 const NONE: readonly string[] = [];
 
 /** Answers JSON-RPC messages of every revision, whatever transport they came on. */
@@ -150,7 +154,12 @@ export class Dispatcher {
       const result = await handler(params, context);
       return {
         status: 200,
-        body: `{"jsonrpc":"2.0","id":${idJson},"result":{${membersOf(result, stateless, context.group)}}}`,
+        toolFailed: result.toolFailed,
+        body: enclosed(
+          `{"jsonrpc":"2.0","id":${idJson},"result":{`,
+          result.members,
+          `${ownMembers(result, stateless, context.group)}}}`,
+        ),
       };
     } catch (error) {
       if (error instanceof RpcError) return errorReply(id, error);
@@ -216,15 +225,16 @@ export function deliver(message: Params, session: Session | undefined): undefine
 }
 
 export function errorReply(id: unknown, error: RpcError): Reply {
-  return { status: error.status, body: errorMessage(id, error), errorCode: error.code };
+  return { status: error.status, body: [errorMessage(id, error)], errorCode: error.code };
 }
 
-function membersOf(
+/** What the revision adds after a result's members. */
+function ownMembers(
   { members, meta, cacheable, type }: Result,
   stateless: boolean,
   { ttlMs, cacheScope }: Group,
 ): Wire {
-  if (!stateless) return meta ? `${members},"_meta":{${meta}}` : members;
+  if (!stateless) return meta ? `,"_meta":{${meta}}` : '';
   const cache = cacheable ? `,"ttlMs":${ttlMs},"cacheScope":"${cacheScope}"` : '';
-  return `"resultType":"${type ?? 'complete'}"${members && `,${members}`}${cache},"_meta":{${meta ? `${meta},` : ''}${SERVER_META}}`;
+  return `${members[0] ? ',' : ''}"resultType":"${type ?? 'complete'}"${cache},"_meta":{${meta ? `${meta},` : ''}${SERVER_META}}`;
 }

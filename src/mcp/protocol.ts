@@ -66,14 +66,19 @@ export function notification(method: string, params?: Params): Wire {
 
 /** A result as the JSON of its members, without braces, so that the revision's own can be added. */
 export interface Result {
-  readonly members: Wire;
+  readonly members: readonly Wire[];
   /** The members of `_meta`. */
   readonly meta?: Wire | undefined;
   /** Whether the stateless revision adds the group's cache hints. */
   readonly cacheable?: boolean;
   readonly type?: 'input_required';
+  readonly toolFailed?: boolean;
 }
 
 export function resultOf(value: object, cacheable = false): Result {
-  return { members: wireJson(value).slice(1, -1), cacheable };
+  return { members: [membersJson(value)], cacheable };
+}
+
+export function membersJson(value: object): Wire {
+  return wireJson(value).slice(1, -1);
 }

@@ -7,7 +7,15 @@ import {
   type ToolResult,
   truncationNotice,
 } from '../core/result.js';
-import { escapeJson, toWire, unescapeJson, type Wire, wireJson } from '../core/wire.js';
+import {
+  enclosed,
+  escapeJson,
+  replaceNewlines,
+  toWire,
+  unescapeJson,
+  type Wire,
+  wireJson,
+} from '../core/wire.js';
 import type { ServedTool } from '../pipeline/served-tool.js';
 import type { Result } from './protocol.js';
 import { formatRows } from './row-formats.js';
@@ -20,7 +28,7 @@ const UNTRUSTED = '"sluice/untrusted":true';
 const textBlock = (escaped: Wire): Wire => BLOCK_START + escaped + BLOCK_END;
 
 export function errorResult(text: string): Result {
-  return { members: `"content":[${textBlock(toWire(escapeJson(text)))}],"isError":true` };
+  return { members: [`"content":[${textBlock(toWire(escapeJson(text)))}],"isError":true`], toolFailed: true };
 }
 
 /** Lays a result out as MCP content. A program that wants `values` gets plain rows, whatever the tool's format. */
@@ -31,14 +39,17 @@ export function toolResult(result: ToolResult, tool: ServedTool, values: boolean
   const blocks =
     result.kind === 'rows'
       ? rowBlocks(result, values ? 'rows' : tool.format, fenced, notice)
-      : contentBlocks(result, fenced, notice);
+      : [contentBlocks(result, fenced, notice)];
   const structured =
     result.kind === 'rows'
       ? tool.structured && structuredRows(result)
       : result.structured && wireJson(result.structured);
   let meta = untrusted ? UNTRUSTED : undefined;
   if (result.truncated) meta = `${meta ? `${meta},` : ''}"sluice/truncated":${wireJson(result.truncated)}`;
-  return { members: `"content":[${blocks}]${structured ? `,"structuredContent":${structured}` : ''}`, meta };
+  return {
+    members: enclosed('"content":[', blocks, structured ? `],"structuredContent":${structured}` : ']'),
+    meta,
+  };
 }
 
 function rowBlocks(
@@ -46,12 +57,16 @@ function rowBlocks(
   format: ServedTool['format'],
   fenced: boolean,
   notice: Wire | undefined,
-): Wire {
+): Wire[] {
   if (format === 'rows' && !fenced && rows.count > 0) {
-    return textBlock(rows.data.replaceAll('\n', BETWEEN_BLOCKS) + (notice ? BETWEEN_BLOCKS + notice : ''));
+    return enclosed(
+      BLOCK_START,
+      replaceNewlines(rows.data, BETWEEN_BLOCKS),
+      (notice ? BETWEEN_BLOCKS + notice : '') + BLOCK_END,
+    );
   }
   const text = formatRows(rows, format);
-  return textBlock((fenced ? fence(text) : text) + (notice ? `\\n${notice}` : ''));
+  return [textBlock((fenced ? fence(text) : text) + (notice ? `\\n${notice}` : ''))];
 }
 
 function contentBlocks({ blocks }: Content, fenced: boolean, notice: Wire | undefined): Wire {

@@ -22,10 +22,11 @@ const KEEP_ALIVE_MS = 15_000;
 /** A client that falls this far behind on a stream is dropped. */
 const MOST_UNSENT_BYTES = 64 * 1024 * 1024;
 
-export function sendJson(response: ServerResponse, status: number, body: Wire): void {
-  response
-    .writeHead(status, ['Content-Type', 'application/json', 'Content-Length', String(body.length)])
-    .end(body, 'latin1');
+export function sendJson(response: ServerResponse, status: number, ...pieces: readonly Wire[]): void {
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  response.writeHead(status, ['Content-Type', 'application/json', 'Content-Length', String(length)]);
+  for (let index = 0; index < pieces.length - 1; index++) response.write(pieces[index], 'latin1');
+  response.end(pieces.at(-1), 'latin1');
 }
 
 export function sendText(response: ServerResponse, status: number, text: string): void {

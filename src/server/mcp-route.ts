@@ -145,7 +145,7 @@ export class McpRoute {
       send,
     });
 
-    if (reply && sseId) send?.(reply.body);
+    if (reply && sseId) send?.(reply.body.join(''));
     if (reply && opening && !sseId && session?.revision)
       response.setHeader('Mcp-Session-Id', session.newId());
     const sessionId = caller.headers['mcp-session-id'];
@@ -153,7 +153,7 @@ export class McpRoute {
     if (!reply) response.writeHead(202).end();
     else if (!sendEvent) this.#reply(response, reply);
     else {
-      sendEvent(reply.body);
+      sendEvent(reply.body.join(''));
       response.end();
     }
   }
@@ -215,7 +215,7 @@ export class McpRoute {
     if (gate && (denied.scopes.length > 0 || denied.status === 401)) {
       response.setHeader('WWW-Authenticate', challenge(denied, gate.trust.scopesRequired, this.options));
     }
-    sendJson(response, status, body);
+    sendJson(response, status, ...body);
   }
 }
 

@@ -3,7 +3,7 @@ import type { Caller } from '../core/call.js';
 import { Cancellation } from '../core/cancellation.js';
 import { cancelled, messageOf, SluiceError } from '../core/errors.js';
 import { isRecord, parseJson } from '../core/json.js';
-import type { Wire } from '../core/wire.js';
+import { enclosed, type Wire } from '../core/wire.js';
 import { watchForSession } from '../mcp/changes.js';
 import { type Dispatcher, errorReply } from '../mcp/dispatcher.js';
 import { CODES, isRevision, META, RpcError, unsupportedRevision } from '../mcp/protocol.js';
@@ -15,6 +15,7 @@ export interface StdioOptions {
 }
 
 const NEWLINE = 0x0a;
+const MOST_UNSENT_BYTES = 16 * 1024 * 1024;
 
 /** Serves one client on stdin and stdout, a JSON message a line. Calls run at the same time. */
 export class StdioServer {
@@ -24,7 +25,7 @@ export class StdioServer {
   readonly #caller: Caller;
   #partial: Buffer[] = [];
   #partialBytes = 0;
-  #outgoing: Wire = '';
+
   #unanswered = 0;
   #closing = false;
   #stopWatching: (() => void) | undefined;
@@ -119,25 +120,25 @@ export class StdioServer {
     void Promise.resolve(reply).then(({ body }) => {
       // The protocol wants no reply to a request that the client has cancelled.
       if (!(cancellation.reason instanceof SluiceError && cancellation.reason.code === 'cancelled'))
-        this.#send(body);
+        this.#send(...body);
       this.#unanswered--;
       this.#endIfDone();
     });
   }
 
   #fail(id: unknown, error: RpcError): void {
-    this.#send(errorReply(id, error).body);
+    this.#send(...errorReply(id, error).body);
   }
 
   /** Replies that are ready together share a write. A client that does not read is not read from. */
-  readonly #send = (message: Wire): void => {
-    if (this.#outgoing === '') {
-      process.nextTick(() => {
-        if (!process.stdout.write(this.#outgoing, 'latin1')) process.stdin.pause();
-        this.#outgoing = '';
-      });
+  readonly #send = (...pieces: readonly Wire[]): void => {
+    const { stdout, stdin } = process;
+    if (!stdout.writableCorked) {
+      stdout.cork();
+      process.nextTick(() => stdout.uncork());
     }
-    this.#outgoing += `${message}\n`;
+    for (const piece of enclosed('', pieces, '\n')) stdout.write(piece, 'latin1');
+    if (stdout.writableLength > MOST_UNSENT_BYTES) stdin.pause();
   };
 
   #endIfDone(): void {

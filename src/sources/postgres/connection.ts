@@ -13,7 +13,8 @@ export interface Batch {
   readonly steps: readonly Step[];
   /** The index of the step whose rows and count are wanted. */
   readonly main?: number;
-  readonly reader?: RowReader;
+  /** One for the main step, and one for each step after it that repeats its statement. */
+  readonly readers?: readonly RowReader[];
   /** Whether the main step may be cancelled once the result is full. A write must run to its end. */
   readonly stoppable?: boolean;
 }
@@ -82,7 +83,7 @@ export class PostgresConnection implements Pooled, MessageHandler {
   send(batch: Batch, cancellation: Cancellation): Promise<Reply> {
     this.prepared.trim();
     const { bytes, parsing, main } = this.prepared.encode(batch.steps, batch.main ?? -1);
-    if (main?.columns) batch.reader?.describe(main.columns);
+    if (main?.columns) for (const reader of batch.readers ?? []) reader.describe(main.columns);
     return this.#exchangeBytes(bytes, batch, parsing, main, cancellation);
   }
 
@@ -115,10 +116,10 @@ export class PostgresConnection implements Pooled, MessageHandler {
     if (type === ERROR) return Math.min(length, MAX_ERROR_BYTES);
     if (!exchange || type === NOTICE) return -1;
     if (type !== DATA_ROW && type !== COPY_DATA) return length;
-    const { reader, main, stoppable } = exchange.batch;
-    if (!reader || exchange.reply.completed !== main) return -1;
+    const reader = currentReader(exchange);
+    if (!reader) return -1;
     if (type === DATA_ROW ? reader.admits(length) : reader.writer.admits(length)) return length;
-    if (stoppable) this.#discard(exchange, length);
+    if (exchange.batch.stoppable) this.#discard(exchange, length);
     return -1;
   }
 
@@ -130,7 +131,7 @@ export class PostgresConnection implements Pooled, MessageHandler {
       return;
     }
     const { batch, reply, prepared } = exchange;
-    if (type === DATA_ROW) batch.reader?.read(buffer, start, end);
+    if (type === DATA_ROW) currentReader(exchange)?.read(buffer, start, end);
     else if (type === COMPLETE || type === EMPTY) {
       if (reply.completed++ === batch.main) reply.tag = buffer.toString('latin1', start, end - 1);
     } else if (type === READY) this.#finish();
@@ -140,15 +141,17 @@ export class PostgresConnection implements Pooled, MessageHandler {
     } else if (type === ROW_DESCRIPTION || type === NO_DATA) {
       const columns = type === NO_DATA ? null : new Columns(buffer, start);
       if (prepared) prepared.columns = columns;
-      if (columns) batch.reader?.describe(columns);
+      if (columns) for (const reader of batch.readers ?? []) reader.describe(columns);
     } else if (type === ERROR) reply.fault ??= parseFault(buffer, start, end);
     else if (type === PARAMETERS) {
       reply.parameterTypes = Array.from({ length: buffer.readUInt16BE(start) }, (_, n) =>
         buffer.readUInt32BE(start + 2 + 4 * n),
       );
-    } else if (type === COPY_OUT) batch.reader?.writer.setColumns(['line']);
+    } else if (type === COPY_OUT) currentReader(exchange)?.writer.setColumns(['line']);
     else if (type === COPY_DATA) {
-      batch.reader?.writer.addCells([JSON.stringify(buffer.toString('utf8', start, end).replace(/\n$/, ''))]);
+      currentReader(exchange)?.writer.addCells([
+        JSON.stringify(buffer.toString('utf8', start, end).replace(/\n$/, '')),
+      ]);
     } else if (type === COPY_IN) {
       reply.lost = new AgentError('COPY FROM STDIN has no input here; use INSERT.');
       this.session.stream.destroy();
@@ -242,4 +245,9 @@ export class PostgresConnection implements Pooled, MessageHandler {
     // If the server cannot be reached, closing the connection is all that is left to do.
     this.#cancelling = request().catch(() => {});
   }
+}
+
+function currentReader({ batch, reply }: Exchange): RowReader | undefined {
+  const index = reply.completed - (batch.main ?? 0);
+  return index < 0 ? undefined : batch.readers?.[index];
 }

@@ -77,7 +77,11 @@ export class Lease {
     );
     const reader = this.#reader();
     // A stale plan could not be retried once earlier statements have run, so none is kept.
-    const batch = { steps: [...opening, { ...main, reusable: false }], main: opening.length, reader };
+    const batch = {
+      steps: [...opening, { ...main, reusable: false }],
+      main: opening.length,
+      readers: [reader],
+    };
     const reply = await this.connection.send(batch, this.work.cancellation);
     if (reply.fault || reply.lost) throw reply.fault ? faultError(reply.fault, this.work) : reply.lost;
     return reader.waitsForTypes ? this.#learnTypes(reader, reply) : this.#rows(reader, reply);
@@ -140,7 +144,12 @@ export class Lease {
   }
 
   #send(batchSteps: readonly Step[], main?: number, reader?: RowReader): Promise<Reply> {
-    const batch: Batch = { steps: batchSteps, main, reader, stoppable: this.work.access === 'read' };
+    const batch: Batch = {
+      steps: batchSteps,
+      main,
+      readers: reader && [reader],
+      stoppable: this.work.access === 'read',
+    };
     return this.connection.send(batch, this.work.cancellation);
   }
 
@@ -163,7 +172,7 @@ export class Lease {
       const found = new RowReader(new RowWriter(FIXED_LIMITS), this.types);
       const lookUp = { text: arrayElements, values: [parameterText(oids)], reusable: false };
       const ask = (connection: PostgresConnection): Promise<Reply> =>
-        connection.send({ steps: [lookUp], main: 0, reader: found }, new Cancellation());
+        connection.send({ steps: [lookUp], main: 0, readers: [found] }, new Cancellation());
       // A read that was cut short has given up its connection.
       const { fault, lost } = await (this.connection.usable
         ? ask(this.connection)
