@@ -17,3 +17,9 @@ export function confinedRefusal(what: string, field: string): Refusal {
 export function concealedRefusal(reason: string): Refusal {
   return new Refusal(`the statement was refused: ${reason}.`, { code: 'concealed' });
 }
+
+export function maskedUse(column: string): Refusal {
+  return concealedRefusal(
+    `${column} is masked. A query may list it in its result, but not filter, join, sort or compute on it, and a change may not read it`,
+  );
+}

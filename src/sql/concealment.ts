@@ -1,3 +1,6 @@
+/** What stands in a result for a masked value. */
+export const MASKED = '[masked]';
+
 export interface TableName {
   readonly schema?: string | undefined;
   readonly name: string;
@@ -5,19 +8,20 @@ export interface TableName {
 
 /** A source's `mask` and `hide`. Names match in any case, and one without a schema matches in every schema. */
 export class Concealment {
-  readonly #masked: ReadonlySet<string>;
-  readonly #hidden: ReadonlySet<string>;
+  /** As configured, in lower case. */
+  readonly masked: ReadonlySet<string>;
+  readonly hidden: ReadonlySet<string>;
 
   constructor({
     mask = [],
     hide = [],
   }: { mask?: readonly string[] | undefined; hide?: readonly string[] | undefined }) {
-    this.#masked = new Set(mask.map((name) => name.toLowerCase()));
-    this.#hidden = new Set(hide.map((name) => name.toLowerCase()));
+    this.masked = new Set(mask.map((name) => name.toLowerCase()));
+    this.hidden = new Set(hide.map((name) => name.toLowerCase()));
   }
 
   get isEmpty(): boolean {
-    return this.#masked.size === 0 && this.#hidden.size === 0;
+    return this.masked.size === 0 && this.hidden.size === 0;
   }
 
   /** Lower-case `table` or `schema.table` names. */
@@ -31,11 +35,11 @@ export class Concealment {
   }
 
   hides(table: TableName): boolean {
-    return spellings(table).some((name) => this.#hidden.has(name));
+    return spellings(table).some((name) => this.hidden.has(name));
   }
 
   masks(table: TableName, column: string): boolean {
-    return spellings(table).some((name) => this.#masked.has(`${name}.${column.toLowerCase()}`));
+    return spellings(table).some((name) => this.masked.has(`${name}.${column.toLowerCase()}`));
   }
 }
 

@@ -1,11 +1,16 @@
 import * as v from 'valibot';
 import { type ConfigOf, count, described, port, secret, stringMap, text } from '../../core/fields.js';
 import { DEFAULT_POOL_SIZE } from '../../core/pool.js';
+import type { ConfigReport } from '../../core/source.js';
 import { sshField } from '../../core/tunnel.js';
+import { checkConfinement, confiningField, guardFields } from '../../sql/access-fields.js';
 import { sqlSourceFields } from '../../sql/source-fields.js';
 
 export const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
 const EXEC_MODES = ['cache_statement', 'cache_describe', 'describe_exec', 'exec', 'simple_protocol'] as const;
+/** `role` has a field of its own, and the guard relies on the rest. */
+const RESERVED_SETTING =
+  /^(role|session_authorization|transaction_read_only|standard_conforming_strings|client_encoding)$/i;
 
 /** How Sluice uses a Postgres-compatible database, however it is reached. */
 export const sessionFields = {
@@ -19,6 +24,41 @@ export const sessionFields = {
   ),
   ...sqlSourceFields,
 };
+
+const fromClaim = v.strictObject({
+  authService: text(),
+  claim: described(text(), 'The name of a claim, or * for all of them as JSON.'),
+  allowedValues: described(v.optional(v.array(text())), 'The only values to accept.'),
+});
+
+/** What a call may reach. A source that spreads these passes its config to `checkAccess`. */
+export const accessFields = {
+  ...guardFields,
+  role: described(
+    v.optional(v.union([text(), fromClaim])),
+    'The role that every call takes: a name, or {authService, claim}.',
+  ),
+  settings: described(
+    v.optional(v.record(v.string(), v.union([v.string(), fromClaim]))),
+    'Settings for every call, such as app.tenant: each a value, or {authService, claim}.',
+  ),
+  readUser: described(v.optional(text()), 'A second login, for calls that may not write.'),
+  readPassword: described(v.optional(secret()), 'The password of readUser.'),
+};
+
+/** The field, if any, that keeps the model's SQL to queries and data changes. */
+export function confinedBy(config: AccessConfig): string | undefined {
+  if (config.role !== undefined) return 'role';
+  return Object.keys(config.settings ?? {}).length > 0 ? 'settings' : confiningField(config);
+}
+
+export function checkAccess(config: AccessConfig, report: ConfigReport): void {
+  checkConfinement(config, confinedBy(config), report);
+  if (config.readPassword && !config.readUser) report.error('readPassword needs readUser', 'readPassword');
+  for (const name of Object.keys(config.settings ?? {})) {
+    if (RESERVED_SETTING.test(name)) report.error(`${name} cannot be set here`, 'settings', name);
+  }
+}
 
 /** How a server is reached over TCP or a Unix socket. */
 export const serverFields = {
@@ -39,5 +79,7 @@ export const serverFields = {
   sslkey: described(v.optional(text()), "The file of the client certificate's key."),
 };
 
+export type FromClaim = v.InferOutput<typeof fromClaim>;
+export type AccessConfig = ConfigOf<typeof accessFields>;
 export type SessionConfig = ConfigOf<typeof sessionFields>;
 export type ServerConfig = ConfigOf<typeof serverFields>;

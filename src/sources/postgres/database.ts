@@ -2,20 +2,24 @@ import type { Call } from '../../core/call.js';
 import { Cancellation } from '../../core/cancellation.js';
 import { ServerError } from '../../core/errors.js';
 import { FIXED_LIMITS } from '../../core/limits.js';
+import type { Logger } from '../../core/log.js';
 import { Pool } from '../../core/pool.js';
 import { type Rows, rowValues } from '../../core/result.js';
+import { Concealment } from '../../sql/concealment.js';
 import {
   operatorStatement,
   type RunStatement,
   type SqlDatabase,
   type SqlStatement,
 } from '../../sql/database.js';
+import { SqlError } from '../../sql/errors.js';
 import type { Introspection } from '../../sql/schema/model.js';
-import type { SessionConfig } from './config.js';
+import { type AccessConfig, confinedBy, type SessionConfig } from './config.js';
 import { PostgresConnection } from './connection.js';
 import { POSTGRES_DIALECT } from './dialect.js';
 import type { PostgresEndpoint } from './endpoint.js';
 import { Guard } from './guard/guard.js';
+import { Identity, type Settings } from './guard/identity.js';
 import { Lease, Retry, type Work } from './lease.js';
 import { PlainReads } from './plain-reads.js';
 import { signIn } from './sign-in.js';
@@ -23,26 +27,35 @@ import plainRead from './sql/plain-read.sql';
 import { TypeEncoders } from './types.js';
 
 const TRIAL_SETTINGS = { lock_timeout: '2s' };
+const IS_SUPERUSER = { ...operatorStatement('SHOW is_superuser'), reusable: false };
 
 /** A Postgres-compatible database, however it is reached. */
 export class PostgresDatabase implements SqlDatabase {
   readonly dialect = POSTGRES_DIALECT;
-  readonly #pool: Pool<PostgresConnection>;
-  readonly #guard = new Guard({ allowHostAccess: false, confinedBy: undefined });
+  readonly concealment: Concealment;
+  /** One pool serves both, unless there is a `readUser`. */
+  readonly #pools: Readonly<Record<Call['access'], Pool<PostgresConnection>>>;
+  readonly #guard: Guard;
+  readonly #identity: Identity;
   readonly #types = new TypeEncoders();
   readonly #plainReads = new PlainReads(async (names, operators) => {
     const [verdict] = await this.query<{ plain: boolean }>(plainRead, [names, operators]);
     return verdict?.plain === true;
   });
 
-  constructor(
-    endpoint: PostgresEndpoint,
-    { maxConnections, queryExecMode = 'cache_statement' }: SessionConfig,
-  ) {
-    const prepares = queryExecMode === 'cache_statement';
-    this.#pool = new Pool(
-      async () => new PostgresConnection(await signIn(endpoint), endpoint, prepares),
-      maxConnections,
+  /** With a `log`, a login that is a superuser is warned of. */
+  constructor(endpoint: PostgresEndpoint, config: SessionConfig & AccessConfig, log?: Logger) {
+    const { readUser, readPassword, allowHostAccess = false } = config;
+    const write = this.#poolFor(endpoint, config, log);
+    const password = (): string => readPassword?.reveal() ?? '';
+    const read = readUser ? this.#poolFor({ ...endpoint, user: readUser, password }, config, log) : write;
+    this.#pools = { read, write };
+    this.#identity = new Identity(config);
+    this.concealment = new Concealment(config);
+    this.#guard = new Guard(
+      { allowHostAccess, confinedBy: confinedBy(config) },
+      this.concealment,
+      (lookUp, call) => this.#execute(lookUp, call, this.#identity.of(call.caller), true),
     );
   }
 
@@ -50,8 +63,13 @@ export class PostgresDatabase implements SqlDatabase {
     return this.#guard.check(statement, call);
   }
 
+  canTry(statement: SqlStatement, call: Call): Promise<boolean> {
+    return this.#guard.canTry(statement, call);
+  }
+
   execute(statement: SqlStatement, call: Call): Promise<Rows> {
-    return this.#execute(statement, call, call.plainRead === true);
+    const rows = this.#execute(statement, call, this.#identity.of(call.caller), call.plainRead === true);
+    return this.concealment.isEmpty ? rows : rows.catch(withoutDetail);
   }
 
   transaction<T>(
@@ -59,8 +77,14 @@ export class PostgresDatabase implements SqlDatabase {
     work: (run: RunStatement) => Promise<T>,
     options?: { trial: boolean },
   ): Promise<T> {
-    return this.#pool.use(call.cancellation, async (connection) => {
-      const lease = new Lease(connection, this.#types, call, options?.trial ? TRIAL_SETTINGS : undefined);
+    const settings = this.#identity.of(call.caller);
+    const done = this.#pools[call.access].use(call.cancellation, async (connection) => {
+      const lease = new Lease(
+        connection,
+        this.#types,
+        call,
+        options?.trial ? { ...settings, ...TRIAL_SETTINGS } : settings,
+      );
       let result: T;
       try {
         result = await work((statement) => lease.run(statement));
@@ -72,25 +96,19 @@ export class PostgresDatabase implements SqlDatabase {
       await lease.commit().catch(giveUp);
       return result;
     });
+    return this.concealment.isEmpty ? done : done.catch(withoutDetail);
   }
 
   isPlainRead(text: string): boolean {
-    return this.#plainReads.has(text);
+    // A plain read is given read access, which would change its login between one call and the next.
+    return this.#pools.read === this.#pools.write && this.#plainReads.has(text);
   }
 
-  /** Runs a read of Sluice's own, outside any call. */
-  async query<Row>(text: string, values: readonly unknown[] = []): Promise<Row[]> {
-    const cancellation = new Cancellation();
-    const timer = setTimeout(
-      () => cancellation.cancel(new ServerError('the database did not answer')),
-      FIXED_LIMITS.queryTimeout,
+  /** Runs a read of Sluice's own, outside any call, and so without a role or settings that come from claims. */
+  query<Row>(text: string, values: readonly unknown[] = []): Promise<Row[]> {
+    return ownRead((work) =>
+      this.#execute(operatorStatement(text, values), work, this.#identity.fixed, true),
     );
-    try {
-      const work = { access: 'read', limits: FIXED_LIMITS, shape: 'object', cancellation } as const;
-      return rowValues<Row>(await this.#execute(operatorStatement(text, values), work, true));
-    } finally {
-      clearTimeout(timer);
-    }
   }
 
   async introspection(): Promise<Introspection> {
@@ -102,13 +120,41 @@ export class PostgresDatabase implements SqlDatabase {
   }
 
   close(): void {
-    this.#pool.close();
+    for (const pool of Object.values(this.#pools)) pool.close();
   }
 
-  #execute(statement: SqlStatement, work: Work, isPlainRead: boolean): Promise<Rows> {
+  #poolFor(
+    endpoint: PostgresEndpoint,
+    config: SessionConfig,
+    log: Logger | undefined,
+  ): Pool<PostgresConnection> {
+    const prepares = (config.queryExecMode ?? 'cache_statement') === 'cache_statement';
+    let reviewed = false;
+    return new Pool(async () => {
+      const connection = new PostgresConnection(await signIn(endpoint), endpoint, prepares);
+      if (!log || reviewed) return connection;
+      reviewed = true;
+      const [login] = await ownRead<{ is_superuser: string }>((work) =>
+        new Lease(connection, this.#types, work, undefined).runAlone(IS_SUPERUSER, true),
+      ).catch(() => []);
+      if (login?.is_superuser === 'on') {
+        log.warn(
+          `source "${endpoint.sourceName}" signs in as a superuser. "sluice doctor" prints the SQL for a narrower login.`,
+        );
+      }
+      return connection;
+    }, config.maxConnections);
+  }
+
+  #execute(
+    statement: SqlStatement,
+    work: Work,
+    settings: Settings | undefined,
+    isPlainRead: boolean,
+  ): Promise<Rows> {
     const attempt = (toRun: SqlStatement): Promise<Rows> =>
-      this.#pool.use(work.cancellation, (connection) =>
-        new Lease(connection, this.#types, work, undefined).runAlone(toRun, isPlainRead),
+      this.#pools[work.access].use(work.cancellation, (connection) =>
+        new Lease(connection, this.#types, work, settings).runAlone(toRun, isPlainRead),
       );
     return attempt(statement).catch((error: unknown) => {
       if (!(error instanceof Retry)) throw error;
@@ -116,6 +162,26 @@ export class PostgresDatabase implements SqlDatabase {
       return attempt({ ...statement, reusable: false }).catch(giveUp);
     });
   }
+}
+
+async function ownRead<Row>(run: (work: Work) => Promise<Rows>): Promise<Row[]> {
+  const cancellation = new Cancellation();
+  const timer = setTimeout(
+    () => cancellation.cancel(new ServerError('the database did not answer')),
+    FIXED_LIMITS.queryTimeout,
+  );
+  try {
+    return rowValues<Row>(await run({ access: 'read', limits: FIXED_LIMITS, shape: 'object', cancellation }));
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** The detail of a failed constraint quotes the row, masked columns included. */
+function withoutDetail(error: unknown): never {
+  if (error instanceof SqlError && !error.engineCode?.startsWith('42'))
+    error.message = error.message.replace(/\nDETAIL: [\s\S]*/, '');
+  throw error;
 }
 
 function giveUp(error: unknown): never {

@@ -4,14 +4,17 @@ import { defineSource } from '../../core/source.js';
 import { suggest } from '../../core/spelling.js';
 import { SQL } from '../../sql/database.js';
 import { POSTGRES } from './capability.js';
-import { SSL_MODES, serverFields, sessionFields } from './config.js';
+import { accessFields, checkAccess, SSL_MODES, serverFields, sessionFields } from './config.js';
 
 export const postgres = defineSource({
   type: 'postgres',
   summary: 'A PostgreSQL server, directly or through a pooler.',
+  readOnlyBy: "A read-only transaction that is always rolled back, and a guard on Postgres's own parser.",
   provides: [POSTGRES, SQL],
-  config: { ...serverFields, ...sessionFields },
-  check({ queryParams: { sslmode } }, report) {
+  config: { ...serverFields, ...sessionFields, ...accessFields },
+  check(config, report) {
+    checkAccess(config, report);
+    const { sslmode } = config.queryParams;
     if (sslmode === undefined || SSL_MODES.some((mode) => mode === sslmode)) return;
     report.error(`sslmode cannot be "${sslmode}"${suggest(sslmode, SSL_MODES)}`, 'queryParams', 'sslmode');
   },
@@ -37,6 +40,6 @@ export const postgres = defineSource({
       import('./endpoint.js'),
     ]);
     const maxConnections = config.maxConnections ?? (Number(config.queryParams.pool_max_conns) || undefined);
-    return new PostgresDatabase(serverEndpoint(config, context), { ...config, maxConnections });
+    return new PostgresDatabase(serverEndpoint(config, context), { ...config, maxConnections }, context.log);
   },
 });

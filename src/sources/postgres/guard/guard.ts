@@ -1,12 +1,15 @@
 import { BoundedCache } from '../../../core/bounded-cache.js';
 import type { Call } from '../../../core/call.js';
-import { filledTokens } from '../../../sql/access-holes.js';
+import { canName, filledTokens } from '../../../sql/access-holes.js';
+import type { Concealment } from '../../../sql/concealment.js';
 import type { SqlStatement } from '../../../sql/database.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
-import { outlineOf } from './outline.js';
-import { judge, type Rules } from './rules.js';
-import { substitute } from './substitute.js';
-import { checkTemplateValues } from './template-values.js';
+import { lookUp, type ReadAsCaller } from './catalogue.js';
+import { Masks } from './masks.js';
+import { type Outline, outlineOf } from './outline.js';
+import { DATA_CHANGE, findingsOf, judge, type Rules } from './rules.js';
+import { type Substitute, substitute } from './substitute.js';
+import { checkTemplateValues, nameOf, runsStrings } from './template-values.js';
 
 const CACHED_SHAPES = 2000;
 const LONGEST_CACHED_TEXT = 4096;
@@ -14,30 +17,88 @@ const WHOLE_NUMBER = /(?<=[ \n(,=<>])\d+(?![\w$\u0080-\uffff])/g;
 
 /** Judges the SQL that a model had a hand in. */
 export class Guard {
-  /** The shapes of statements that passed, unchanged, as reads. */
-  readonly #reads = new BoundedCache<string, true>(CACHED_SHAPES);
+  /** The shapes of statements that passed unchanged, by their text alone. */
+  readonly #passed = {
+    read: new BoundedCache<string, true>(CACHED_SHAPES),
+    write: new BoundedCache<string, true>(CACHED_SHAPES),
+  };
 
-  constructor(private readonly rules: Rules) {}
+  constructor(
+    private readonly rules: Rules,
+    private readonly concealment: Concealment,
+    private readonly read: ReadAsCaller,
+  ) {}
 
   check(statement: SqlStatement, call: Call): SqlStatement | Promise<SqlStatement> {
-    if (statement.author === 'template') {
-      checkTemplateValues(statement, filledTokens(statement, POSTGRES_DIALECT));
-      return statement;
-    }
+    if (statement.author === 'template') return this.#checkTemplate(statement, call);
+    if (!this.concealment.isEmpty) return this.#conceal(statement, call);
     const shape = shapeOf(statement.text);
-    return shape !== undefined && this.#reads.has(shape) ? statement : this.#judge(statement, call, shape);
+    const passed = shape !== undefined && this.#passed[call.access].has(shape);
+    return passed ? statement : this.#judge(statement, call, shape);
+  }
+
+  /** Only one data change can be tried: the command tag does not count what a WITH query changes. */
+  async canTry({ text }: SqlStatement, call: Call): Promise<boolean> {
+    const outline = await outlineOf(text).catch(() => undefined);
+    const changes = outline?.statements.map(({ kind }) => DATA_CHANGE.test(kind));
+    if (!outline || changes?.lastIndexOf(true) !== 0 || findingsOf(outline).length > 0) return false;
+    const { relations, functions } = await lookUp(outline, call, this.read);
+    return (
+      !relations.some(({ foreign, position }) => foreign && outline.relations[position - 1]?.isTarget) &&
+      !functions.some(
+        ({ builtIn, fromExtension, volatility }) => !builtIn && !fromExtension && volatility === 'v',
+      )
+    );
   }
 
   async #judge(statement: SqlStatement, call: Call, shape: string | undefined): Promise<SqlStatement> {
     const outline = await outlineOf(statement.text);
     judge(outline, call.access, this.rules);
-    const statistics = outline.relations
-      .filter(({ name }) => name === 'pg_stats')
-      .map((relation) => ({ relation, columns: '*', filter: "schemaname <> 'pg_catalog'" }));
-    if (statistics.length > 0) return { ...statement, text: await substitute(statement.text, statistics) };
-    if (shape !== undefined && call.access === 'read') this.#reads.set(shape, true);
-    return statement;
+    const filters = statisticsFilters(outline);
+    if (shape !== undefined && filters.length === 0) this.#passed[call.access].set(shape, true);
+    return edited(statement, outline, filters);
   }
+
+  /** `chosenNames` are all that the model chose, where the rest is the operator's. */
+  async #conceal(
+    statement: SqlStatement,
+    call: Call,
+    chosenNames?: readonly string[],
+  ): Promise<SqlStatement> {
+    const outline = await outlineOf(statement.text);
+    if (!chosenNames) judge(outline, call.access, this.rules);
+    const masks = new Masks(this.concealment, outline, await lookUp(outline, call, this.read));
+    if (chosenNames) {
+      if (masks.arePlainColumns(chosenNames)) return statement;
+      judge(outline, call.access, this.rules);
+    }
+    return edited(statement, outline, masks.substitutes());
+  }
+
+  #checkTemplate(statement: SqlStatement, call: Call): SqlStatement | Promise<SqlStatement> {
+    const tokens = filledTokens(statement, POSTGRES_DIALECT);
+    checkTemplateValues(statement, tokens);
+    if (this.concealment.isEmpty) return statement;
+    if (runsStrings(tokens)) return this.#conceal(statement, call);
+    const names = tokens.filter((token) => token.filled && canName(token)).map(nameOf);
+    return names.length > 0 ? this.#conceal(statement, call, names) : statement;
+  }
+}
+
+async function edited(
+  statement: SqlStatement,
+  outline: Outline,
+  substitutes: Substitute[],
+): Promise<SqlStatement> {
+  if (substitutes.length === 0) return statement;
+  return { ...statement, text: await substitute(statement.text, outline, substitutes), holes: undefined };
+}
+
+/** To a superuser, pg_stats shows samples of the password hashes in pg_authid. */
+function statisticsFilters({ relations }: Outline): Substitute[] {
+  return relations
+    .filter(({ name }) => name === 'pg_stats')
+    .map((relation) => ({ relation, columns: '*', filter: "schemaname <> 'pg_catalog'" }));
 }
 
 /**

@@ -1,4 +1,4 @@
-import type { Alias, ColumnRef, DefElem, JoinExpr, Node, RangeVar } from 'libpg-query';
+import type { Alias, ColumnRef, DefElem, JoinExpr, Node, RangeVar, ResTarget } from 'libpg-query';
 import { messageOf, Refusal } from '../../../core/errors.js';
 import { isRecord } from '../../../core/json.js';
 import { SqlError } from '../../../sql/errors.js';
@@ -28,11 +28,14 @@ export class Outline {
   readonly languages = new Set<string>();
   readonly columns: ColumnRef[] = [];
   readonly joins: JoinExpr[] = [];
-  /** Columns that are assigned, or named in ON CONFLICT. */
+  /** Columns that an UPDATE sets. */
   readonly assigned = new Set<string>();
   readonly cteNames = new Set<string>();
   /** Every name under which a whole row can be referred to. */
   readonly rowNames = new Set<string>();
+  /** References that stand alone in the outermost select list. */
+  readonly resultColumns: ReadonlySet<ColumnRef>;
+  renamesReturnedRows = false;
 
   constructor(tree: unknown) {
     // A queue, since a tree can be deeper than the stack.
@@ -44,6 +47,11 @@ export class Outline {
         for (const name in node) if (typeof node[name] === 'object') pending.push([name, node[name]]);
       }
     }
+    const outermost = this.statements.find(({ kind }) => kind !== 'ExplainStmt');
+    const results = outermost?.kind === 'SelectStmt' ? targetsOf(outermost.fields) : [];
+    this.resultColumns = new Set(
+      results.flatMap(({ val }) => (val && 'ColumnRef' in val ? val.ColumnRef : [])),
+    );
   }
 
   /** Goes by fields where it can: the tree names a node's type only where several could stand. */
@@ -68,12 +76,9 @@ export class Outline {
     else if (key === 'ColumnRef') {
       this.columns.push(node);
       for (const name of namesIn(node.fields).slice(1)) this.attributes.add(name);
-    } else if (key === 'IndexElem' && typeof node.name === 'string') this.assigned.add(node.name);
-    else if (key === 'DefElem') this.#noteOption(node);
-    else if (/^(InsertStmt|UpdateStmt|MergeWhenClause|onConflictClause)$/.test(key)) {
-      for (const target of (node.cols ?? node.targetList ?? []) as Node[])
-        if ('ResTarget' in target && target.ResTarget.name) this.assigned.add(target.ResTarget.name);
-    }
+    } else if (key === 'DefElem') this.#noteOption(node);
+    else if (key === 'ReturningOption') this.renamesReturnedRows = true;
+    else if (key === 'UpdateStmt') for (const { name = '' } of targetsOf(node)) this.assigned.add(name);
   }
 
   /** An aggregate, operator or type names its functions in options, as a name or as a string. */
@@ -92,6 +97,10 @@ export function namesIn(list: unknown): string[] {
     if ('String' in node) return node.String.sval ?? '';
     return 'A_Star' in node ? '*' : [];
   });
+}
+
+function targetsOf({ targetList = [] }: Fields): ResTarget[] {
+  return (targetList as Node[]).flatMap((node) => ('ResTarget' in node ? node.ResTarget : []));
 }
 
 function addLast(names: Set<string>, list: unknown): void {

@@ -80,7 +80,7 @@ export function phrase({ name, reach }: Finding): string {
   return `${name} ${REACH_PHRASES[reach]}`;
 }
 
-export function confine(outline: Outline, findings: readonly Finding[], field: string): void {
+function confine(outline: Outline, findings: readonly Finding[], field: string): void {
   const other = outline.statements.find(({ kind }) => !QUERY.test(kind) && !changesOrLocksRows(kind));
   if (other) throw confinedRefusal(label(other), field);
   const acting = findings.find(({ reach }) => reach !== 'data' && reach !== 'values');

@@ -2,7 +2,7 @@ import { Refusal } from '../../../core/errors.js';
 import type { Span } from '../../../sql/database.js';
 import { keyword, tokenize, withoutComments } from '../../../sql/tokens.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
-import { outlineOf, type Relation } from './outline.js';
+import { type Outline, outlineOf, type Relation } from './outline.js';
 
 /** A subquery to read in a relation's place. */
 export interface Substitute {
@@ -20,15 +20,17 @@ export function qualifiedName({ schema, name }: Relation): string {
 }
 
 /** Edits the text, and has the parser confirm that each of the relations now stands inside its subquery. */
-export async function substitute(text: string, substitutes: readonly Substitute[]): Promise<string> {
-  const [first] = substitutes;
-  if (!first) return text;
+export async function substitute(
+  text: string,
+  before: Outline,
+  substitutes: readonly Substitute[],
+): Promise<string> {
   // One character for each byte, since that is how the parser counts.
   const bytes = asBytes(text);
   const tokens = withoutComments(tokenize(bytes, POSTGRES_DIALECT));
   const indexAt = new Map(tokens.map(({ start }, index) => [start, index]));
   const refusal = new Refusal(
-    `${first.relation.name} is read through a filter here, so name it plainly in FROM or JOIN, without TABLESAMPLE.`,
+    `${substitutes[0]?.relation.name} is read through a filter here, so name it plainly in FROM or JOIN, without TABLESAMPLE.`,
     { code: 'concealed' },
   );
 
@@ -61,7 +63,7 @@ export async function substitute(text: string, substitutes: readonly Substitute[
   }
   const result = Buffer.from(edited + bytes.slice(copied), 'latin1').toString();
 
-  const [before, after] = await Promise.all([outlineOf(text), outlineOf(result).catch(() => undefined)]);
+  const after = await outlineOf(result).catch(() => undefined);
   const placed = after?.relations.filter((found) => expected.get(found.location) === qualifiedName(found));
   if (placed?.length !== substitutes.length || after?.relations.length !== before.relations.length)
     throw refusal;
