@@ -3,26 +3,37 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Call } from '../../core/call.js';
 import { Cancellation } from '../../core/cancellation.js';
-import { AgentError, ArgumentError, outcomeUnknown, Refusal, ServerError } from '../../core/errors.js';
+import {
+  AgentError,
+  ArgumentError,
+  outcomeUnknown,
+  Refusal,
+  ServerError,
+  WriteRefused,
+} from '../../core/errors.js';
 import { Decimal, stringifyJson } from '../../core/json.js';
 import { FIXED_LIMITS } from '../../core/limits.js';
 import { Pool } from '../../core/pool.js';
 import type { Rows } from '../../core/result.js';
+import type { GuardConfig } from '../../sql/access-fields.js';
+import { canName, filledTokens } from '../../sql/access-holes.js';
+import { Concealment } from '../../sql/concealment.js';
 import {
   operatorStatement,
   type RunStatement,
   type SqlDatabase,
   type SqlStatement,
 } from '../../sql/database.js';
-import { SqlError, writeRefused } from '../../sql/errors.js';
+import { SqlError } from '../../sql/errors.js';
 import type { Introspection } from '../../sql/schema/model.js';
-import { keyword, tokenize, withoutComments } from '../../sql/tokens.js';
+import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../sql/tokens.js';
 import { type Reply, SqliteChild } from './child-process.js';
 import { SQLITE_DIALECT } from './dialect.js';
+import { withoutHiddenEntries } from './listings.js';
 import type { BoundValue, Request, StatementRequest } from './messages.js';
 import { Readers } from './readers.js';
 
-export interface SqliteOptions {
+export interface SqliteOptions extends GuardConfig {
   readonly database: string;
   readonly foreignKeys: boolean;
   readonly maxConnections: number;
@@ -34,6 +45,7 @@ const OUTSIDE_TRANSACTION = new Set(['VACUUM', 'PRAGMA', 'ATTACH', 'DETACH']);
 
 export class SqliteDatabase implements SqlDatabase {
   readonly dialect = SQLITE_DIALECT;
+  readonly concealment: Concealment;
   readonly #readers: Readers;
   /** A transaction has a child to itself. SQLite admits one writer at a time. */
   readonly #leased: Record<Call['access'], Pool<SqliteChild>>;
@@ -41,7 +53,10 @@ export class SqliteDatabase implements SqlDatabase {
   readonly #plainReads = new Map<string, boolean>();
   readonly #scratchFolder: string | undefined;
 
-  constructor({ database, foreignKeys, maxConnections }: SqliteOptions) {
+  constructor(options: SqliteOptions) {
+    const { database, foreignKeys, maxConnections, allowDdl, allowHostAccess, mask, hide } = options;
+    const guard = { allowDdl, allowHostAccess, mask, hide };
+    this.concealment = new Concealment(guard);
     let path = resolve(
       database.startsWith('file:')
         ? decodeURIComponent(database.replace(/^file:(\/\/(?=\/))?|\?.*$/g, ''))
@@ -53,10 +68,10 @@ export class SqliteDatabase implements SqlDatabase {
       path = join(this.#scratchFolder, 'memory.db');
       writeFileSync(path, '');
     }
-    this.#readers = new Readers({ path, access: 'read', foreignKeys }, maxConnections);
+    this.#readers = new Readers({ path, access: 'read', foreignKeys, guard }, maxConnections);
     const pool = (access: Call['access'], size: number): Pool<SqliteChild> =>
       new Pool(async () => {
-        const child = new SqliteChild({ path, access, foreignKeys });
+        const child = new SqliteChild({ path, access, foreignKeys, guard });
         this.#children.add(child);
         void child.exited.then(() => this.#children.delete(child));
         return child;
@@ -64,14 +79,22 @@ export class SqliteDatabase implements SqlDatabase {
     this.#leased = { read: pool('read', maxConnections), write: pool('write', 1) };
   }
 
-  guard(statement: SqlStatement): SqlStatement {
+  /** SQLite's authorizer judges the statement again as it is compiled to run. */
+  guard(statement: SqlStatement, call: Call): SqlStatement | Promise<SqlStatement> {
     // SQLite would bind NULL to it.
     const unbound = statement.values.length === 0 && /[?:@$]/.test(statement.text);
     const mark = unbound
       ? tokenize(statement.text, SQLITE_DIALECT).find(({ kind }) => kind === 'placeholder')
       : undefined;
     if (mark) throw new AgentError(`the placeholder ${mark.text} has no value; write the value into the SQL`);
-    return statement;
+    if (this.concealment.isEmpty || statement.author !== 'model') return statement;
+    const listed = { ...statement, text: withoutHiddenEntries(statement.text, this.concealment) };
+    return this.#readers
+      .run({ ...requestFor(listed, call), checkOnly: true }, call.cancellation)
+      .then((reply) => {
+        rowsOf(reply);
+        return listed;
+      });
   }
 
   async execute(statement: SqlStatement, call: Call): Promise<Rows> {
@@ -90,17 +113,14 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   canTry({ text }: SqlStatement): boolean {
-    return /^(INSERT|REPLACE|UPDATE|DELETE|WITH)$/.test(firstWord(text));
+    return /^(INSERT|REPLACE|UPDATE|DELETE|WITH)$/.test(firstWord(text)) && !isQuery(text);
   }
 
   /** No SQLite function has an effect, so a statement that passes as a read was one. */
   isPlainRead(text: string): boolean {
     let plain = this.#plainReads.get(text);
     if (plain === undefined) {
-      const words = withoutComments(tokenize(text, SQLITE_DIALECT)).map(keyword);
-      plain =
-        /^(SELECT|VALUES|WITH)$/.test(words[0] ?? '') &&
-        !words.some((word) => /^(INTO|UPDATE|DELETE)$/.test(word));
+      plain = isQuery(text);
       this.#plainReads.set(text, plain);
     }
     return plain;
@@ -162,6 +182,23 @@ export class SqliteDatabase implements SqlDatabase {
   }
 }
 
+function isQuery(text: string): boolean {
+  const words = withoutComments(tokenize(text, SQLITE_DIALECT)).map(keyword);
+  return (
+    /^(SELECT|VALUES|WITH)$/.test(words[0] ?? '') &&
+    !words.some((word) => /^(INTO|UPDATE|DELETE)$/.test(word))
+  );
+}
+
+function chosenBy(template: SqlStatement): StatementRequest['chosen'] {
+  const filled = filledTokens(template, SQLITE_DIALECT).filter((token) => token.filled);
+  const name = (token: Token): string => unquoted(token).toLowerCase();
+  return {
+    names: filled.filter(canName).map(name),
+    strings: filled.filter(({ kind }) => kind === 'string').map(name),
+  };
+}
+
 function firstWord(text: string): string {
   return keyword(withoutComments(tokenize(text, SQLITE_DIALECT))[0]);
 }
@@ -178,6 +215,7 @@ function requestFor(
     author,
     reusable,
     jsonColumns,
+    chosen: author === 'template' ? chosenBy(statement) : undefined,
     maxRows,
     maxResultBytes,
     shape,
@@ -202,8 +240,8 @@ function boundValue(value: unknown): BoundValue {
 function rowsOf({ header, data }: Reply): Rows {
   const { failure, columns, shape = 'object', count = 0, truncated, rowsAffected } = header;
   if (!failure) return { kind: 'rows', columns, shape, data, count, truncated, rowsAffected };
-  if (failure.kind === 'write') throw writeRefused(failure.message);
-  if (failure.kind === 'refused') throw new Refusal(`the statement was refused: ${failure.message}.`);
+  if (failure.kind === 'write') throw new WriteRefused(failure.message);
+  if (failure.kind === 'refused') throw new Refusal(failure.message, { code: String(failure.code) });
   if (failure.kind === 'unavailable')
     throw new ServerError(`unable to use the SQLite database ${failure.message}`);
   throw new SqlError(`SQL logic error: ${failure.message} (${failure.code})`, String(failure.code));

@@ -1,5 +1,6 @@
 import type { RowLimits } from '../../core/limits.js';
 import type { RowShape, Rows } from '../../core/result.js';
+import type { GuardConfig } from '../../sql/access-fields.js';
 import type { SqlStatement } from '../../sql/database.js';
 
 // What the server and its child processes say to each other. A request is one line of JSON. A reply is
@@ -13,6 +14,7 @@ export interface ChildSettings {
   readonly path: string;
   readonly access: 'read' | 'write';
   readonly foreignKeys: boolean;
+  readonly guard: GuardConfig;
 }
 
 /** An integer travels as its digits. */
@@ -23,6 +25,10 @@ export interface StatementRequest
     RowLimits {
   readonly values: readonly BoundValue[];
   readonly shape: RowShape;
+  /** For a template: the tokens that its values supplied, in lower case. */
+  readonly chosen?: { readonly names: readonly string[]; readonly strings: readonly string[] } | undefined;
+  /** Applies `mask` and `hide` to the statement, and does not run it. */
+  readonly checkOnly?: boolean;
   /** Opens a transaction first, in which to wait this many milliseconds for locks. */
   readonly begin?: { readonly lockTimeout: number } | undefined;
 }
@@ -33,7 +39,8 @@ export type Request = StatementRequest | { readonly end: 'commit' | 'rollback' }
 export interface Failure {
   readonly kind: 'sql' | 'write' | 'refused' | 'unavailable';
   readonly message: string;
-  readonly code?: number | undefined;
+  /** SQLite's number for an error, or Sluice's name for a refusal. */
+  readonly code?: number | string | undefined;
 }
 
 export type ReplyHeader = Partial<Omit<Rows, 'data' | 'kind'>> & {

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { count, described, text } from '../../core/fields.js';
 import { defineSource } from '../../core/source.js';
+import { checkConfinement, confiningField, guardFields } from '../../sql/access-fields.js';
 import { SQL } from '../../sql/database.js';
 import { sqlSourceFields } from '../../sql/source-fields.js';
 import { SQLITE } from './capability.js';
@@ -8,6 +9,7 @@ import { SQLITE } from './capability.js';
 export const sqlite = defineSource({
   type: 'sqlite',
   summary: 'A SQLite database file.',
+  readOnlyBy: "A query-only connection, and SQLite's authorizer.",
   provides: [SQLITE, SQL],
   config: {
     database: described(text(), 'A path from the working directory, a file: URI, or :memory:.'),
@@ -17,7 +19,9 @@ export const sqlite = defineSource({
     ),
     maxConnections: described(v.optional(count(1, 64), 4), 'The most processes that read at once.'),
     ...sqlSourceFields,
+    ...guardFields,
   },
+  check: (config, report) => checkConfinement(config, confiningField(config), report),
   dsn: { schemes: ['sqlite'], toConfig: (dsn) => ({ database: dsn.replace(/^sqlite:(\/\/)?/i, '') }) },
   async open(config) {
     const { SqliteDatabase } = await import('./database.js');

@@ -166,5 +166,5 @@ function couldReadTables({
   takesArguments,
 }: ReachedFunction): boolean {
   if (reachOfFunction(name)) return true;
-  return !builtIn && !(fromExtension && (volatility === 'i' || (compiled && !takesArguments)));
+  return !builtIn && !(fromExtension && (volatility === 'i' || (compiled && (volatility === 's' || !takesArguments))));
 }

@@ -54,7 +54,8 @@ const FUNCTIONS: Families = [
   ),
   family(
     'values',
-    'pg_stat_get_(backend_)?activity pg_stat_statements pg_cursor pg_get_backend_memory_contexts',
+    `pg_stat_get_(backend_)?activity pg_stat_statements pg_cursor pg_get_backend_memory_contexts
+     st_estimated_?extent _postgis_(stats|index_extent|(join_)?selectivity)`,
   ),
 ];
 

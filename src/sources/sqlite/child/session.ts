@@ -1,14 +1,18 @@
 import { existsSync } from 'node:fs';
 import { BoundedCache } from '../../../core/bounded-cache.js';
-import { messageOf } from '../../../core/errors.js';
+import { messageOf, Refusal, WriteRefused } from '../../../core/errors.js';
+import { Concealment } from '../../../sql/concealment.js';
+import { writeRefused } from '../../../sql/errors.js';
 import type { ChildSettings, Failure, ReplyHeader, Request, StatementRequest } from '../messages.js';
-import { leavesState, objection } from './authorizer.js';
+import { type Action, leavesState, objection } from './authorizer.js';
 import { type Database, type Statement, sqlite } from './driver.js';
+import { type Masking, Masks } from './masks.js';
 import { readRows } from './rows.js';
 
 interface Connection {
   readonly database: Database;
   readonly statements: BoundedCache<string, Statement>;
+  readonly masks: Masks | undefined;
 }
 
 const SQLITE_READONLY = 8;
@@ -34,7 +38,10 @@ export class Session {
   #inTransaction: Connection | undefined;
   /** Undefined while a statement of our own runs. */
   #request: StatementRequest | undefined;
-  #objection: Failure | undefined;
+  #objection: Refusal | undefined;
+  #masking: Masking | undefined;
+  /** Set while a statement is compiled only to be looked at. */
+  #surveyed: Action[] | undefined;
   #holdsState = false;
 
   constructor(private readonly settings: ChildSettings) {}
@@ -46,9 +53,9 @@ export class Session {
         ? { ...this.#end(request.end), holdsState: this.#holdsState }
         : this.#run(request);
     } catch (error) {
-      return { failure: this.#objection ?? this.#failure(error), holdsState: this.#holdsState };
+      return { failure: this.#failure(this.#objection ?? error), holdsState: this.#holdsState };
     } finally {
-      this.#request = undefined;
+      this.#request = this.#masking = undefined;
     }
   }
 
@@ -68,6 +75,9 @@ export class Session {
       );
     }
     const before = access === 'write' ? changes(database) : undefined;
+    if (request.author !== 'operator')
+      this.#masking = connection.masks?.plan(request, (compile) => this.#survey(request, compile));
+    if (request.checkOnly) return { data: '' };
     this.#request = request;
     const prepare = (text: string): Statement => {
       const statement = database.prepare(text);
@@ -80,7 +90,7 @@ export class Session {
       }
       statement.setReadBigInts(true);
       statement.setReturnArrays(true);
-      return statement;
+      return this.#masking?.label(statement) ?? statement;
     };
     const rows = readRows(
       request.reusable ? statements.obtain(request.text, prepare) : prepare(request.text),
@@ -95,6 +105,27 @@ export class Session {
       ...rows,
       rowsAffected: after.total === before.total ? (rows.columns ? undefined : 0) : after.last,
     };
+  }
+
+  #survey<T>(request: StatementRequest, compile: () => T): { result: T; actions: Action[] } {
+    const actions: Action[] = [];
+    [this.#request, this.#surveyed] = [request, actions];
+    try {
+      return { result: compile(), actions };
+    } finally {
+      this.#request = this.#surveyed = undefined;
+    }
+  }
+
+  #authorize(action: Action): number {
+    const { SQLITE_OK, SQLITE_DENY, SQLITE_IGNORE } = sqlite.constants;
+    if (!this.#request) return SQLITE_OK;
+    this.#surveyed?.push(action);
+    const found = objection(this.#request, this.settings, action);
+    this.#objection ??= found;
+    if (found) return SQLITE_DENY;
+    if (this.settings.access === 'write') this.#holdsState ||= leavesState(action);
+    return this.#masking?.blanks(action) ? SQLITE_IGNORE : SQLITE_OK;
   }
 
   #end(how: 'commit' | 'rollback'): ReplyHeader {
@@ -127,21 +158,23 @@ export class Session {
     });
     // Unlike a read-only handle, this can still roll back the journal that a killed writer left.
     if (access === 'read') database.exec('PRAGMA query_only = ON');
-    database.setAuthorizer((action, first, second, schema) => {
-      if (this.#request && access === 'write') this.#holdsState ||= leavesState(action, schema);
-      const found = this.#request && objection(this.#request, access, action, first, second);
-      this.#objection ??= found;
-      return found ? sqlite.constants.SQLITE_DENY : sqlite.constants.SQLITE_OK;
-    });
-    const connection = { database, statements: new BoundedCache<string, Statement>(200) };
+    database.setAuthorizer((code, first, second, schema, inside) =>
+      this.#authorize({ code, first, second, schema, inside }),
+    );
+    const concealment = new Concealment(this.settings.guard);
+    const masks = concealment.isEmpty ? undefined : new Masks(database, concealment);
+    const connection = { database, statements: new BoundedCache<string, Statement>(200), masks };
     this.#connections.set(forOperator, connection);
     return connection;
   }
 
   #failure(error: unknown): Failure {
     const message = messageOf(error).slice(0, 8000);
+    if (error instanceof WriteRefused) return { kind: 'write', message };
+    if (error instanceof Refusal) return { kind: 'refused', message, code: error.code };
     const code = (error as { errcode?: number }).errcode ?? CODES_BY_MESSAGE.get(message) ?? 1;
-    if (code % 256 === SQLITE_READONLY && this.settings.access === 'read') return { kind: 'write', message };
+    if (code % 256 === SQLITE_READONLY && this.settings.access === 'read')
+      return this.#failure(writeRefused(message));
     if (!FILE_FAULTS.has(code % 256)) return { kind: 'sql', message, code };
     return { kind: 'unavailable', message: `${this.settings.path}: ${message}` };
   }

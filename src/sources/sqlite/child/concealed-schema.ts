@@ -1,0 +1,119 @@
+import type { Concealment } from '../../../sql/concealment.js';
+import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../../sql/tokens.js';
+import { SQLITE_DIALECT } from '../dialect.js';
+import type { Database } from './driver.js';
+
+/** What `mask` and `hide` come to in one version of a database's schema. Names are in lower case. */
+export interface ConcealedSchema {
+  readonly tables: ReadonlySet<string>;
+  readonly hidden: ReadonlySet<string>;
+  /** Hidden tables that have no pages of their own, and so cannot be found in a compiled program. */
+  readonly hiddenVirtual: ReadonlySet<string>;
+  /** The masked columns of each table that has some. */
+  readonly masked: ReadonlyMap<string, ReadonlySet<string>>;
+  readonly maskedNames: ReadonlySet<string>;
+  /** The table that each root page belongs to, as its rows or as an index. */
+  readonly owners: ReadonlyMap<number, string>;
+  /** The SQL of each view and trigger. A trigger can share a view's name. */
+  readonly definitions: readonly { readonly name: string; readonly sql: string }[];
+}
+
+interface Entry {
+  readonly type: string;
+  readonly name: string;
+  readonly owner: string;
+  readonly rootpage: number;
+  readonly sql: string;
+}
+
+/** These show samples of values, raw pages, or other calls' SQL. */
+const REVEALING = ['sqlite_stat3', 'sqlite_stat4', 'sqlite_stmt', 'sqlite_dbpage', 'dbstat'];
+const SHADOW_SUFFIX = /_(content|data|idx|docsize|config|segments|segdir|stat|node|parent|rowid)$/;
+
+export function tokensOf(sql: string): Token[] {
+  return withoutComments(tokenize(sql, SQLITE_DIALECT));
+}
+
+/** SQLite takes a string for a name wherever only a name can stand. */
+export function nameOf(token: Token): string {
+  return unquoted(token).toLowerCase();
+}
+
+export function readConcealedSchema(database: Database, concealment: Concealment): ConcealedSchema {
+  const entries = database
+    .prepare(
+      "SELECT type, name, tbl_name AS owner, rootpage, coalesce(sql, '') AS sql FROM main.sqlite_schema",
+    )
+    .all() as Entry[];
+  const tables = entries.filter(({ type }) => type === 'table' || type === 'view');
+  const hidden = new Set(REVEALING);
+  const masked = new Map<string, Set<string>>();
+  for (const entry of tables) {
+    const name = entry.name.toLowerCase();
+    if (concealment.hides({ schema: 'main', name })) hidden.add(name);
+    const columns = maskedColumns(database, entry, concealment);
+    if (columns.size > 0) masked.set(name, columns);
+  }
+
+  // A full-text index answers questions about its content without reading a column, so all of it is hidden.
+  const virtual = tables.filter(({ type, rootpage }) => type === 'table' && !rootpage);
+  const hiddenVirtual = new Set(REVEALING);
+  const isConcealed = (name: string): boolean => hidden.has(name) || masked.has(name);
+  for (let size = 0; size !== hiddenVirtual.size; ) {
+    size = hiddenVirtual.size;
+    for (const { name, sql } of virtual) {
+      if (!tokensOf(sql).map(nameOf).some(isConcealed)) continue;
+      hidden.add(name.toLowerCase());
+      hiddenVirtual.add(name.toLowerCase());
+    }
+  }
+  const names = tables.map(({ name }) => name.toLowerCase());
+  for (const name of names) if (hiddenVirtual.has(name.replace(SHADOW_SUFFIX, ''))) hidden.add(name);
+
+  return {
+    tables: new Set(names),
+    hidden,
+    hiddenVirtual,
+    masked,
+    maskedNames: new Set([...masked.values()].flatMap((columns) => [...columns])),
+    owners: new Map(entries.map(({ rootpage, owner }) => [rootpage, owner.toLowerCase()])),
+    definitions: entries
+      .filter(({ type }) => type === 'view' || type === 'trigger')
+      .map(({ name, sql }) => ({ name: name.toLowerCase(), sql })),
+  };
+}
+
+/** Those that the config names, and those generated from them. */
+function maskedColumns(database: Database, { name, sql }: Entry, concealment: Concealment): Set<string> {
+  const prefixes = [`${name.toLowerCase()}.`, `main.${name.toLowerCase()}.`];
+  const masked = new Set(
+    [...concealment.masked].flatMap((entry) =>
+      prefixes.filter((prefix) => entry.startsWith(prefix)).map((prefix) => entry.slice(prefix.length)),
+    ),
+  );
+  if (masked.size === 0) return masked;
+  const generated = database
+    .prepare('SELECT cid, name FROM pragma_table_xinfo(?) WHERE hidden > 1')
+    .all(name) as { cid: number; name: string }[];
+  const definitions = columnDefinitions(sql);
+  for (let size = 0; size !== masked.size; ) {
+    size = masked.size;
+    for (const column of generated)
+      if (definitions[column.cid]?.some((word) => masked.has(word))) masked.add(column.name.toLowerCase());
+  }
+  return masked;
+}
+
+/** The names in each comma-separated part of a CREATE TABLE. */
+function columnDefinitions(sql: string): string[][] {
+  const definitions: string[][] = [];
+  let depth = 0;
+  for (const token of tokensOf(sql)) {
+    const symbol = keyword(token);
+    if (symbol === '(') depth++;
+    else if (symbol === ')') depth--;
+    if (depth === 1 && (symbol === '(' || symbol === ',')) definitions.push([]);
+    else definitions.at(-1)?.push(nameOf(token));
+  }
+  return definitions;
+}
