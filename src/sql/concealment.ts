@@ -24,16 +24,6 @@ export class Concealment {
     return this.masked.size === 0 && this.hidden.size === 0;
   }
 
-  /** Lower-case `table` or `schema.table` names. */
-  get hidden(): ReadonlySet<string> {
-    return this.#hidden;
-  }
-
-  /** Lower-case `table.column` or `schema.table.column` names. */
-  get masked(): ReadonlySet<string> {
-    return this.#masked;
-  }
-
   hides(table: TableName): boolean {
     return spellings(table).some((name) => this.hidden.has(name));
   }

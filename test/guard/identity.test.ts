@@ -30,7 +30,9 @@ describe.skipIf(!findPostgres())('narrower logins on Postgres', () => {
   let server: Awaited<ReturnType<typeof startPostgres>>;
   let issuer: Awaited<ReturnType<typeof startIssuer>>;
   let app: Awaited<ReturnType<typeof startSluice>>;
-  const as = async (claims, key = undefined) => ({ headers: { staff_token: await issuer.sign(claims, key) } });
+  const as = async (claims, key = undefined) => ({
+    headers: { staff_token: await issuer.sign(claims, key) },
+  });
   const NOTES = { sql: 'SELECT body FROM notes ORDER BY body' };
   const WHO = 'SELECT current_user AS who';
 
@@ -46,18 +48,29 @@ describe.skipIf(!findPostgres())('narrower logins on Postgres', () => {
     const claim = (name, rest = {}) => ({ authService: 'staff', claim: name, ...rest });
     const base = { ...server.source, writeMode: 'allowed', maxConnections: 1 };
     const sources = {
-      db: { ...base, role: 'tenant', settings: { 'app.tenant': claim('org'), 'request.jwt.claims': claim('*') } },
+      db: {
+        ...base,
+        role: 'tenant',
+        settings: { 'app.tenant': claim('org'), 'request.jwt.claims': claim('*') },
+      },
       fixed: { ...base, role: 'tenant', settings: { 'app.tenant': 'b' } },
       byRole: { ...base, role: claim('role') },
       listed: { ...base, role: claim('role', { allowedValues: ['auditor'] }) },
       split: { ...base, readUser: 'reader', readPassword: 'reader-password' },
     };
     const tools = {
-      ...Object.fromEntries(Object.keys(sources).map((source) => [source, { kind: 'postgres-execute-sql', source }])),
+      ...Object.fromEntries(
+        Object.keys(sources).map((source) => [source, { kind: 'postgres-execute-sql', source }]),
+      ),
       notes: { kind: 'postgres-sql', statement: NOTES.sql },
       splitRead: { kind: 'postgres-execute-sql', source: 'split', writeMode: 'blocked' },
       splitFixed: { kind: 'postgres-sql', source: 'split', statement: WHO },
-      splitHinted: { kind: 'postgres-sql', source: 'split', statement: WHO, annotations: { readOnlyHint: true } },
+      splitHinted: {
+        kind: 'postgres-sql',
+        source: 'split',
+        statement: WHO,
+        annotations: { readOnlyHint: true },
+      },
     };
     const authServices = { staff: { kind: 'generic', audience: 'sluice', authorizationServer: issuer.url } };
     app = await startSluice(configOf(undefined, tools, { sources, authServices }));
@@ -70,29 +83,43 @@ describe.skipIf(!findPostgres())('narrower logins on Postgres', () => {
 
   test('row-level security sees each caller, on one shared connection', async () => {
     const callers = Array.from({ length: 20 }, (_, index) => 'ab'[index % 2]);
-    const ask = async (org) => [await app.call('db', NOTES, await as({ org })), await app.call('notes', {}, await as({ org }))];
-    expect(await Promise.all(callers.map(ask))).toEqual(callers.map((org) => Array(2).fill([{ body: `of ${org}` }])));
+    const ask = async (org) => [
+      await app.call('db', NOTES, await as({ org })),
+      await app.call('notes', {}, await as({ org })),
+    ];
+    expect(await Promise.all(callers.map(ask))).toEqual(
+      callers.map((org) => Array(2).fill([{ body: `of ${org}` }])),
+    );
   });
 
   test('a claim is a value, never SQL', async () => {
     const org = "a'; RESET ROLE; --";
-    const sql = "SELECT current_setting('app.tenant') AS own, current_setting('request.jwt.claims')::json ->> 'org' AS whole";
+    const sql =
+      "SELECT current_setting('app.tenant') AS own, current_setting('request.jwt.claims')::json ->> 'org' AS whole";
     expect(await app.call('db', { sql }, await as({ org }))).toEqual([{ own: org, whole: org }]);
   });
 
   test('scripts and trials are held to the policy too', async () => {
     const caller = await as({ org: 'a' });
-    expect(await app.call('db', { sql: 'DELETE FROM notes', dry_run: true }, caller)).toEqual([{ dryRun: true, rowsAffected: 1 }]);
-    expect(await app.call('db', { sql: `UPDATE notes SET body = body; COMMIT; ${NOTES.sql}` }, caller)).toEqual([{ body: 'of a' }]);
-    await expect(app.call('db', { sql: "INSERT INTO notes VALUES ('b', 'forged')" }, caller)).rejects.toThrow(/row-level security/);
+    expect(await app.call('db', { sql: 'DELETE FROM notes', dry_run: true }, caller)).toEqual([
+      { dryRun: true, rowsAffected: 1 },
+    ]);
+    expect(
+      await app.call('db', { sql: `UPDATE notes SET body = body; COMMIT; ${NOTES.sql}` }, caller),
+    ).toEqual([{ body: 'of a' }]);
+    await expect(app.call('db', { sql: "INSERT INTO notes VALUES ('b', 'forged')" }, caller)).rejects.toThrow(
+      /row-level security/,
+    );
   });
 
   test('without the claim, nothing runs', async () => {
     const forged = await as({ org: 'a' }, (await generateKeyPair('ES256')).privateKey);
     for (const tool of ['db', 'notes']) {
       const args = tool === 'db' ? NOTES : {};
-      for (const caller of [{}, forged]) await expect(app.call(tool, args, caller)).rejects.toThrow(/needs a token from "staff"/);
-      for (const org of [undefined, null, '']) await expect(app.call(tool, args, await as({ org }))).rejects.toThrow(/no "org" claim/);
+      for (const caller of [{}, forged])
+        await expect(app.call(tool, args, caller)).rejects.toThrow(/needs a token from "staff"/);
+      for (const org of [undefined, null, ''])
+        await expect(app.call(tool, args, await as({ org }))).rejects.toThrow(/no "org" claim/);
     }
   });
 

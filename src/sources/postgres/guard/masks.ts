@@ -166,5 +166,8 @@ function couldReadTables({
   takesArguments,
 }: ReachedFunction): boolean {
   if (reachOfFunction(name)) return true;
-  return !builtIn && !(fromExtension && (volatility === 'i' || (compiled && (volatility === 's' || !takesArguments))));
+  return (
+    !builtIn &&
+    !(fromExtension && (volatility === 'i' || (compiled && (volatility === 's' || !takesArguments))))
+  );
 }
