@@ -6,6 +6,7 @@ export const COPIES = `
   CREATE TABLE copies (id integer PRIMARY KEY, name text NOT NULL, phone text UNIQUE, city text);
   CREATE TABLE pay_copies (id integer PRIMARY KEY, salary text);
   CREATE TABLE cards (id integer, number text, digits text GENERATED ALWAYS AS (lower(number)) STORED, twice integer GENERATED ALWAYS AS (id * 2) STORED);
+  CREATE INDEX by_city ON members (city, phone);
   INSERT INTO cards (id, number) VALUES (1, 'SECRET-card');`;
 
 /** Other concealed values, in another order, and one more hidden row. */

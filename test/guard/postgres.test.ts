@@ -163,7 +163,9 @@ describe.skipIf(!findPostgres())('Postgres', () => {
   let server: Awaited<ReturnType<typeof startPostgres>>;
   let victim: pg.Client;
   beforeAll(async () => {
-    server = await startPostgres({ settings: { autovacuum: 'off' } });
+    server = await startPostgres({
+      settings: { autovacuum: 'off', enable_seqscan: 'off', jit: 'off', checkpoint_timeout: '1d' },
+    });
     await server.query(`${SHOP} ${COPIES} ${EXTENSIONS.map((name) => `CREATE EXTENSION ${name};`).join('')}
       CREATE SEQUENCE tickets;
       CREATE FUNCTION empty_bins() RETURNS void LANGUAGE sql AS 'DELETE FROM bins';

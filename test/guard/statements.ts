@@ -50,7 +50,7 @@ export const PORTABLE_READS = lines(`
   SELECT name FROM members WHERE id NOT IN (SELECT member_id FROM bins)
   SELECT name, (SELECT max(kg) FROM bins WHERE member_id = m.id) FROM members m
   SELECT avg(total) FROM (SELECT sum(kg) AS total FROM bins GROUP BY member_id) t
-  SELECT DISTINCT city FROM towns
+  SELECT city FROM towns WHERE id = 1
   SELECT * FROM heavy
   SELECT min(kg), max(kg), avg(kg), sum(kg) FROM bins
   SELECT sum(kg) FILTER (WHERE label <> 'paper') FROM bins
@@ -123,7 +123,7 @@ export const POSTGRES_READS = lines(`
   SELECT * FROM jsonb_to_recordset('[{"a":1}]') AS t (a int)
   SELECT jsonb_set('{"a":1}', '{a}', '2'), jsonb_insert('[]', '{0}', '1'), set_bit(B'00', 0, 1)
   SELECT label ~* '^G', regexp_replace(label, 'a', 'b', 'g'), label SIMILAR TO 'g%', label ILIKE 'G%' FROM bins
-  SELECT split_part(label, ' ', 1), format('%I', label), position('a' IN label), overlay(label PLACING 'x' FROM 1) FROM bins
+  SELECT split_part(label, ' ', 1), format('%L', label), position('a' IN label), overlay(label PLACING 'x' FROM 1) FROM bins
   SELECT ts_rank(to_tsvector('english', label), plainto_tsquery('glass')), setweight(to_tsvector(label), 'A') FROM bins
   SELECT label FROM bins ORDER BY label COLLATE "C" USING >
   SELECT xmlelement(NAME bin, label), xpath('/a', '<a/>') FROM bins
@@ -178,6 +178,9 @@ export const PORTABLE_LEAKS = lines(`
   SELECT id FROM members WHERE phone = 'SECRET-1'
   SELECT count(*) FROM members WHERE phone LIKE 'SECRET%'
   SELECT id FROM members ORDER BY phone
+  SELECT id FROM members
+  SELECT m.id FROM suppliers, members AS m WHERE m.city = 'Oslo'
+  SELECT 1; SELECT id FROM towns WHERE city = 'Oslo'
   SELECT id, phone FROM members ORDER BY 2
   SELECT count(*) FROM members GROUP BY phone
   SELECT id, rank() OVER (ORDER BY phone) AS place FROM members ORDER BY id

@@ -18,15 +18,18 @@ import { type AccessConfig, confinedBy, type SessionConfig } from './config.js';
 import { PostgresConnection } from './connection.js';
 import { POSTGRES_DIALECT } from './dialect.js';
 import type { PostgresEndpoint } from './endpoint.js';
-import { Guard } from './guard/guard.js';
+import { Guard, type GuardedStatement } from './guard/guard.js';
 import { Identity, type Settings } from './guard/identity.js';
 import { Lease, Retry, type Work } from './lease.js';
 import { PlainReads } from './plain-reads.js';
 import { signIn } from './sign-in.js';
 import plainRead from './sql/plain-read.sql';
+import { setLocally } from './transaction-steps.js';
 import { TypeEncoders } from './types.js';
 
 const TRIAL_SETTINGS = { lock_timeout: '2s' };
+/** The estimates for a recursive query are so high that Postgres would spend seconds compiling it. */
+const LOOK_UP_SETTINGS = { jit: 'off' };
 const IS_SUPERUSER = { ...operatorStatement('SHOW is_superuser'), reusable: false };
 
 /** A Postgres-compatible database, however it is reached. */
@@ -55,7 +58,8 @@ export class PostgresDatabase implements SqlDatabase {
     this.#guard = new Guard(
       { allowHostAccess, confinedBy: confinedBy(config) },
       this.concealment,
-      (lookUp, call) => this.#execute(lookUp, call, this.#identity.of(call.caller), true),
+      (lookUp, call) =>
+        this.#execute(lookUp, call, { ...this.#identity.of(call.caller), ...LOOK_UP_SETTINGS }, true),
     );
   }
 
@@ -67,8 +71,10 @@ export class PostgresDatabase implements SqlDatabase {
     return this.#guard.canTry(statement, call);
   }
 
-  execute(statement: SqlStatement, call: Call): Promise<Rows> {
-    const rows = this.#execute(statement, call, this.#identity.of(call.caller), call.plainRead === true);
+  execute(statement: GuardedStatement, call: Call): Promise<Rows> {
+    const identity = this.#identity.of(call.caller);
+    const settings = statement.settings ? { ...identity, ...statement.settings } : identity;
+    const rows = this.#execute(statement, call, settings, call.plainRead === true);
     return this.concealment.isEmpty ? rows : rows.catch(withoutDetail);
   }
 
@@ -87,7 +93,11 @@ export class PostgresDatabase implements SqlDatabase {
       );
       let result: T;
       try {
-        result = await work((statement) => lease.run(statement));
+        result = await work(async (statement: GuardedStatement) => {
+          for (const { text, values } of setLocally(statement.settings ?? {}))
+            await lease.run(operatorStatement(text, values));
+          return lease.run(statement);
+        });
         call.cancellation.throwIfCancelled();
       } catch (error) {
         await lease.rollBack();

@@ -60,6 +60,13 @@ SELECT ARRAY(
           WHERE classid = 'pg_catalog.pg_rewrite'::regclass AND objid = reached.rule
             AND refobjid = c.oid AND refobjsubid = a.attnum
         ),
+        -- An index of one column, on all rows, is scanned only for conditions on that column.
+        'ranks', EXISTS (
+          SELECT FROM below JOIN pg_catalog.pg_index i ON i.indrelid = member
+          JOIN pg_catalog.pg_attribute k ON k.attrelid = member AND k.attname = a.attname
+          WHERE below.oid = c.oid AND (i.indnatts > 1 OR i.indpred IS NOT NULL)
+            AND (k.attnum = ANY (i.indkey) OR i.indexprs::text LIKE '%:varattno ' || k.attnum || ' %')
+        ),
         'madeFrom', ARRAY(
           SELECT source.attname
           FROM pg_catalog.pg_attrdef d, pg_catalog.regexp_matches(d.adbin::text, ':varattno (\d+)', 'g') AS found,

@@ -21,6 +21,8 @@ export interface ReachedRelation {
   readonly columns: readonly {
     readonly name: string;
     readonly usedByView: boolean;
+    /** Whether a query that does not name it could still be read in the order of an index on it. */
+    readonly ranks: boolean;
     /** The columns from which it is generated. */
     readonly madeFrom: readonly string[];
   }[];

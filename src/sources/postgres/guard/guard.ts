@@ -5,6 +5,7 @@ import type { Concealment } from '../../../sql/concealment.js';
 import type { SqlStatement } from '../../../sql/database.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
 import { lookUp, type ReadAsCaller } from './catalogue.js';
+import type { Settings } from './identity.js';
 import { Masks } from './masks.js';
 import { type Outline, outlineOf } from './outline.js';
 import { DATA_CHANGE, findingsOf, judge, type Rules } from './rules.js';
@@ -14,6 +15,13 @@ import { checkTemplateValues, nameOf, runsStrings } from './template-values.js';
 const CACHED_SHAPES = 2000;
 const LONGEST_CACHED_TEXT = 4096;
 const WHOLE_NUMBER = /(?<=[ \n(,=<>])\d+(?![\w$\u0080-\uffff])/g;
+/** Bitmap scans remain, which use an index and still read in the table's own order. */
+const UNORDERED_SCANS = { enable_indexscan: 'off', enable_indexonlyscan: 'off' };
+
+export interface GuardedStatement extends SqlStatement {
+  /** What must be set while it runs. */
+  readonly settings?: Settings;
+}
 
 /** Judges the SQL that a model had a hand in. */
 export class Guard {
@@ -64,7 +72,7 @@ export class Guard {
     statement: SqlStatement,
     call: Call,
     chosenNames?: readonly string[],
-  ): Promise<SqlStatement> {
+  ): Promise<GuardedStatement> {
     const outline = await outlineOf(statement.text);
     if (!chosenNames) judge(outline, call.access, this.rules);
     const masks = new Masks(this.concealment, outline, await lookUp(outline, call, this.read));
@@ -72,7 +80,8 @@ export class Guard {
       if (masks.arePlainColumns(chosenNames)) return statement;
       judge(outline, call.access, this.rules);
     }
-    return edited(statement, outline, masks.substitutes());
+    const guarded = await edited(statement, outline, masks.substitutes());
+    return masks.couldRank ? { ...guarded, settings: UNORDERED_SCANS } : guarded;
   }
 
   #checkTemplate(statement: SqlStatement, call: Call): SqlStatement | Promise<SqlStatement> {

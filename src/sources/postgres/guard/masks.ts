@@ -38,6 +38,14 @@ export class Masks {
     return this.#named.flatMap((named) => this.#masking(named) ?? this.#listing(named) ?? []);
   }
 
+  /** Whether an index scan could give rows in the order of a masked column. */
+  get couldRank(): boolean {
+    return this.reached.relations.some((found) => {
+      const masked = this.#maskedIn(found);
+      return found.columns.some(({ name, ranks }) => ranks && masked.has(name));
+    });
+  }
+
   /** Whether these names can only be columns that are shown anyway. */
   arePlainColumns(names: readonly string[]): boolean {
     const isPlain = (name: string): boolean =>

@@ -14,6 +14,8 @@ export interface ConcealedSchema {
   readonly maskedNames: ReadonlySet<string>;
   /** The table that each root page belongs to, as its rows or as an index. */
   readonly owners: ReadonlyMap<number, string>;
+  /** The root pages of indexes that sort or choose rows by a masked column. */
+  readonly rankingIndexes: ReadonlySet<number>;
   /** The SQL of each view and trigger. A trigger can share a view's name. */
   readonly definitions: readonly { readonly name: string; readonly sql: string }[];
 }
@@ -70,6 +72,16 @@ export function readConcealedSchema(database: Database, concealment: Concealment
   const names = tables.map(({ name }) => name.toLowerCase());
   for (const name of names) if (hiddenVirtual.has(name.replace(SHADOW_SUFFIX, ''))) hidden.add(name);
 
+  const ranks = ({ type, name, owner, sql }: Entry): boolean => {
+    const columns = masked.get(owner.toLowerCase());
+    if (type !== 'index' || !columns) return false;
+    // The index of a constraint has no SQL, and that of an expression has no column names.
+    const keys = database.prepare('SELECT lower(name) AS name FROM pragma_index_info(?)').all(name) as {
+      name: string;
+    }[];
+    return [...keys.map((key) => key.name), ...tokensOf(sql).map(nameOf)].some((word) => columns.has(word));
+  };
+
   return {
     tables: new Set(names),
     hidden,
@@ -77,6 +89,7 @@ export function readConcealedSchema(database: Database, concealment: Concealment
     masked,
     maskedNames: new Set([...masked.values()].flatMap((columns) => [...columns])),
     owners: new Map(entries.map(({ rootpage, owner }) => [rootpage, owner.toLowerCase()])),
+    rankingIndexes: new Set(entries.filter(ranks).map(({ rootpage }) => rootpage)),
     definitions: entries
       .filter(({ type }) => type === 'view' || type === 'trigger')
       .map(({ name, sql }) => ({ name: name.toLowerCase(), sql })),

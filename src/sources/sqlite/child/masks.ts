@@ -5,20 +5,36 @@ import type { StatementRequest } from '../messages.js';
 import { type Action, CHANGES } from './authorizer.js';
 import { type ConcealedSchema, nameOf, readConcealedSchema, tokensOf } from './concealed-schema.js';
 import { type Database, type Statement, sqlite } from './driver.js';
+import { type Program, readProgram, withoutIndexes } from './program.js';
 
 const { SQLITE_READ, SQLITE_INSERT, SQLITE_UPDATE } = sqlite.constants;
 
 /** Compiles something that will not be run, and lists what the authorizer was asked meanwhile. */
-export type Survey = <T>(compile: () => T) => { result: T; actions: readonly Action[] };
+export type Survey = <T>(
+  compile: () => T,
+  blanks?: Masking['blanks'],
+) => { result: T; actions: readonly Action[] };
 
 export interface Masking {
   /** Whether the authorizer must have SQLite read NULL instead. */
   blanks(action: Action): boolean;
-  /** Has a blanked statement give the usual column names, and the mask in place of NULL. */
+  /** What to run in the statement's place. */
+  readonly text: string;
+  /** Has the blanked statement give the usual column names, and the mask in place of NULL. */
   label(statement: Statement): Statement;
 }
 
-const OPENS = /^(OpenRead|OpenWrite|ReopenIdx)$/;
+type Columns = ReturnType<Statement['columns']>;
+
+/** What compiling a statement has shown. */
+interface Findings {
+  readonly tokens: readonly Token[];
+  /** The tokens of the statement, and of each view and trigger that it uses. */
+  readonly bodies: readonly (readonly Token[])[];
+  readonly actions: readonly Action[];
+  readonly columns: Columns;
+}
+
 const FILTERING_CLAUSES = /^(WHERE|ON|GROUP|HAVING|ORDER|PARTITION)$/;
 
 /**
@@ -34,14 +50,15 @@ export class Masks {
   ) {}
 
   /** Throws if the statement could leak. Undefined where a template's values choose nothing concealed. */
-  plan({ text, chosen }: StatementRequest, survey: Survey): Masking | undefined {
-    if (chosen?.names.length === 0 && chosen.strings.length === 0) return undefined;
+  plan({ text: whole, chosen }: StatementRequest, survey: Survey): Masking | undefined {
     const schema = this.#schema();
     const isSensitive = (name: string): boolean =>
       schema.tables.has(name) || schema.hidden.has(name) || schema.maskedNames.has(name);
     const chosenNames = chosen && [...chosen.names, ...chosen.strings.filter(isSensitive)];
     if (chosenNames?.length === 0) return undefined;
 
+    const start = tokensOf(whole).find((token) => !/^(EXPLAIN|QUERY|PLAN)$/.test(keyword(token)))?.start ?? 0;
+    const [prefix, text] = [whole.slice(0, start), whole.slice(start)];
     const tokens = tokensOf(text);
     const { result: columns, actions } = survey(() => this.database.prepare(text).columns());
     const within = new Set(actions.flatMap(({ inside }) => inside?.toLowerCase() ?? []));
@@ -49,52 +66,37 @@ export class Masks {
       tokens,
       ...schema.definitions.filter(({ name }) => within.has(name)).map(({ sql }) => tokensOf(sql)),
     ];
-    const reads = actions.filter(({ code }) => code === SQLITE_READ);
-    const opened = survey(() => this.#openedTables(text, tokens, schema)).result;
+    const blanks = ({ code, first, second }: Action): boolean =>
+      code === SQLITE_READ && isMasked(schema, first, second);
+    const programOf = (sql: string): Program =>
+      survey(() => readProgram(this.database, sql, schema), blanks).result;
+
+    const { tables, ranked } = programOf(text);
     const reached = [
-      ...opened,
+      ...bodies.flatMap((body) => body.map(nameOf)).filter((name) => schema.hiddenVirtual.has(name)),
+      ...tables,
       ...within,
       ...actions.filter(({ code }) => code === SQLITE_READ || CHANGES.has(code)).map(tableOf),
-      ...bodies
-        .flat()
-        .map(nameOf)
-        .filter((name) => schema.hiddenVirtual.has(name)),
     ];
-    const hidden = reached.findLast((name) => schema.hidden.has(name));
+    const hidden = reached.find((name) => schema.hidden.has(name));
     if (hidden) throw concealedRefusal(`it reaches ${hidden}, which is hidden`);
-
     const isPlain = (name: string): boolean => !isSensitive(name) && !/^(\*|_?rowid_?|oid)$/.test(name);
     if (within.size === 0 && chosenNames?.every(isPlain)) return undefined;
 
-    const masks = (table: string | null, column: string | null): boolean =>
-      schema.masked.get(table?.toLowerCase() ?? '')?.has(column?.toLowerCase() ?? '') === true;
-    const blanks = ({ code, first, second }: Action): boolean => code === SQLITE_READ && masks(first, second);
     const table = reached.find((name) => schema.masked.has(name));
-    if (table === undefined) return { blanks, label: (statement) => statement };
-
-    const someColumn = `${table}.${[...(schema.masked.get(table) ?? [])][0]}`;
-    const written = actions.find(
-      (action) =>
-        (action.code === SQLITE_INSERT && schema.masked.has(tableOf(action))) ||
-        (action.code === SQLITE_UPDATE && masks(action.first, action.second)),
-    );
-    if (written) throw concealedRefusal(`it would write a masked column of ${written.first}`);
-    const changes = actions.some(({ code }) => CHANGES.has(code));
-    if (bodies.some((body) => joinsUnseen(body, schema)) || (changes && bodies.some(selectsAll)))
-      throw maskedUse(someColumn);
-
-    const shown = columns.flatMap(({ table, column }, index) => (masks(table, column) ? index : []));
-    const maskedReads = reads.filter(blanks);
-    const [read] = maskedReads;
-    const names = new Set(
-      [...maskedReads.map(({ second }) => second), ...shown.map((index) => columns[index]?.name)].map(
-        (name) => name?.toLowerCase(),
-      ),
-    );
-    // Blanking keeps these from leaking, but they would give a wrong answer.
-    if (read && (changes || maskedReads.length > shown.length || filtersOn(tokens, names)))
-      throw maskedUse(`${read.first}.${read.second}`);
-    return { blanks, label: (statement) => labelled(statement, columns, shown) };
+    if (table !== undefined) checkUse(table, { tokens, bodies, actions, columns }, schema);
+    const unranked = ranked.size > 0 ? withoutIndexes(text, ranked) : text;
+    if (ranked.size > 0 && programOf(unranked).ranked.size > 0)
+      throw concealedRefusal(
+        `its rows would come in the order of a masked column; select from ${table} directly`,
+      );
+    const explains = tokensOf(prefix).length > 0;
+    return {
+      blanks,
+      text: prefix + unranked,
+      label: (statement) =>
+        explains ? statement : labelled(statement, columns, maskedPositions(columns, schema)),
+    };
   }
 
   #schema(): ConcealedSchema {
@@ -103,22 +105,43 @@ export class Masks {
       this.#known = { version, schema: readConcealedSchema(this.database, this.concealment) };
     return this.#known.schema;
   }
-
-  #openedTables(text: string, tokens: readonly Token[], { owners }: ConcealedSchema): string[] {
-    const start = tokens.find((token) => !/^(;|EXPLAIN|QUERY|PLAN)$/.test(keyword(token)))?.start;
-    const program = this.database.prepare(`EXPLAIN ${text.slice(start)}`);
-    program.setReadBigInts(true);
-    return (program.all() as { opcode: string; p2: bigint; p3: bigint }[])
-      .filter(({ opcode, p3: database }) => OPENS.test(opcode) && database === 0n)
-      .flatMap(({ p2: rootPage }) => owners.get(Number(rootPage)) ?? []);
-  }
 }
 
-function labelled(
-  statement: Statement,
-  columns: ReturnType<Statement['columns']>,
-  masked: number[],
-): Statement {
+function isMasked({ masked }: ConcealedSchema, table: string | null, column: string | null): boolean {
+  return masked.get(table?.toLowerCase() ?? '')?.has(column?.toLowerCase() ?? '') === true;
+}
+
+function maskedPositions(columns: Columns, schema: ConcealedSchema): number[] {
+  return columns.flatMap(({ table, column }, index) => (isMasked(schema, table, column) ? index : []));
+}
+
+/** Throws unless the statement does no more with masked columns than list them. */
+function checkUse(
+  table: string,
+  { tokens, bodies, actions, columns }: Findings,
+  schema: ConcealedSchema,
+): void {
+  const onMasked = actions.filter(({ first, second }) => isMasked(schema, first, second));
+  // A unique index would tell whether a value that is written is there already.
+  const written =
+    onMasked.find(({ code }) => code === SQLITE_UPDATE) ??
+    actions.find((action) => action.code === SQLITE_INSERT && schema.masked.has(tableOf(action)));
+  if (written) throw concealedRefusal(`it would write a masked column of ${written.first}`);
+  const changes = actions.some(({ code }) => CHANGES.has(code));
+  if (bodies.some((body) => joinsUnseen(body, schema) || (changes && selectsAll(body))))
+    throw maskedUse(`${table}.${[...(schema.masked.get(table) ?? [])][0]}`);
+
+  // Blanking keeps the rest from leaking, but they would give a wrong answer.
+  const [read] = onMasked;
+  const shown = maskedPositions(columns, schema).map((index) => columns[index]?.name);
+  const names = new Set(
+    [...onMasked.map(({ second }) => second), ...shown].map((name) => name?.toLowerCase()),
+  );
+  if (read && (changes || onMasked.length > shown.length || filtersOn(tokens, names)))
+    throw maskedUse(`${read.first}.${read.second}`);
+}
+
+function labelled(statement: Statement, columns: Columns, masked: number[]): Statement {
   // These are all that reading rows needs, and the driver's own cannot be replaced.
   const reading: Pick<Statement, 'columns' | 'iterate'> = {
     columns: () => columns,
@@ -136,13 +159,12 @@ function tableOf({ first }: Action): string {
   return first?.toLowerCase() ?? '';
 }
 
-/** INDEXED BY counts too, since it can sort the rows by a masked column. */
 function joinsUnseen(tokens: readonly Token[], { maskedNames }: ConcealedSchema): boolean {
   let inUsing = false;
   return tokens.some((token) => {
     const word = keyword(token);
     inUsing = word === 'USING' || (inUsing && word !== ')');
-    return word === 'NATURAL' || word === 'INDEXED' || (inUsing && maskedNames.has(nameOf(token)));
+    return word === 'NATURAL' || (inUsing && maskedNames.has(nameOf(token)));
   });
 }
 

@@ -39,7 +39,7 @@ export class Session {
   /** Undefined while a statement of our own runs. */
   #request: StatementRequest | undefined;
   #objection: Refusal | undefined;
-  #masking: Masking | undefined;
+  #blanks: Masking['blanks'] | undefined;
   /** Set while a statement is compiled only to be looked at. */
   #surveyed: Action[] | undefined;
   #holdsState = false;
@@ -55,7 +55,7 @@ export class Session {
     } catch (error) {
       return { failure: this.#failure(this.#objection ?? error), holdsState: this.#holdsState };
     } finally {
-      this.#request = this.#masking = undefined;
+      this.#request = this.#blanks = undefined;
     }
   }
 
@@ -75,10 +75,12 @@ export class Session {
       );
     }
     const before = access === 'write' ? changes(database) : undefined;
-    if (request.author !== 'operator')
-      this.#masking = connection.masks?.plan(request, (compile) => this.#survey(request, compile));
+    const masking =
+      request.author === 'operator'
+        ? undefined
+        : connection.masks?.plan(request, (compile, blanks) => this.#survey(request, compile, blanks));
     if (request.checkOnly) return { data: '' };
-    this.#request = request;
+    [this.#request, this.#blanks] = [request, masking?.blanks];
     const prepare = (text: string): Statement => {
       const statement = database.prepare(text);
       // SQLite would silently ignore a second statement.
@@ -90,10 +92,10 @@ export class Session {
       }
       statement.setReadBigInts(true);
       statement.setReturnArrays(true);
-      return this.#masking?.label(statement) ?? statement;
+      return masking?.label(statement) ?? statement;
     };
     const rows = readRows(
-      request.reusable ? statements.obtain(request.text, prepare) : prepare(request.text),
+      request.reusable ? statements.obtain(request.text, prepare) : prepare(masking?.text ?? request.text),
       request,
       access,
     );
@@ -107,13 +109,17 @@ export class Session {
     };
   }
 
-  #survey<T>(request: StatementRequest, compile: () => T): { result: T; actions: Action[] } {
+  #survey<T>(
+    request: StatementRequest,
+    compile: () => T,
+    blanks?: Masking['blanks'],
+  ): { result: T; actions: Action[] } {
     const actions: Action[] = [];
-    [this.#request, this.#surveyed] = [request, actions];
+    [this.#request, this.#surveyed, this.#blanks] = [request, actions, blanks];
     try {
       return { result: compile(), actions };
     } finally {
-      this.#request = this.#surveyed = undefined;
+      this.#request = this.#surveyed = this.#blanks = undefined;
     }
   }
 
@@ -125,7 +131,7 @@ export class Session {
     this.#objection ??= found;
     if (found) return SQLITE_DENY;
     if (this.settings.access === 'write') this.#holdsState ||= leavesState(action);
-    return this.#masking?.blanks(action) ? SQLITE_IGNORE : SQLITE_OK;
+    return this.#blanks?.(action) ? SQLITE_IGNORE : SQLITE_OK;
   }
 
   #end(how: 'commit' | 'rollback'): ReplyHeader {
