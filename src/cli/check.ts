@@ -1,22 +1,29 @@
 import type { Command } from 'commander';
-import { buildCatalog } from '../catalog/build.js';
-import { formatProblem } from '../config/problems.js';
+import { ConfigError, formatProblem } from '../config/problems.js';
+import { counted } from '../sql/schema/text.js';
 import type { SharedOptions } from './options.js';
-import { loggerFor, selectConfig, serviceOptions } from './setup.js';
+import { closeSources, inspect, tryConnections } from './probe.js';
 
 export function register(program: Command): void {
   program
     .command('check')
     .description('report every error in a config, with its file, line and column')
+    .option('--connect', 'also reach each source, and prepare each fixed statement on it')
     .action((_options, command: Command) => check(command.optsWithGlobals()));
 }
 
-async function check(options: SharedOptions): Promise<void> {
-  const log = loggerFor(options, false);
-  const settings = serviceOptions(options, await selectConfig(options, log), log);
-  const { warnings, sources, all } = await buildCatalog(await settings.readConfig(), settings);
-  for (const warning of warnings) process.stderr.write(`${formatProblem(warning)}\n`);
+async function check(options: SharedOptions & { connect?: boolean }): Promise<void> {
+  const inspected = await inspect(options);
+  const { catalog } = inspected;
+  const reached = options.connect
+    ? await tryConnections(inspected).finally(() => closeSources(catalog))
+    : undefined;
+  const problems = [...catalog.warnings, ...inspected.problems.list()];
+  if (problems.some(({ severity }) => severity === 'error')) throw new ConfigError(problems);
+  for (const warning of problems) process.stderr.write(`${formatProblem(warning)}\n`);
   process.stdout.write(
-    `The config is sound: ${sources.size} sources, ${all.tools.size} tools, ${warnings.length} warnings.\n`,
+    `The config is sound: ${catalog.sources.size} sources, ${catalog.all.tools.size} tools, ${problems.length} warnings.\n`,
   );
+  if (reached)
+    process.stdout.write(`${counted(reached.length, 'source')} answered, and rejected no statement.\n`);
 }

@@ -49,11 +49,21 @@ export async function dsnConfig(dsns: readonly string[], options: SharedOptions)
   });
 }
 
-/** Each DSN may start with `name=`. With several, a tool's name ends in its source's. */
+/** Reads `[name=]URL`, where `env:VARIABLE` may stand for the URL. */
+export function readDsnFlag(written: string): { label?: string; variable?: string; url: string } {
+  const [, label, url = ''] = /^(?:([\w-]+)=(?=[\w+-]+:))?(.*)$/s.exec(written.trim()) ?? [];
+  const variable = /^env:(\w+)$/.exec(url)?.[1];
+  if (variable === undefined) return { label, url };
+  const value = process.env[variable];
+  if (!value) throw new Error(`--dsn names the environment variable ${variable}, which is not set`);
+  return { label, variable, url: value.trim() };
+}
+
+/** With several DSNs, a tool's name ends in its source's. */
 export async function dsnSources(dsns: readonly string[], { toolset }: SharedOptions): Promise<DsnSource[]> {
   const sources: DsnSource[] = [];
   for (const written of dsns) {
-    const [, label, url = ''] = /^(?:([\w-]+)=(?=[\w+-]+:))?(.*)$/s.exec(written.trim()) ?? [];
+    const { label, url } = readDsnFlag(written);
     const { type, dsn } = await typeFor(url);
     const fields = dsn.toConfig(url);
     const stem = label ?? nameFor(fields, type);

@@ -11,9 +11,12 @@ export interface Dsn {
   readonly query: Record<string, string>;
 }
 
-/** The login ends at the last "@", so that a password pasted without escapes still works. */
+/** The login ends at the first "@" that leaves a sound rest, so that one pasted without escapes still works. */
 const DSN =
-  /^([\w+-]+):\/\/(?:([^:@/?]*)(?::(.*))?@)?(\[[^\]]*\]|[^:/?@]*)(?::(\d*))?(?:\/([^?@]*))?(?:\?(.*))?$/s;
+  /^([\w+-]+):\/\/(?:([^:/?]*?)(?::(.*?))?@)??(\[[^\]]*\]|[^:/?@]*)(?::(\d*))?(?:\/([^?@]*))?(?:\?([^@]*|[\w.-]+=.*))?$/s;
+
+/** Matches the name of a parameter that holds a credential. */
+export const CREDENTIAL_NAME = /password|passphrase|pwd|secret|token|api_?key/i;
 
 function decoded(part: string | undefined): string | undefined {
   try {
@@ -28,6 +31,8 @@ export function parseDsn(dsn: string): Dsn {
   const [, scheme, user, written, host, port, path, query] = DSN.exec(dsn.trim()) ?? [];
   if (!scheme) throw new Error('a DSN must look like scheme://user:password@host:port/database');
   const password = decoded(written);
+  const parameters = Object.fromEntries(new URLSearchParams(query));
+  for (const [name, value] of Object.entries(parameters)) if (CREDENTIAL_NAME.test(name)) new Secret(value);
   return {
     scheme: scheme.toLowerCase(),
     user: decoded(user),
@@ -35,6 +40,11 @@ export function parseDsn(dsn: string): Dsn {
     host: decoded(host)?.replace(/^\[|\]$/g, ''),
     port: port || undefined,
     path: decoded(path),
-    query: Object.fromEntries(new URLSearchParams(query)),
+    query: parameters,
   };
+}
+
+/** Whether a URL holds a password or a token, in its login or in its parameters. */
+export function hasCredentials(url: string): boolean {
+  return /\/\/[^/?:]*:.+@/s.test(url) || CREDENTIAL_NAME.test(url.match(/[?&;][\w.-]+=/g)?.join() ?? '');
 }

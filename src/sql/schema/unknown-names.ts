@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../../core/call.js';
 import { SluiceError } from '../../core/errors.js';
 import { nearest } from '../../core/spelling.js';
@@ -10,6 +11,7 @@ import type { Table } from './model.js';
 import { listed } from './text.js';
 import { bareName, type SchemaView } from './view.js';
 
+const PATIENCE_MS = 10_000;
 const SUGGESTIONS = 3;
 const MOST_TABLES = 20;
 const MOST_COLUMNS = 30;
@@ -31,7 +33,12 @@ export async function withNearestNames(
     unknownName.map((pattern) => pattern.exec(error.message)?.groups).find(Boolean) ?? {};
   if (table === undefined && column === undefined) return error;
   try {
-    const view = await currentSchema(database, call);
+    // A slow first reading goes on, for the next call's sake.
+    const view = await Promise.race([
+      currentSchema(database, call),
+      sleep(PATIENCE_MS, undefined, { ref: false }),
+    ]);
+    if (!view) return error;
     const advice =
       column === undefined
         ? tableAdvice(view, table as string)

@@ -4,6 +4,7 @@ import { ArgumentError, Refusal } from '../../../core/errors.js';
 import { FIXED_LIMITS } from '../../../core/limits.js';
 import { type Rows, resultJson } from '../../../core/result.js';
 import type { RunStatement, SqlDatabase, SqlStatement } from '../../../sql/database.js';
+import { SqlError } from '../../../sql/errors.js';
 import { runSql } from '../../../sql/run.js';
 import type { Plan } from '../../../sql/schema/model.js';
 import { keyword, tokenize, withoutComments } from '../../../sql/tokens.js';
@@ -25,7 +26,8 @@ export async function explain(
   // The plan as JSON is many times the size of what the caller is sent.
   const limits = { ...FIXED_LIMITS, queryTimeout: call.limits.queryTimeout };
   const planning = { ...call, shape: 'array', limits } as const;
-  const explaining = { ...statement, text: (analyze ? EXPLAIN_ANALYZE : EXPLAIN) + statement.text };
+  const prefix = analyze ? EXPLAIN_ANALYZE : EXPLAIN;
+  const explaining = { ...statement, text: prefix + statement.text };
   const placeholders = tokenize(statement.text, database.dialect).reduce(
     (most, { kind, text }) => (kind === 'placeholder' ? Math.max(most, Number(text.slice(1))) : most),
     0,
@@ -33,7 +35,7 @@ export async function explain(
   const rows =
     placeholders > 0
       ? await genericPlan(database, explaining, placeholders, planning)
-      : await runSql(database, [explaining], planning);
+      : await runSql(database, [explaining], planning).catch(withoutPrefix(prefix));
   if (rows.truncated) throw new Refusal('the plan is too large to read; explain a part of the query.');
   const [[[explained]]] = JSON.parse(resultJson(rows)) as [[[Explained | undefined]]];
   if (!explained?.Plan) throw new ArgumentError('this kind of statement has no plan');
@@ -76,7 +78,8 @@ async function whilePrepared<T>(
   if (!database.transaction) throw new Refusal('this source cannot prepare a statement.');
   const name = `sluice_${randomUUID().slice(-12)}`;
   return database.transaction({ ...call, access: 'read' }, async (run) => {
-    await run(once(`PREPARE ${name} AS ${text}`));
+    const prefix = `PREPARE ${name} AS `;
+    await run(once(prefix + text)).catch(withoutPrefix(prefix));
     // A prepared statement outlives a rollback, and a failed transaction could not remove it.
     await run(once('SAVEPOINT prepared'));
     try {
@@ -86,4 +89,15 @@ async function whilePrepared<T>(
       await run(once(`DEALLOCATE ${name}`));
     }
   });
+}
+
+/** Makes an error's position count from the start of what the caller wrote. */
+function withoutPrefix(prefix: string): (error: unknown) => never {
+  return (error) => {
+    if (error instanceof SqlError)
+      error.message = error.message.replace(/(?<=^POSITION: )\d+/m, (at) =>
+        String(Number(at) - prefix.length),
+      );
+    throw error;
+  };
 }
