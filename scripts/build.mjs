@@ -1,7 +1,8 @@
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { build } from 'esbuild';
 import { buildConsole } from './build-console.mjs';
+import { importScript } from './import-script.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -55,3 +56,6 @@ await buildConsole();
 const shop = new DatabaseSync('dist/shop.db');
 shop.exec(`BEGIN; ${readFileSync('examples/shop/shop.sql', 'utf8')}; COMMIT; ANALYZE`);
 shop.close();
+
+if (existsSync('scripts/build-schema.ts'))
+  await (await importScript('scripts/build-schema.ts')).writeSchema('dist/tools.schema.json');

@@ -8,22 +8,10 @@ import { nearest, suggest } from '../core/spelling.js';
 import type { Declaration } from './declarations.js';
 import { type Place, Problems } from './problems.js';
 import { booleanOf, numberOf, untypedValue } from './scalars.js';
+import type { Shape } from './shape.js';
 import { isNull, type MapNode, parseYaml, type ScalarNode, type YamlNode } from './yaml-tree.js';
 
 type Path = readonly (string | number)[];
-
-/** The parts of Valibot's schema objects that say what shape a value has. */
-interface Shape {
-  readonly type: string;
-  readonly wrapped?: Shape;
-  readonly getter?: (input: unknown) => Shape;
-  readonly entries?: Readonly<Record<string, Shape>>;
-  readonly item?: Shape;
-  readonly value?: Shape;
-  readonly options?: readonly unknown[];
-  readonly pipe?: readonly Shape[];
-  readonly metadata?: { readonly secret?: boolean };
-}
 
 const NODE_KINDS: Record<string, YamlNode['kind']> = {
   array: 'list',

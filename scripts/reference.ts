@@ -1,0 +1,223 @@
+// The reference pages and llms.txt, from the schemas that Sluice itself checks a config with.
+import { readdirSync, readFileSync } from 'node:fs';
+import { AUTH_FIELDS } from '../src/auth/config.js';
+import { groupFields } from '../src/catalog/groups.js';
+import { promptFields } from '../src/catalog/prompts.js';
+import { Registry } from '../src/catalog/registry.js';
+import { resourceFields, resourceTemplateFields } from '../src/catalog/resources.js';
+import { commonToolFields } from '../src/catalog/tools.js';
+import { fieldText, readDeclarations } from '../src/config/declarations.js';
+import { isSecretField } from '../src/config/decode.js';
+import { prebuiltNames, readConfigFiles } from '../src/config/files.js';
+import { Problems } from '../src/config/problems.js';
+import { untypedValue } from '../src/config/scalars.js';
+import type { Shape } from '../src/config/shape.js';
+import type { Fields } from '../src/core/fields.js';
+import { parameterList } from '../src/core/parameter-definition.js';
+import { isRequired } from '../src/core/parameter-parser.js';
+import { policyFields } from '../src/core/policy.js';
+import type { SourceType } from '../src/core/source.js';
+import type { ToolType } from '../src/core/tool.js';
+
+const NOTICE = '<!-- Written by `npm run docs`. Change the schema, not this page. -->';
+
+const code = (text: unknown): string => `\`${typeof text === 'string' ? text : JSON.stringify(text)}\``;
+const prose = (text = ''): string => text.replace(/\s+/g, ' ').replace(/</g, '&lt;').trim();
+const link = (folder: string, name: string): string => `[${code(name)}](${folder}/${name}.md)`;
+const page = (title: string, ...parts: (string | false | undefined)[]): string =>
+  `${[NOTICE, `# ${title}`, ...parts].filter(Boolean).join('\n\n')}\n`;
+
+function table(head: string[], rows: string[][]): string | undefined {
+  const line = (cells: string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
+  return rows.length > 0 ? [head, head.map(() => '---'), ...rows].map(line).join('\n') : undefined;
+}
+
+function typeText(shape: Shape): string {
+  if (shape.wrapped) return typeText(shape.wrapped);
+  if (shape.item && shape.item === (parameterList().wrapped as Shape).item) return 'parameters';
+  if (shape.item) return `list of ${typeText(shape.item)}`;
+  if (shape.value) return `map of ${typeText(shape.value)}`;
+  if (shape.type === 'picklist') return (shape.options ?? []).map(code).join(', ');
+  if (shape.type === 'union') return [...new Set((shape.options as Shape[]).map(typeText))].join(' or ');
+  return shape.entries || shape.getter ? 'map' : shape.type.replace('unknown', 'any');
+}
+
+function fieldRows(fields: Fields, prefix = ''): string[][] {
+  return Object.entries(fields as Record<string, Shape>).flatMap(([name, shape]) => {
+    const inner = shape.wrapped ?? shape;
+    const type = isSecretField(shape) ? 'secret' : typeText(shape);
+    const given =
+      shape.default === undefined ||
+      ['', '[]', '{}'].includes(JSON.stringify(shape.default).replaceAll('"', ''))
+        ? ''
+        : code(shape.default);
+    const description = shape.pipe?.findLast((step) => step.type === 'description')?.description;
+    const nested = type === 'parameters' ? undefined : (inner.entries ?? inner.item?.entries);
+    return [
+      [code(prefix + name), type, shape.wrapped ? given : 'required', prose(description)],
+      ...(nested ? fieldRows(nested as Fields, `${prefix}${name}.`) : []),
+    ];
+  });
+}
+
+const fieldTable = (fields: Fields): string | undefined =>
+  table(['Field', 'Type', 'Default', 'Meaning'], fieldRows(fields));
+const serves = (source: SourceType, tool: ToolType): boolean =>
+  source.provides.some(({ name }) => name === tool.needs?.name);
+
+function sourcePage(source: SourceType, tools: readonly ToolType[]): string {
+  const own = tools.filter((tool) => serves(source, tool)).map(({ type }) => link('../tools', type));
+  return page(
+    code(source.type),
+    prose(source.summary),
+    source.testedOn && `**Tested on:** ${prose(source.testedOn)}`,
+    source.readOnlyBy && `**Read-only is enforced by:** ${prose(source.readOnlyBy)}`,
+    source.dsn && `**\`--dsn\` schemes:** ${source.dsn.schemes.map(code).join(', ')}`,
+    fieldTable(source.config),
+    own.length > 0 && `It also takes the [common fields](../common.md). Tool types: ${own.join(', ')}.`,
+  );
+}
+
+function toolPage(tool: ToolType, sources: readonly SourceType[]): string {
+  const own = sources.filter((source) => serves(source, tool)).map(({ type }) => link('../sources', type));
+  const parameters = (tool.parameters ?? []).map((parameter) => [
+    code(parameter.name),
+    parameter.type,
+    isRequired(parameter)
+      ? 'required'
+      : parameter.default == null
+        ? ''
+        : code(JSON.stringify(parameter.default)),
+    prose(parameter.description),
+  ]);
+  return page(
+    code(tool.type),
+    prose(tool.summary),
+    `It takes ${own.length > 0 ? `a \`source\` of type ${own.join(', ')}, and ` : ''}the [common fields](../common.md).`,
+    fieldTable(tool.config),
+    table(['Parameter', 'Type', 'Default', 'Meaning'], parameters),
+  );
+}
+
+function prebuiltPage(name: string): string {
+  const [file] = readConfigFiles({ prebuilts: [name] });
+  if (!file) throw new Error(`there is no prebuilt ${name}`);
+  const declarations = readDeclarations(file, {}, new Problems());
+  const variables = new Map(
+    [...file.text.matchAll(/\$\{(\w+)(?::([^}]*))?\}/g)].map(([, variable, fallback]) => [
+      variable,
+      fallback,
+    ]),
+  );
+  const groups = declarations.filter(({ kind }) => kind === 'group' || kind === 'toolset');
+  const groupsOf = (tool: string): string[] =>
+    groups
+      .filter(({ fields }) => (untypedValue(fields) as { tools?: string[] }).tools?.includes(tool))
+      .map((group) => group.name);
+  return page(
+    code(`--prebuilt ${name}`),
+    table(
+      ['Variable', 'Default'],
+      [...variables].map(([variable, fallback]) => [
+        code(variable),
+        fallback === undefined ? 'required' : fallback && code(fallback),
+      ]),
+    ),
+    table(
+      ['Tool', 'Type', 'Toolsets'],
+      declarations
+        .filter(({ kind }) => kind === 'tool')
+        .map((tool) => [
+          code(tool.name),
+          link('../tools', fieldText(tool, 'type') ?? ''),
+          groupsOf(tool.name).join(', '),
+        ]),
+    ),
+  );
+}
+
+function commonPage(): string {
+  const { type: _generic, ...generic } = AUTH_FIELDS.generic;
+  const { type: _google, ...google } = AUTH_FIELDS.google;
+  const sections: [string, Fields][] = [
+    ['Every tool and source', policyFields],
+    [
+      'Every tool',
+      Object.fromEntries(Object.entries(commonToolFields).filter(([name]) => !(name in policyFields))),
+    ],
+    ['Groups and toolsets', groupFields],
+    ['Prompts', promptFields],
+    ['Resources', resourceFields],
+    ['Resource templates', resourceTemplateFields],
+    ['Auth service `generic`', generic],
+    ['Auth service `google`', google],
+  ];
+  return page(
+    'Common fields',
+    'A field of type "parameters" is a list of [parameters](../config.md#parameters).',
+    ...sections.flatMap(([title, fields]) => [`## ${title}`, fieldTable(fields)]),
+  );
+}
+
+function llmsText(): string {
+  const { description } = JSON.parse(readFileSync('package.json', 'utf8'));
+  const guides = readdirSync('docs', { recursive: true, encoding: 'utf8' })
+    .map((path) => `docs/${path.replaceAll('\\', '/')}`)
+    .filter((path) => path.endsWith('.md') && !/^docs\/(reference|\.|index)/.test(path));
+  const entries = guides
+    .sort()
+    .map((path) => `- [${/^# (.*)/m.exec(readFileSync(path, 'utf8'))?.[1]}](${path})`);
+  return `# Sluice\n\n> ${description}\n\n## Docs\n\n${entries.join('\n')}\n- [Reference](docs/reference/index.md): every source, tool type and prebuilt\n`;
+}
+
+/** The text of each generated file, by its path. */
+export async function referenceFiles(): Promise<Map<string, string>> {
+  const registry = await Registry.load();
+  const sorted = <Type>(types: ReadonlyMap<string, Type>): Type[] =>
+    [...types].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, type]) => type);
+  const [sources, tools, models] = [
+    sorted(registry.sources),
+    sorted(registry.tools),
+    sorted(registry.embeddingModels),
+  ];
+  const links = (folder: string, names: string[]): string =>
+    names.map((name) => link(folder, name)).join(', ');
+  const index = page(
+    'Reference',
+    '[Common fields](common.md) are those of every tool and source, and of groups, prompts, resources and auth services.',
+    '## Sources',
+    table(
+      ['Source', 'Tested on', 'Read-only is enforced by'],
+      sources.map(({ type, testedOn, readOnlyBy }) => [
+        link('sources', type),
+        prose(testedOn),
+        prose(readOnlyBy),
+      ]),
+    ),
+    '## Embedding models',
+    links(
+      'models',
+      models.map(({ type }) => type),
+    ),
+    '## Prebuilts',
+    links('prebuilts', prebuiltNames()),
+    '## Tool types',
+    links(
+      'tools',
+      tools.map(({ type }) => type),
+    ),
+  );
+  const pages: [string, string][] = [
+    ['index', index],
+    ['common', commonPage()],
+    ...sources.map((source): [string, string] => [`sources/${source.type}`, sourcePage(source, tools)]),
+    ...models.map((model): [string, string] => [`models/${model.type}`, sourcePage(model, [])]),
+    ...tools.map((tool): [string, string] => [`tools/${tool.type}`, toolPage(tool, sources)]),
+    ...prebuiltNames().map((name): [string, string] => [`prebuilts/${name}`, prebuiltPage(name)]),
+  ];
+  return new Map([
+    ...pages.map(([path, text]) => [`docs/reference/${path}.md`, text] as const),
+    ['llms.txt', llmsText()],
+  ]);
+}
