@@ -38,7 +38,7 @@ const WORDS = { t: true, f: false, n: null } as const;
 
 export const markFor = (index: number): string => `${MARK}${index}${MARK}`;
 
-export function treeOf(value: unknown): Tree {
+function treeOf(value: unknown): Tree {
   if (isExactNumber(value)) return new Digits(String(value));
   if (Array.isArray(value)) return value.map(treeOf);
   if (isRecord(value)) return new Members(Object.entries(value).map(([key, item]) => [key, treeOf(item)]));

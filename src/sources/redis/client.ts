@@ -15,7 +15,7 @@ export type Key = Command[number] | undefined;
 type SlotRange = [first: number, last: number, primary: [host: string | null, port: number]];
 
 /** For a quick read of Sluice's own. */
-export function ownRead(cancellation: Cancellation): Request {
+function ownRead(cancellation: Cancellation): Request {
   return { room: OWN_ROOM, writes: false, cancellation, isolation: 'shared' };
 }
 
