@@ -1,6 +1,7 @@
 import type { types as Types } from 'cassandra-driver';
 import { ArgumentError } from '../../core/errors.js';
 import { Decimal, isRecord, JSON_NUMBER, own, stringifyJson } from '../../core/json.js';
+import { scaledJson } from '../../sql/driver-values.js';
 import { instantOf } from '../stores/instant.js';
 import { finiteOrText, shortestFloat32 } from '../stores/rows.js';
 
@@ -142,7 +143,5 @@ export function plainValue(value: unknown, type: CqlType, types: DriverTypes): u
 function decimalOf(bytes: Buffer): Decimal {
   const scale = bytes.readInt32BE(0);
   const unscaled = BigInt.asIntN((bytes.length - 4) * 8, BigInt(`0x0${bytes.toString('hex', 4)}`));
-  if (scale <= 0 || scale > 1000) return new Decimal(scale === 0 ? `${unscaled}` : `${unscaled}e${-scale}`);
-  const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
-  return new Decimal(`${unscaled < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`);
+  return new Decimal(scale < 0 || scale > 1000 ? `${unscaled}e${-scale}` : scaledJson(unscaled, scale));
 }

@@ -1,3 +1,4 @@
+import { isoTimestamp } from '../../sql/driver-values.js';
 import { doubleOf, pairsOf } from '../redis/resp.js';
 import { shortestFloat32 } from '../stores/rows.js';
 
@@ -14,7 +15,6 @@ export interface Names {
 }
 
 const TYPE = { array: 6, edge: 7, node: 8, path: 9, map: 10 };
-const isoOf = (seconds: number): string => new Date(Number(seconds) * 1000).toISOString().slice(0, -5);
 
 const DECODERS: Record<number, (value: never, names: Names) => unknown> = {
   4: (value: unknown) => String(value) === 'true',
@@ -46,9 +46,9 @@ const DECODERS: Record<number, (value: never, names: Names) => unknown> = {
     longitude: doubleOf(longitude),
   }),
   12: (items: string[]) => items.map((item) => shortestFloat32(Math.fround(Number(item)))),
-  13: isoOf,
-  14: (seconds: number) => isoOf(seconds).split('T')[0],
-  15: (seconds: number) => isoOf(seconds).split('T')[1],
+  13: (seconds: number) => isoTimestamp(seconds),
+  14: (seconds: number) => isoTimestamp(seconds).split('T')[0],
+  15: (seconds: number) => isoTimestamp(seconds).split('T')[1],
   16: durationOf,
 };
 

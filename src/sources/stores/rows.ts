@@ -2,6 +2,7 @@ import type { Call } from '../../core/call.js';
 import { stringifyJson } from '../../core/json.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
+import { singleJson } from '../../sql/driver-values.js';
 
 /** A result with one row for each value. */
 export function rowsOf(values: Iterable<unknown>, call: Call): Rows {
@@ -17,9 +18,5 @@ export function finiteOrText(value: number): number | string {
 
 /** The shortest decimal that stands for a 32-bit float: 0.1, not 0.10000000149011612. */
 export function shortestFloat32(value: number): number {
-  for (let digits = 1; digits < 9; digits++) {
-    const shorter = Number(value.toPrecision(digits));
-    if (Math.fround(shorter) === value) return shorter;
-  }
-  return Number(value.toPrecision(9));
+  return Number.isFinite(value) ? Number(singleJson(value)) : value;
 }
