@@ -1,1 +1,17 @@
-export const tools = [];
+import { fixedSqlTool } from '../../sql/fixed-tool.js';
+import { freeFormSqlTool } from '../../sql/free-form-tool.js';
+import { MINDSDB, MYSQL, OCEANBASE, SINGLESTORE, TIDB } from './capability.js';
+import { MYSQL_DIALECT } from './dialect.js';
+import { inspectionTools } from './inspection.js';
+import { listTables } from './list-tables.js';
+
+export { sources } from './source.js';
+
+export const tools = [
+  ...[MYSQL, TIDB, OCEANBASE, SINGLESTORE, MINDSDB].flatMap((needs) => [
+    fixedSqlTool(`${needs.name}-sql`, needs, MYSQL_DIALECT),
+    freeFormSqlTool(`${needs.name}-execute-sql`, needs),
+  ]),
+  listTables,
+  ...inspectionTools,
+];

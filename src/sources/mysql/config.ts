@@ -1,0 +1,54 @@
+import * as v from 'valibot';
+import { type ConfigOf, count, described, port, secret, stringMap, text } from '../../core/fields.js';
+import { DEFAULT_POOL_SIZE } from '../../core/pool.js';
+import { sshField } from '../../core/tunnel.js';
+import { guardFields } from '../../sql/access-fields.js';
+import { sqlSourceFields } from '../../sql/source-fields.js';
+
+const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
+export type SslMode = (typeof SSL_MODES)[number];
+
+/** The values of the `tls` parameter of Go's driver, which Toolbox configs use. */
+export const DRIVER_TLS_MODES: ReadonlyMap<string, SslMode> = new Map([
+  ['true', 'verify-full'],
+  ['false', 'disable'],
+  ['skip-verify', 'require'],
+  ['preferred', 'prefer'],
+]);
+
+/** How Sluice uses a MySQL-compatible database, however it is reached. */
+export const sessionFields = {
+  maxConnections: described(
+    v.optional(count(1, 1000)),
+    `The size of the pool; ${DEFAULT_POOL_SIZE} if unset.`,
+  ),
+  allowHostAccess: guardFields.allowHostAccess,
+  ...sqlSourceFields,
+};
+
+export const driverParameters = described(
+  v.optional(stringMap(), {}),
+  "Parameters of Go's MySQL driver, such as tls, and session variables with their values as SQL.",
+);
+
+/** How a server is reached over TCP or a Unix socket. */
+export const serverFields = {
+  host: described(text(), 'A host name, an address, or the path of a Unix socket.'),
+  port: described(v.optional(port(), 3306), "The server's port."),
+  database: described(v.optional(v.string()), 'The database in which unqualified names are looked up.'),
+  user: described(v.optional(v.string(), ''), 'The login.'),
+  password: described(v.optional(secret(), ''), "The login's password."),
+  queryParams: driverParameters,
+  connectTimeout: described(v.optional(count(1, 3600)), 'Seconds to wait for a connection; 10 if unset.'),
+  ssh: sshField,
+  sslmode: described(
+    v.optional(v.picklist(SSL_MODES)),
+    'As in libpq. If unset: prefer, or allow for a server on this machine, or verify-ca with sslrootcert.',
+  ),
+  sslrootcert: described(v.optional(text()), 'A file of trusted certificates, or "system".'),
+  sslcert: described(v.optional(text()), 'The file of a client certificate.'),
+  sslkey: described(v.optional(text()), "The file of the client certificate's key."),
+};
+
+export type SessionConfig = ConfigOf<typeof sessionFields>;
+export type ServerConfig = ConfigOf<typeof serverFields>;

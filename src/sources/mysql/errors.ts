@@ -1,0 +1,43 @@
+import type { Call } from '../../core/call.js';
+import { ServerError } from '../../core/errors.js';
+import { SqlError, writeRefused } from '../../sql/errors.js';
+
+/** The fields of an error packet. */
+export interface Fault {
+  readonly number: number;
+  readonly state: string;
+  readonly message: string;
+}
+
+const READ_ONLY_TRANSACTION = 1792;
+/** The server is shutting down, or has closed the session. */
+const SESSION_ENDED = new Set([1053, 1927, 4031]);
+/** The statement cannot be prepared, or the server holds too many that are. */
+const NOT_PREPARABLE = new Set([1295, 1461]);
+
+export function parseFault(packet: Buffer, start: number, end: number): Fault {
+  const [, state = 'HY000', message = ''] =
+    /^(?:#(\w{5}))?(.*)$/s.exec(packet.toString('utf8', start + 3, end)) ?? [];
+  return { number: packet.readUInt16LE(start + 1), state, message };
+}
+
+export function endsSession({ number }: Fault): boolean {
+  return SESSION_ENDED.has(number);
+}
+
+export function isNotPreparable({ number }: Fault): boolean {
+  return NOT_PREPARABLE.has(number);
+}
+
+export function faultError(
+  fault: Fault,
+  { access, cancellation }: Pick<Call, 'access' | 'cancellation'>,
+): Error {
+  const { number, state, message } = fault;
+  if (cancellation.reason) return cancellation.reason;
+  if (number === READ_ONLY_TRANSACTION && access === 'read') return writeRefused(message);
+  const text = `Error ${number} (${state}): ${message}`;
+  return endsSession(fault)
+    ? new ServerError(`the database ended the session: ${text}`)
+    : new SqlError(text, String(number));
+}

@@ -1,0 +1,31 @@
+/** How one of the products that speak MySQL's protocol differs from the others. */
+export interface Flavor {
+  /**
+   * What holds a read: the session's read-only mode; the guard and a transaction that is rolled back;
+   * or the guard alone, on a server that has neither transactions nor session settings.
+   */
+  readonly readOnlyBy: 'session' | 'rollback' | 'guard';
+  /** Followed by a connection's id, stops its statement. Undefined where closing it is the only way. */
+  readonly kill: string | undefined;
+  /** Whether a connection's id means something on its own server only. */
+  readonly localIds?: boolean;
+  /** Whether queries without values are prepared too, since only binary rows hold every digit of a FLOAT. */
+  readonly preparesQueries?: boolean;
+  /** Whether the catalogue shows all that a statement can reach: routines, views, triggers, storage engines. */
+  readonly fullCatalogue?: boolean;
+}
+
+export const FLAVORS = {
+  mysql: {
+    readOnlyBy: 'session',
+    kill: 'KILL QUERY',
+    localIds: true,
+    preparesQueries: true,
+    fullCatalogue: true,
+  },
+  // TiDB refuses READ ONLY, or with tidb_enable_noop_functions accepts it and does nothing.
+  tidb: { readOnlyBy: 'rollback', kill: 'KILL TIDB QUERY' },
+  oceanbase: { readOnlyBy: 'session', kill: 'KILL QUERY' },
+  singlestore: { readOnlyBy: 'rollback', kill: 'KILL QUERY', localIds: true },
+  mindsdb: { readOnlyBy: 'guard', kill: undefined },
+} as const satisfies Record<string, Flavor>;

@@ -1,0 +1,125 @@
+import type { Call } from '../../core/call.js';
+import { Refusal, WriteRefused } from '../../core/errors.js';
+import type { SqlStatement } from '../../sql/database.js';
+import { type GuardRules, type TokenGuard, tokenGuard } from '../../sql/token-guard.js';
+import { keyword } from '../../sql/tokens.js';
+import { MYSQL_DIALECT } from './dialect.js';
+import type { Flavor } from './flavor.js';
+import type { Session } from './sign-in.js';
+import { codeTokens, firstWord } from './statement-kinds.js';
+
+const HOST = `OUTFILE, DUMPFILE ', INTO DUMPFILE, load_file, LOAD DATA|XML, SONAME, DATA|INDEX DIRECTORY '|=, sys_exec|sys_eval (,
+  ^INSTALL|UNINSTALL|SHUTDOWN|RESTART|CLONE|IMPORT|BACKUP|RESTORE|BINLOG, ^CHANGE MASTER|REPLICATION, ^CREATE|ALTER SERVER,
+  ENGINE connect|federated|spider, ENGINE = connect|federated|spider, INTO FS|S3|GCS|AZURE|HDFS|KAFKA|STAGE ', INTO LINK ? ',
+  ^PREPARE, EXECUTE IMMEDIATE`;
+const CREDENTIAL_TABLES = 'user|global_priv|password_history|servers|slave_master_info';
+
+const RULES = {
+  reading: 'SELECT WITH VALUES TABLE SHOW EXPLAIN DESCRIBE DESC HELP CHECKSUM',
+  writes: `INSERT|REPLACE !(, UPDATE|DELETE|ALTER|INTO, FOR SHARE, LOCK IN, NEXT VALUE FOR, . nextval,
+    nextval|setval|get_lock|service_get_read_locks|service_get_write_locks (`,
+  // Host access is here too, so that allowHostAccess opens nothing to a read.
+  privileged: `${HOST}, mysql . ${CREDENTIAL_TABLES}, ^SHOW CREATE USER,
+    keyring_*|audit_log_*|group_replication_*|asynchronous_connection_*|version_tokens_*|spider_* (`,
+  host: HOST,
+  executableComment: /^\/\*[MT]?!/,
+} satisfies GuardRules;
+
+const SETTINGS_GUARD = tokenGuard(MYSQL_DIALECT, { ...RULES, host: 'global|persist|persist_only' });
+const GUARD = tokenGuard(MYSQL_DIALECT, RULES);
+/** For a source whose own database is the one that holds the accounts. */
+const SYSTEM_DATABASE_GUARD = tokenGuard(MYSQL_DIALECT, {
+  ...RULES,
+  privileged: `${RULES.privileged}, ${CREDENTIAL_TABLES} !(`,
+});
+
+/** What a query can do to its session, or cannot do in read-only mode. */
+export const findSideEffect = GUARD.finder(
+  `${RULES.writes}, last_insert_id|found_rows|row_count|lastval (, SQL_CALC_FOUND_ROWS, PREVIOUS VALUE`,
+);
+
+export class Guard {
+  readonly #tokens: TokenGuard;
+
+  constructor(
+    private readonly flavor: Flavor,
+    database: string | undefined,
+    private readonly allowHostAccess: boolean | undefined,
+  ) {
+    this.#tokens = database?.toLowerCase() === 'mysql' ? SYSTEM_DATABASE_GUARD : GUARD;
+  }
+
+  check(statement: SqlStatement, call: Pick<Call, 'access'>): SqlStatement {
+    const { text } = statement;
+    if (firstWord(text) === 'SET') SETTINGS_GUARD.guard(statement, call, this.allowHostAccess);
+    if (/\.\d*e(?![+-]?\d)/i.test(text)) refuseBrokenExponent(text);
+    return this.#tokens.guard(statement, call, this.allowHostAccess);
+  }
+
+  /** Holds any author's statement to reading, on a server that cannot. */
+  requireRead(text: string): void {
+    if (this.flavor.readOnlyBy === 'session') return;
+    this.#tokens.requireRead(text);
+    if (this.flavor.readOnlyBy === 'guard' && hasNativeQuery(text))
+      throw new WriteRefused('the statement hands a native query to another database, and that may write');
+  }
+}
+
+/** Some versions drop `1.e` as if it were white space, which would part the words that the guard looks for. */
+function refuseBrokenExponent(text: string): void {
+  const tokens = codeTokens(text);
+  const broken = tokens.find(
+    ({ kind, text, end }, index) =>
+      kind === 'number' &&
+      text.includes('.') &&
+      tokens[index + 1]?.start === end &&
+      keyword(tokens[index + 1]) === 'E',
+  );
+  if (broken) throw new Refusal(`the number ${broken.text}e has no exponent.`);
+}
+
+/** MindsDB passes on, unread, what stands in `FROM integration (…)`. */
+function hasNativeQuery(text: string): boolean {
+  const tokens = codeTokens(text);
+  const clauses = [''];
+  return tokens.some((token, index) => {
+    const word = keyword(token);
+    const depth = clauses.length - 1;
+    if (word === ')' && depth > 0) clauses.pop();
+    else if (/^(SELECT|WHERE|GROUP|HAVING|ORDER|LIMIT)$/.test(word)) clauses[depth] = word;
+    // The FROM in EXTRACT(… FROM …) follows no SELECT.
+    else if (word === 'FROM' && clauses[depth] === 'SELECT') clauses[depth] = word;
+    if (word !== '(') return false;
+    let name = index - 1;
+    while (keyword(tokens[name - 1]) === '.') name -= 2;
+    const opensTable = (at: number): boolean =>
+      clauses[depth] === 'FROM' && /^(FROM|JOIN|,|\()$/.test(keyword(tokens[at]));
+    clauses.push(opensTable(index - 1) ? 'FROM' : '');
+    return !opensTable(index - 1) && opensTable(name - 1) && keyword(tokens[name]) !== 'SELECT';
+  });
+}
+
+/** The rules that depend on the server: how its sql_mode reads quotes, and what it shows of passwords. */
+export function checkForSession(
+  { text, author }: SqlStatement,
+  { sqlModes, isMariadb }: Session,
+  { access }: Pick<Call, 'access'>,
+): void {
+  if (author === 'operator') return;
+  const misread = (mode: string, what: string): Refusal =>
+    new Refusal(`${what} is refused, because the server's sql_mode has ${mode}.`);
+  if (text.includes('\\')) {
+    if (sqlModes.includes('NO_BACKSLASH_ESCAPES')) throw misread('NO_BACKSLASH_ESCAPES', 'a backslash');
+    if (sqlModes.includes('ANSI_QUOTES') && codeTokens(text).some((token) => /^".*\\/s.test(token.text)))
+      throw misread('ANSI_QUOTES', 'a backslash between double quotes');
+  }
+  if (sqlModes.includes('MSSQL') && codeTokens(text).some((token) => token.text === '['))
+    throw misread('MSSQL', 'a name in square brackets');
+  if (
+    isMariadb &&
+    access === 'read' &&
+    firstWord(text) === 'SHOW' &&
+    keyword(codeTokens(text)[1]) === 'GRANTS'
+  )
+    throw new WriteRefused('SHOW GRANTS gives password hashes on MariaDB, which counts as a write');
+}

@@ -1,0 +1,113 @@
+import { EXPANSION, NULL, put } from '../../core/escaped-bytes.js';
+import type { RowShape } from '../../core/result.js';
+import { RowLayout, type RowWriter } from '../../core/row-writer.js';
+import { parseColumn } from './columns.js';
+import { type CellCodec, codecFor } from './encoders.js';
+import { integerSize, readInteger } from './packet-stream.js';
+import type { Session } from './sign-in.js';
+
+/** How the rows of one result are copied. */
+export interface RowPlan {
+  readonly definitions: readonly Buffer[];
+  readonly shape: RowShape;
+  readonly layout: RowLayout;
+  readonly codecs: readonly CellCodec[];
+}
+
+export interface Prepared {
+  readonly id: number;
+  readonly parameters: number;
+  /** That of its last result, which nearly always fits the next. */
+  plan?: RowPlan;
+}
+
+const TEXT_NULL = 0xfb;
+/** A zero date takes one byte, and its text about thirty. */
+const ZERO_DATE_BYTES = 32;
+/** A cell's length and a binary number can each take this much more than their JSON. */
+const CELL_SLACK = 12;
+
+/** Copies row packets into a RowWriter, with no row objects between. */
+export class RowReader {
+  /** Whether a procedure's results differ in their columns. */
+  mixed = false;
+  #plan: RowPlan | undefined;
+  #definitions: Buffer[] = [];
+
+  constructor(
+    readonly writer: RowWriter,
+    private readonly session: Session,
+    /** Undefined for the text rows of a statement that was not prepared. */
+    private readonly prepared: Prepared | undefined,
+  ) {}
+
+  addColumn(packet: Buffer, start: number, end: number): void {
+    const known = this.prepared?.plan?.definitions[this.#definitions.length];
+    this.#definitions.push(
+      known && holds(packet, start, end, known) ? known : Buffer.from(packet.subarray(start, end)),
+    );
+  }
+
+  startRows(): void {
+    const definitions = this.#definitions;
+    this.#definitions = [];
+    const last = this.prepared?.plan;
+    const fits =
+      last?.shape === this.writer.shape &&
+      last.definitions.length === definitions.length &&
+      definitions.every((definition, index) => definition === last.definitions[index]);
+    const plan = fits ? last : this.#makePlan(definitions);
+    if (this.prepared) this.prepared.plan = plan;
+    if (this.#plan) this.mixed ||= this.#plan.layout.columns.join('\0') !== plan.layout.columns.join('\0');
+    this.#plan = plan;
+    this.writer.layout ??= plan.layout;
+  }
+
+  /** Whether a row of this length on the wire could fit, judged before any of it is buffered. */
+  admits(length: number): boolean {
+    return this.writer.admits((length - CELL_SLACK * (this.#plan as RowPlan).codecs.length) >> 1);
+  }
+
+  read(packet: Buffer, start: number, end: number): void {
+    const { codecs, layout } = this.#plan as RowPlan;
+    const binary = this.prepared !== undefined;
+    let to = this.writer.reserve(
+      (end - start) * EXPANSION + layout.overhead + codecs.length * ZERO_DATE_BYTES,
+    );
+    const target = this.writer.buffer;
+    // A binary row starts with a zero byte and a bitmap of its NULLs, whose first two bits are unused.
+    let from = binary ? start + 1 + ((codecs.length + 9) >> 3) : start;
+    for (let column = 0; column < codecs.length; column++) {
+      to = put(layout.prefixBytes[column] as Buffer, target, to);
+      const bit = column + 2;
+      if (
+        binary ? (packet[start + 1 + (bit >> 3)] as number) & (1 << (bit & 7)) : packet[from] === TEXT_NULL
+      ) {
+        to = put(NULL, target, to);
+        if (!binary) from++;
+        continue;
+      }
+      const { width, encode } = codecs[column] as CellCodec;
+      const length = width || readInteger(packet, from);
+      if (width === 0) from += integerSize(packet[from] as number);
+      to = encode(packet, from, from + length, target, to);
+      from += length;
+    }
+    this.writer.commit(put(layout.suffixBytes, target, to));
+  }
+
+  #makePlan(definitions: readonly Buffer[]): RowPlan {
+    const { extendedMetadata, utcOffset } = this.session;
+    const { shape } = this.writer;
+    const columns = definitions.map((definition) => parseColumn(definition, extendedMetadata));
+    const codecs = columns.map((column) => codecFor(column, this.prepared !== undefined, utcOffset));
+    const names = columns.map(({ name }) => name);
+    return { definitions, shape, layout: RowLayout.of(names, shape), codecs };
+  }
+}
+
+function holds(packet: Buffer, start: number, end: number, bytes: Buffer): boolean {
+  if (end - start !== bytes.length) return false;
+  for (let index = 0; index < bytes.length; index++) if (packet[start + index] !== bytes[index]) return false;
+  return true;
+}

@@ -1,0 +1,117 @@
+import type { Call } from '../../../core/call.js';
+import { ArgumentError } from '../../../core/errors.js';
+import { rowValues } from '../../../core/result.js';
+import type { TableName } from '../../../sql/concealment.js';
+import type { SqlStatement } from '../../../sql/database.js';
+import { runSql } from '../../../sql/run.js';
+import { type CatalogueRow, catalogueRows, introspectWith } from '../../../sql/schema/catalogue.js';
+import type { Introspection, LoginReview, Plan } from '../../../sql/schema/model.js';
+import { unquoted } from '../../../sql/tokens.js';
+import type { MysqlDatabase } from '../database.js';
+import { namedQuery } from '../named-query.js';
+import { codeTokens } from '../statement-kinds.js';
+import columns from './columns.sql';
+import details from './details.sql';
+import indexes from './indexes.sql';
+import keys from './keys.sql';
+import privileges from './privileges.sql';
+import routines from './routines.sql';
+import tables from './tables.sql';
+
+/** The reserved words that are likely to be met as names. */
+const RESERVED = new Set(
+  `add all and as asc before between both by call cascade case change character check column condition constraint
+   create cross current_date current_time current_user cursor database dec decimal default delete desc describe
+   distinct div double drop each else empty exists exit explain false fetch float for force foreign from function
+   generated get grant group groups having if ignore in index inner insert int integer interval into is join key
+   keys kill lag lead leading leave left library like limit lines load lock long loop manual match mod natural not
+   null of on option or order out outer over parallel partition precision primary procedure purge qualify range
+   rank read reads real references release rename repeat replace require restrict return right row row_number rows
+   schema select set show signal sql ssl system table then to trigger true union unique unlock update usage use
+   using values virtual when where while window with write`.split(/\s+/),
+);
+
+const POWERS: readonly (readonly [privileges: RegExp, power: string])[] = [
+  [/^(SUPER|SYSTEM_VARIABLES_ADMIN|SHUTDOWN)$/, 'is a superuser'],
+  [/^FILE$/, "can read and write the server's files"],
+  [/^CREATE USER$/, 'can create logins'],
+  [/^(CREATE|ALTER|DROP)$/, 'can create, alter or drop tables'],
+  [/^(INSERT|UPDATE|DELETE)$/, 'can change rows'],
+];
+
+const spell = (name: string): string =>
+  /^[a-z_]\w*$/i.test(name) && !RESERVED.has(name.toLowerCase()) ? name : `\`${name.replaceAll('`', '``')}\``;
+
+export function introspect(database: MysqlDatabase): Introspection {
+  const { fullCatalogue, readOnlyBy } = database.flavor;
+  // MindsDB's catalogue has tables and columns alone.
+  const hasKeys = readOnlyBy !== 'guard';
+  return {
+    ...introspectWith(database, {
+      tables: namedQuery(tables).text,
+      columns: namedQuery(columns).text,
+      ...(hasKeys && { keys: namedQuery(keys).text, indexes }),
+      ...(fullCatalogue && { routines: namedQuery(routines).text }),
+      details: (table, call) => readColumnDetails(database, table, call),
+    }),
+    spell,
+    unknownName: [/Table '(?<table>.+)' doesn't exist/, /Unknown column '(?<column>.+?)' in '/],
+    explain: (statement, call, { analyze }) => explain(database, statement, call, analyze),
+    ...(fullCatalogue && {
+      // Compiling writes nothing, but read-only mode refuses even that for a statement that would.
+      checkStatement: (statement, call) => database.compile(statement, { ...call, access: 'write' }),
+      reviewLogin: (call) => reviewLogin(database, call),
+    }),
+  };
+}
+
+async function readColumnDetails(
+  database: MysqlDatabase,
+  table: TableName,
+  call: Call,
+): Promise<CatalogueRow[]> {
+  const rows = await catalogueRows(database, details, [table.schema, table.name], call);
+  return rows.map((row) => {
+    const type = String(row.column_type);
+    const labels = type.startsWith('enum(') ? codeTokens(type).filter(({ kind }) => kind === 'string') : [];
+    return { ...row, allowed_values: labels.map(unquoted) };
+  });
+}
+
+async function explain(
+  database: MysqlDatabase,
+  statement: SqlStatement,
+  call: Call,
+  analyze: boolean,
+): Promise<Plan> {
+  if (codeTokens(statement.text).some(({ kind }) => kind === 'placeholder'))
+    throw new ArgumentError('this engine plans a query for its values, so write one in place of each ?');
+  const mariadb = await database.isMariadb();
+  const tree = database.flavor.fullCatalogue && !mariadb;
+  const text = `${analyze ? 'EXPLAIN ANALYZE' : tree ? 'EXPLAIN FORMAT=TREE' : 'EXPLAIN'} ${statement.text}`;
+  const planning = { ...call, shape: 'array' } as const;
+  // MariaDB says ANALYZE alone, which the guard knows as the command that rewrites statistics.
+  const rows = await (analyze && mariadb
+    ? database.execute(
+        { ...statement, text: `ANALYZE (${database.guard(statement, call).text}\n)` },
+        planning,
+      )
+    : runSql(database, [{ ...statement, text }], planning));
+  const lines = rowValues<unknown[]>(rows).map((cells) => cells.map((cell) => cell ?? '').join(' | '));
+  const heading = rows.columns?.length === 1 ? [] : [rows.columns?.join(' | ')];
+  const cut = rows.truncated ? [`The plan was cut at ${rows.truncated.limit}.`] : [];
+  return { summary: cut, text: [...heading, ...lines].join('\n').trimEnd() };
+}
+
+async function reviewLogin(database: MysqlDatabase, call: Call): Promise<LoginReview> {
+  const held = await catalogueRows(database, privileges, [], call);
+  const own = held[0]?.own_database;
+  return {
+    login: String(held[0]?.login ?? ''),
+    powers: POWERS.filter(([names]) => held.some(({ privilege }) => names.test(String(privilege)))).map(
+      ([, power]) => power,
+    ),
+    narrowLoginSql: `CREATE USER sluice_reader IDENTIFIED BY '<a password>';
+GRANT SELECT, SHOW VIEW ON ${own ? spell(String(own)) : '<database>'}.* TO sluice_reader;`,
+  };
+}

@@ -1,0 +1,133 @@
+import { once } from 'node:events';
+import type { Duplex } from 'node:stream';
+import mysql, { type SslOptions } from 'mysql2';
+import { messageOf, ServerError } from '../../core/errors.js';
+import type { MysqlEndpoint } from './endpoint.js';
+import type { Flavor } from './flavor.js';
+
+/** A session that `mysql2` has opened and handed over. */
+export interface Session {
+  readonly stream: Duplex;
+  readonly id: number;
+  /** Tells the servers behind one address apart. */
+  readonly server: string;
+  /** Restores the session's settings after a reset. */
+  readonly setup: string | undefined;
+  readonly sqlModes: readonly string[];
+  /** Minutes east of UTC; undefined in a zone whose offset can change. */
+  readonly utcOffset: number | undefined;
+  readonly isMariadb: boolean;
+  /** Whether column definitions carry MariaDB's extra type information. */
+  readonly extendedMetadata: boolean;
+}
+
+/** The private parts of a `mysql2` connection that we use. */
+interface ConnectionInternals {
+  stream: Duplex;
+  _isMariaDB: boolean;
+  _mariadbExtendedMetadata: boolean;
+}
+
+/** Each changes the packets that follow, or lets the server ask for our files. */
+const FLAGS = [
+  '-LOCAL_FILES',
+  '-SESSION_TRACK',
+  '-CLIENT_QUERY_ATTRIBUTES',
+  '-IGNORE_SPACE',
+  'PS_MULTI_RESULTS',
+];
+/** An account that requires TLS is denied like one with a wrong password. */
+const TRY_OTHER_TRANSPORT = /^(HANDSHAKE_|ER_SECURE_TRANSPORT_REQUIRED|ER_ACCESS_DENIED_ERROR)/;
+const FACTS = 'SELECT @@hostname, @@port, @@sql_mode, @@time_zone, @@system_time_zone';
+
+export async function signIn(endpoint: MysqlEndpoint, flavor: Flavor): Promise<Session> {
+  const signal = AbortSignal.timeout(endpoint.connectTimeout);
+  const failures = new Set<string>();
+  try {
+    for (const ssl of endpoint.tls()) {
+      const password = await endpoint.password();
+      const stream = await endpoint.dial(signal);
+      const abort = (): void => void stream.destroy();
+      signal.addEventListener('abort', abort);
+      try {
+        return await openSession(endpoint, flavor, stream, password, ssl);
+      } catch (error) {
+        stream.destroy();
+        const { code = '' } = error as NodeJS.ErrnoException;
+        if (failures.size === 0 || code !== 'HANDSHAKE_NO_SSL_SUPPORT') failures.add(messageOf(error));
+        if (!TRY_OTHER_TRANSPORT.test(code) || (ssl && code.startsWith('ER_'))) break;
+      } finally {
+        signal.removeEventListener('abort', abort);
+      }
+    }
+  } catch (error) {
+    failures.add(messageOf(error));
+  }
+  const cause = signal.aborted
+    ? `no answer within ${endpoint.connectTimeout / 1000}s`
+    : [...failures].join('; ');
+  throw new ServerError(`unable to connect to source "${endpoint.sourceName}": ${cause}`);
+}
+
+async function openSession(
+  { host, user, database, cleartextPassword, programName, settings }: MysqlEndpoint,
+  flavor: Flavor,
+  stream: Duplex,
+  password: string,
+  ssl: SslOptions | false,
+): Promise<Session> {
+  const connection = mysql.createConnection({
+    host,
+    user,
+    password,
+    ...(database && { database }),
+    ...(ssl && { ssl }),
+    // Node checks a certificate against this when the host is an address, which has no server name.
+    stream: Object.assign(stream, { _host: host }),
+    flags: FLAGS,
+    charset: 'utf8mb4_general_ci',
+    connectTimeout: 0,
+    connectAttributes: { program_name: programName },
+    enableCleartextPlugin: cleartextPassword,
+    // It is asked for only without TLS, in modes that do not verify the server anyway.
+    allowPublicKeyRetrieval: true,
+  });
+  // Once we read the stream, we also see its failures.
+  connection.on('error', () => {});
+  await once(connection, 'connect');
+
+  const facts = flavor.readOnlyBy === 'guard' ? NO_FACTS : await settle(connection, settings);
+  const internals = connection as unknown as ConnectionInternals;
+  return {
+    ...facts,
+    stream: internals.stream.removeAllListeners('data'),
+    id: connection.threadId,
+    isMariadb: internals._isMariaDB,
+    extendedMetadata: internals._mariadbExtendedMetadata,
+  };
+}
+
+type Facts = Pick<Session, 'server' | 'setup' | 'sqlModes' | 'utcOffset'>;
+
+const NO_FACTS: Facts = { server: '', setup: undefined, sqlModes: [], utcOffset: undefined };
+
+async function settle(connection: mysql.Connection, settings: MysqlEndpoint['settings']): Promise<Facts> {
+  const assignments = Object.entries({ ...settings, autocommit: '1' }).map((pair) => pair.join(' = '));
+  const setup = `SET NAMES utf8mb4, ${assignments.join(', ')}`;
+  await connection.promise().query(setup);
+  const [rows] = await connection.promise().query({ sql: FACTS, rowsAsArray: true });
+  const [hostname, port, modes = '', zone = '', systemZone = ''] = (rows as string[][])[0] ?? [];
+  return {
+    server: `${hostname}:${port}`,
+    // A reset takes the global values, which may have changed since, and skips init_connect.
+    setup: `${setup}, sql_mode = ${mysql.escape(modes)}, time_zone = ${mysql.escape(zone)}`,
+    sqlModes: modes.split(','),
+    utcOffset: fixedOffset(zone === 'SYSTEM' ? systemZone : zone),
+  };
+}
+
+function fixedOffset(zone: string): number | undefined {
+  if (/^(Etc\/)?UTC$/i.test(zone)) return 0;
+  const [, sign, hours, minutes] = /^([+-])(\d\d?):(\d\d)$/.exec(zone) ?? [];
+  return sign ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) : undefined;
+}

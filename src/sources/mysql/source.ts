@@ -1,0 +1,144 @@
+import * as v from 'valibot';
+import { parseDsn } from '../../core/dsn.js';
+import { type ConfigOf, described, type Fields, port } from '../../core/fields.js';
+import { type Capability, defineSource, type SourceType } from '../../core/source.js';
+import { suggest } from '../../core/spelling.js';
+import { SQL } from '../../sql/database.js';
+import { MINDSDB, MYSQL, MYSQL_SERVER, OCEANBASE, SINGLESTORE, TIDB } from './capability.js';
+import {
+  DRIVER_TLS_MODES,
+  driverParameters,
+  type ServerConfig,
+  serverFields,
+  sessionFields,
+} from './config.js';
+import { FLAVORS } from './flavor.js';
+
+interface Product<F extends Fields> {
+  readonly type: keyof typeof FLAVORS;
+  readonly summary: string;
+  readonly testedOn?: string;
+  readonly provides: readonly Capability<unknown>[];
+  readonly defaultPort: number;
+  readonly schemes?: readonly string[];
+  /** Fields that this product alone has in Toolbox, and what they mean in the common ones. */
+  readonly fields?: F;
+  readonly translate?: (config: ConfigOf<F> & ServerConfig) => Partial<ServerConfig>;
+}
+
+const READ_ONLY_BY = {
+  session: "The server's read-only transaction mode, and a guard on the statement's tokens.",
+  rollback: "A guard on the statement's tokens, and a transaction that is always rolled back.",
+  guard: "Only a guard on the statement's tokens.",
+};
+
+/** The `ssl-mode` of MySQL's own clients. */
+const CLIENT_SSL_MODES: Readonly<Record<string, string>> = {
+  DISABLED: 'disable',
+  PREFERRED: 'prefer',
+  REQUIRED: 'require',
+  VERIFY_CA: 'verify-ca',
+  VERIFY_IDENTITY: 'verify-full',
+};
+
+function fromDsn(dsn: string): Record<string, unknown> {
+  const { host = 'localhost', port, user, password, path: database, query } = parseDsn(dsn);
+  const { socket, sslmode, 'ssl-mode': clientMode, sslrootcert, sslcert, sslkey, ...queryParams } = query;
+  const mode = sslmode ?? (clientMode && (CLIENT_SSL_MODES[clientMode.toUpperCase()] ?? clientMode));
+  return {
+    host: socket ?? host,
+    port,
+    user,
+    password,
+    database,
+    sslmode: mode,
+    sslrootcert,
+    sslcert,
+    sslkey,
+    queryParams,
+  };
+}
+
+function product<F extends Fields>(definition: Product<F>): SourceType {
+  const { type, summary, testedOn, provides, defaultPort, schemes = [type], fields, translate } = definition;
+  const flavor = FLAVORS[type];
+  const inCommonFields = <Config extends ServerConfig>(config: Config): Config => ({
+    ...config,
+    ...translate?.(config as unknown as ConfigOf<F> & ServerConfig),
+  });
+  return defineSource({
+    type,
+    summary,
+    testedOn: testedOn ?? 'MySQL as a stand-in, for the wire protocol only; never on the real engine.',
+    readOnlyBy: READ_ONLY_BY[flavor.readOnlyBy],
+    provides: [...provides, SQL],
+    config: {
+      ...serverFields,
+      port: described(v.optional(port(), defaultPort), "The server's port."),
+      ...sessionFields,
+      ...(fields as object),
+    },
+    check(config, report) {
+      const { tls } = inCommonFields(config).queryParams;
+      if (tls === undefined || DRIVER_TLS_MODES.has(tls)) return;
+      report.error(
+        `tls cannot be "${tls}"${suggest(tls, [...DRIVER_TLS_MODES.keys()])}`,
+        'queryParams',
+        'tls',
+      );
+    },
+    dsn: { schemes, toConfig: fromDsn },
+    async open(config, context) {
+      const [{ MysqlDatabase }, { serverEndpoint }] = await Promise.all([
+        import('./database.js'),
+        import('./endpoint.js'),
+      ]);
+      return new MysqlDatabase(serverEndpoint(inCommonFields(config), context), config, flavor, context.log);
+    },
+  });
+}
+
+export const sources = [
+  product({
+    type: 'mysql',
+    summary: 'A MySQL or MariaDB server.',
+    testedOn: 'MySQL 9 and MariaDB 10.11.',
+    provides: [MYSQL, MYSQL_SERVER],
+    defaultPort: 3306,
+    schemes: ['mysql', 'mariadb'],
+  }),
+  product({
+    type: 'tidb',
+    summary: 'A TiDB cluster.',
+    provides: [TIDB],
+    defaultPort: 4000,
+    fields: {
+      ssl: described(v.optional(v.boolean()), 'Short for sslmode: verify-full. Always on for TiDB Cloud.'),
+    },
+    translate: ({ ssl, host, sslmode }) => ({
+      sslmode: sslmode ?? (ssl || host.endsWith('.tidbcloud.com') ? 'verify-full' : undefined),
+    }),
+  }),
+  product({
+    type: 'oceanbase',
+    summary: 'An OceanBase tenant in MySQL mode.',
+    provides: [OCEANBASE],
+    defaultPort: 2881,
+  }),
+  product({
+    type: 'singlestore',
+    summary: 'A SingleStore cluster.',
+    provides: [SINGLESTORE],
+    defaultPort: 3306,
+    fields: { connectionParams: driverParameters },
+    translate: ({ connectionParams, queryParams }) => ({
+      queryParams: { ...connectionParams, ...queryParams },
+    }),
+  }),
+  product({
+    type: 'mindsdb',
+    summary: 'A MindsDB server, through its MySQL interface.',
+    provides: [MINDSDB, MYSQL],
+    defaultPort: 47335,
+  }),
+];

@@ -1,0 +1,53 @@
+import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../sql/tokens.js';
+import { MYSQL_DIALECT } from './dialect.js';
+
+/** Never returned to, so the time is linear. */
+const LEADING = /[\s(]+|\/\*[\s\S]*?\*\/|(?:#|--)[^\n]*/y;
+const WORD = /\w*/y;
+
+export function firstWord(text: string): string {
+  WORD.lastIndex = 0;
+  for (LEADING.lastIndex = 0; LEADING.test(text); ) WORD.lastIndex = LEADING.lastIndex;
+  return (WORD.exec(text)?.[0] ?? '').toUpperCase();
+}
+
+export const codeTokens = (text: string): Token[] => withoutComments(tokenize(text, MYSQL_DIALECT));
+
+export function isQuery(text: string): boolean {
+  return /^(SELECT|WITH|TABLE|VALUES)$/.test(firstWord(text));
+}
+
+export function changesRows(text: string): boolean {
+  return /^(INSERT|REPLACE|UPDATE|DELETE)$/.test(firstWord(text));
+}
+
+/** A reset keeps the current database and role, which these can change. */
+export function outlivesReset(text: string): boolean {
+  return /^(USE|SET|EXECUTE|BEGIN|DROP|)$/.test(firstWord(text));
+}
+
+/** Whether the server would commit the open transaction in order to run this. */
+export function commitsImplicitly(text: string): boolean {
+  if (isQuery(text) || changesRows(text)) return false;
+  const opening = codeTokens(text).slice(0, 2).map(keyword).join(' ');
+  return (
+    opening === 'SET PASSWORD' ||
+    !/^((CALL|DO|SET|USE|SHOW|EXPLAIN|DESC|DESCRIBE|SAVEPOINT|RELEASE|ROLLBACK)\b|(CREATE|DROP) TEMPORARY)/.test(
+      opening,
+    )
+  );
+}
+
+/** Every word and quoted name, as a list for FIND_IN_SET. Undefined if one cannot stand in such a list. */
+export function nameList(text: string): string | undefined {
+  const tokens = codeTokens(text);
+  const names = tokens.flatMap((token, index) => {
+    if (token.kind === 'name') return unquoted(token);
+    const before = tokens[index - 1];
+    // A name may start with digits, which lex as a number.
+    const digits =
+      before?.kind === 'number' && before.end === token.start ? before.text.replace(/.*\./, '') : '';
+    return token.kind === 'word' || token.kind === 'number' ? [token.text, digits + token.text] : [];
+  });
+  return names.some((name) => name.includes(',')) ? undefined : [...new Set(names)].join(',').toLowerCase();
+}

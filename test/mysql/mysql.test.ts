@@ -1,0 +1,120 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { findMysql, startMysql } from '../support/mysql.js';
+import { configOf, runSluice, startSluice } from '../support/sluice.js';
+import { engineTests, mysqlSuite } from './engine-tests.js';
+
+const available = Boolean(findMysql());
+let server;
+beforeAll(async () => {
+  if (available) server = await startMysql();
+});
+afterAll(() => server?.stop());
+
+mysqlSuite('MySQL', available, () => server);
+engineTests('MySQL', available, () => server);
+mysqlSuite('singlestore, with MySQL standing in', available, () => server, 'singlestore');
+
+describe.skipIf(!available)('MySQL connections', () => {
+  /** The answer to a query, or the error, from a source with each set of fields. */
+  async function answers(sql, variants) {
+    const entries = Object.entries(variants);
+    await using app = await startSluice({
+      sources: Object.fromEntries(entries.map(([name, fields]) => [name, { ...server.source, ...fields }])),
+      tools: Object.fromEntries(entries.map(([name]) => [name, { kind: 'sql-execute', source: name }])),
+    });
+    const answer = (name) =>
+      app.call(name, { sql }).then(
+        ([row]) => Object.values(row).at(-1),
+        (error) => error.message,
+      );
+    return Object.fromEntries(await Promise.all(entries.map(async ([name]) => [name, await answer(name)])));
+  }
+
+  test('TLS follows sslmode and the tls parameter, and a login that insists is reached', async () => {
+    await server.query("CREATE USER strict IDENTIFIED BY 'pw' REQUIRE SSL; GRANT SELECT ON shop.* TO strict");
+    const sslrootcert = join(server.folder, 'data/ca.pem');
+    const encrypted = expect.stringMatching(/^TLSv/);
+    expect(
+      await answers("SHOW STATUS LIKE 'Ssl_version'", {
+        local: {},
+        socket: { host: server.socket },
+        insists: { user: 'strict', password: 'pw' },
+        required: { sslmode: 'require' },
+        skip: { queryParams: { tls: 'skip-verify', parseTime: 'true' } },
+        untrusted: { queryParams: { tls: 'true' } },
+        trusted: { sslrootcert },
+        misnamed: { sslrootcert, sslmode: 'verify-full' },
+        tidb: { kind: 'tidb', ssl: true },
+      }),
+    ).toEqual({
+      local: '',
+      socket: '',
+      insists: encrypted,
+      required: encrypted,
+      skip: encrypted,
+      untrusted: expect.stringContaining('self-signed'),
+      trusted: encrypted,
+      misnamed: expect.stringContaining('IP: 127.0.0.1 is not in the cert'),
+      tidb: expect.stringContaining('self-signed'),
+    });
+  });
+
+  test('without a read-only mode, what a query writes is rolled back', async () => {
+    await server.query(`CREATE TABLE marks (n INT);
+      CREATE FUNCTION mark() RETURNS INT DETERMINISTIC BEGIN INSERT INTO marks VALUES (1); RETURN 1; END`);
+    const kinds = {
+      tidb: { kind: 'tidb' },
+      singlestore: { kind: 'singlestore' },
+      oceanbase: { kind: 'oceanbase' },
+    };
+    expect(await answers('SELECT mark()', kinds)).toEqual({
+      tidb: 1,
+      singlestore: 1,
+      oceanbase: expect.stringContaining('writeMode'),
+    });
+    expect(await server.query('SELECT * FROM marks')).toEqual([]);
+  });
+
+  test("MindsDB's native queries count as writes, and functions do not", async () => {
+    await using app = await startSluice(
+      configOf({ ...server.source, kind: 'mindsdb' }, { read: { kind: 'mindsdb-execute-sql' } }),
+    );
+    for (const from of [
+      'pg (DROP TABLE t)',
+      'bins, mongo (db.t.drop())',
+      '(SELECT * FROM bins JOIN `pg` (VACUUM)) x',
+    ])
+      await expect(app.call('read', { sql: `SELECT * FROM ${from}` })).rejects.toThrow('native query');
+    const sql =
+      "SELECT 1 AS a, EXTRACT(YEAR FROM DATE('2031-01-01')) AS b FROM (SELECT MAX(id), MIN(id) FROM bins) x";
+    expect(await app.call('read', { sql })).toEqual([{ a: 1, b: 2031 }]);
+  });
+
+  test.for([
+    [
+      'oceanbase',
+      'list_tables',
+      { table_names: 'tally, nothing' },
+      { object_name: 'tally', column_name: 'n' },
+    ],
+    ['singlestore', 'list_tables', { table_names: 'tally' }, { object_name: 'tally', data_type: 'int' }],
+    [
+      'mindsdb',
+      'parameterized_sql',
+      { table_name: 'shop.bins', condition_column: 'label', value: 'k2', limit: 5 },
+      { id: 2 },
+    ],
+  ])('the %s prebuilt works, with MySQL standing in', async ([name, tool, args, row]) => {
+    const fields = Object.entries({ ...server.login, pass: server.login.password });
+    const env = Object.fromEntries(fields.map(([key, value]) => [`${name}_${key}`.toUpperCase(), value]));
+    await using app = await startSluice(undefined, { args: ['--prebuilt', name], env });
+    expect(await app.call(tool, args)).toMatchObject([row]);
+  });
+
+  test('mask is a config error', async () => {
+    const files = { 'c.yaml': { sources: { db: { ...server.source, mask: ['bins.label'] } } } };
+    const { status, stdout, stderr } = await runSluice(['check', '--config', 'c.yaml'], { files });
+    expect([status, stdout + stderr]).toEqual([1, expect.stringContaining('mask')]);
+  });
+});

@@ -1,0 +1,13 @@
+import { afterAll, beforeAll } from 'vitest';
+import { engineTests, mysqlSuite } from '../mysql/engine-tests.js';
+import { findMariadb, startMariadb } from '../support/mysql.js';
+
+const available = Boolean(findMariadb());
+let server;
+beforeAll(async () => {
+  if (available) server = await startMariadb({ args: ['--max-allowed-packet=64M'] });
+});
+afterAll(() => server?.stop());
+
+mysqlSuite('MariaDB', available, () => server);
+engineTests('MariaDB', available, () => server);
