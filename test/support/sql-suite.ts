@@ -9,7 +9,7 @@ export interface SqlEngine {
   /** Tool types are `<prefix>-sql` and `<prefix>-execute-sql`. */
   prefix: string;
   /** Gives `source` (a config entry), `query(sql)` on a connection of the test's own, and `stop()`. */
-  start(): Promise<{ source: object; query(sql: string): Promise<object[]>; stop(): Promise<void> }>;
+  start(): Promise<{ source: object; query?(sql: string): Promise<object[]>; stop(): Promise<void> }>;
   /** The placeholder for the nth parameter. */
   mark(position: number): string;
   /** A test that a column is among the items of an array parameter. */
@@ -24,6 +24,10 @@ export interface SqlEngine {
   createBins?: string;
   /** False where several statements cannot be rolled back together. */
   transactions?: boolean;
+  /** False where the engine does not say how many rows an UPDATE changed. */
+  countsChanges?: boolean;
+  /** True where only Sluice's process can open the database, so that the test's own SQL goes through it too. */
+  embedded?: boolean;
   /** True where unquoted names come back in upper case. `series` must still name its column `n`. */
   upperCaseNames?: boolean;
   /** More environment variables for Sluice. */
@@ -54,18 +58,6 @@ export function sqlSuite(engine: SqlEngine) {
 
     beforeAll(async () => {
       server = await engine.start();
-      await server.query(
-        engine.createBins ??
-          'CREATE TABLE bins (id INTEGER PRIMARY KEY, aisle INTEGER, label VARCHAR(200), parcel BIGINT)',
-      );
-      for (const row of [
-        `1, 4, 'k1', ${BIG}`,
-        `2, 4, 'k2', ${BIG - 1n}`,
-        "3, 4, 'k3', NULL",
-        "4, 5, 'k4', 0",
-      ]) {
-        await server.query(`INSERT INTO bins VALUES (${row})`);
-      }
       const tools = {
         by_id: fixed(`SELECT id, label, parcel FROM bins WHERE id = ${mark(1)}`, [
           parameter('id', 'integer'),
@@ -101,6 +93,19 @@ export function sqlSuite(engine: SqlEngine) {
       app = await startSluice(configOf(server.source, tools), {
         env: { TZ: 'America/Denver', ...engine.env },
       });
+      if (engine.embedded) server.query = (sql) => app.call('write', { sql });
+      await server.query(
+        engine.createBins ??
+          'CREATE TABLE bins (id INTEGER PRIMARY KEY, aisle INTEGER, label VARCHAR(200), parcel BIGINT)',
+      );
+      for (const row of [
+        `1, 4, 'k1', ${BIG}`,
+        `2, 4, 'k2', ${BIG - 1n}`,
+        "3, 4, 'k3', NULL",
+        "4, 5, 'k4', 0",
+      ]) {
+        await server.query(`INSERT INTO bins VALUES (${row})`);
+      }
       if (engine.upperCaseNames) {
         const { texts } = app;
         app.texts = async (...call) => (await texts(...call)).map(lowerCaseKeys);
@@ -163,7 +168,7 @@ export function sqlSuite(engine: SqlEngine) {
       );
     });
 
-    test('tells how many rows a write changed', async () => {
+    test.runIf(engine.countsChanges ?? true)('tells how many rows a write changed', async () => {
       expect(await app.call('write', { sql: 'UPDATE bins SET aisle = aisle + 10 WHERE aisle = 4' })).toEqual([
         { rowsAffected: 3 },
       ]);

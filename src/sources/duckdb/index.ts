@@ -1,1 +1,50 @@
-export const tools = [];
+import * as v from 'valibot';
+import { count, described, size, text } from '../../core/fields.js';
+import { loadDriver } from '../../core/package.js';
+import { capability, defineSource } from '../../core/source.js';
+import { SQL, type SqlDatabase } from '../../sql/database.js';
+import { fixedSqlTool } from '../../sql/fixed-tool.js';
+import { freeFormSqlTool } from '../../sql/free-form-tool.js';
+import { sqlSourceFields } from '../../sql/source-fields.js';
+import { DUCKDB_DIALECT } from './dialect.js';
+
+const DUCKDB = capability<SqlDatabase>('duckdb');
+
+const duckdb = defineSource({
+  type: 'duckdb',
+  summary: 'A DuckDB file, or CSV, Parquet and JSON files in named folders.',
+  testedOn: 'DuckDB 2.0, embedded.',
+  readOnlyBy:
+    "A read-only transaction, the engine's own word on the kind of statement, and a guard on its tokens.",
+  provides: [DUCKDB, SQL],
+  config: {
+    database: described(v.optional(text(), ':memory:'), 'A path from the working directory, or :memory:.'),
+    folders: described(v.optional(v.array(text()), []), 'The only folders whose files queries may read.'),
+    timeZone: described(v.optional(text(), 'UTC'), 'The zone in which dates are taken from instants.'),
+    memoryLimit: described(
+      v.optional(size()),
+      "The most memory that queries may use; DuckDB's default if unset.",
+    ),
+    maxConnections: described(v.optional(count(1, 64), 3), 'The most queries that run at once.'),
+    ...sqlSourceFields,
+  },
+  dsn: {
+    schemes: ['duckdb'],
+    toConfig(dsn) {
+      const [, path, query] = /^duckdb:(?:\/\/)?([^?]*)(.*)$/is.exec(dsn) ?? [];
+      return { database: path || undefined, folders: new URLSearchParams(query).getAll('folder') };
+    },
+  },
+  async open(config, context) {
+    const driver = await loadDriver('@duckdb/node-api', () => import('@duckdb/node-api'));
+    const { DuckdbDatabase } = await import('./database.js');
+    return new DuckdbDatabase(driver, config, context.name);
+  },
+});
+
+export const sources = [duckdb];
+
+export const tools = [
+  fixedSqlTool('duckdb-sql', DUCKDB, DUCKDB_DIALECT),
+  freeFormSqlTool('duckdb-execute-sql', DUCKDB),
+];

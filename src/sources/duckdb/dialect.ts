@@ -1,0 +1,8 @@
+import type { Dialect } from '../../sql/dialect.js';
+import { POSTGRES_DIALECT } from '../postgres/dialect.js';
+
+export const DUCKDB_DIALECT: Dialect = {
+  ...POSTGRES_DIALECT,
+  placeholder: /\$\w+|\?/y,
+  emptyList: 'SELECT NULL WHERE false',
+};

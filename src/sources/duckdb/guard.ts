@@ -1,0 +1,39 @@
+import type { Call } from '../../core/call.js';
+import { Refusal } from '../../core/errors.js';
+import type { SqlStatement } from '../../sql/database.js';
+import { tokenGuard } from '../../sql/token-guard.js';
+import { tokenize } from '../../sql/tokens.js';
+import { DUCKDB_DIALECT } from './dialect.js';
+
+const READING_PRAGMAS =
+  'table_info|show|show_tables|show_tables_expanded|show_databases|database_list|database_size|storage_info|version|platform|functions|collations';
+
+export const GUARD = tokenGuard(DUCKDB_DIALECT, {
+  reading: 'SELECT WITH FROM VALUES TABLE SHOW DESCRIBE DESC SUMMARIZE EXPLAIN PIVOT UNPIVOT PRAGMA',
+  writes: 'INSERT|MERGE INTO|OR, DELETE FROM, checkpoint|force_checkpoint|nextval|setval (',
+  never: {
+    'it reaches beyond the database and its folders': `^ATTACH|DETACH|INSTALL|LOAD|FORCE|EXPORT|IMPORT|CONNECT,
+      ATTACH '|DATABASE|IF|OR, EXPORT|IMPORT DATABASE, CREATE|PERSISTENT|TEMPORARY|REPLACE SECRET, EXTERNAL RESOURCE,
+      duckdb_secrets|which_secret|create_external_*|destroy_external_*|register_external_*|deregister_external_* (`,
+    'it changes the engine for every caller': `^PRAGMA !${READING_PRAGMAS},
+      enable_logging|disable_logging|enable_profiling|disable_profiling|truncate_duckdb_logs (`,
+    'it runs SQL from a string': 'query|json_execute_serialized_sql (',
+  },
+});
+
+const [findCopy, findTo] = [GUARD.finder('COPY'), GUARD.finder('TO')];
+/** The engine turns these into spaces before it parses, and so would see other words and quotes than we do. */
+const UNICODE_SPACE = /[\u00a0\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff]/;
+
+export function guard(statement: SqlStatement, call: Pick<Call, 'access'>): SqlStatement {
+  const { text, author } = statement;
+  // To DuckDB, a folder that may be read may be written too.
+  if (author === 'model' && findCopy(text) && findTo(text))
+    throw new Refusal("COPY … TO is refused: the source's folders are for reading.");
+  if (
+    UNICODE_SPACE.test(text) &&
+    tokenize(text, DUCKDB_DIALECT).some((token) => token.kind === 'word' && UNICODE_SPACE.test(token.text))
+  )
+    throw new Refusal('a Unicode space outside quotes is refused: write a plain space.');
+  return GUARD.guard(statement, call);
+}
