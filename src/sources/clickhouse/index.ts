@@ -1,1 +1,81 @@
-export const tools = [];
+import { parseDsn } from '../../core/dsn.js';
+import { described } from '../../core/fields.js';
+import { parameterList } from '../../core/parameter-definition.js';
+import { capability, defineSource } from '../../core/source.js';
+import { defineConfiguredTool, type ToolType } from '../../core/tool.js';
+import { operatorStatement, SQL, type SqlDatabase } from '../../sql/database.js';
+import { fixedSqlTool } from '../../sql/fixed-tool.js';
+import { freeFormSqlTool } from '../../sql/free-form-tool.js';
+import { runSql } from '../../sql/run.js';
+import { fields } from './config.js';
+import { CLICKHOUSE_DIALECT } from './dialect.js';
+
+const CLICKHOUSE = capability<SqlDatabase>('clickhouse');
+
+const clickhouse = defineSource({
+  type: 'clickhouse',
+  summary: 'A ClickHouse server, through its HTTP interface.',
+  testedOn: "The ClickHouse 26.7 engine in chdb, behind a stand-in for the server's HTTP interface.",
+  readOnlyBy: "The server's readonly setting, and a guard on the statement's tokens.",
+  provides: [CLICKHOUSE, SQL],
+  config: fields,
+  dsn: {
+    schemes: ['clickhouse'],
+    toConfig(dsn) {
+      const { host = 'localhost', port, user, password, path: database, query } = parseDsn(dsn);
+      const plain = query.secure === 'false' || port === '8123';
+      return { host, port, user, password, database, ...(plain && { protocol: 'http' }), ...query };
+    },
+  },
+  open: async (config, context) => (await import('./database.js')).openClickhouse(config, context),
+});
+
+/** A tool that runs one catalogue query, with a string parameter for each of its marks. */
+function listing(
+  type: string,
+  description: string,
+  sql: string,
+  descriptions: Record<string, string> = {},
+): ToolType {
+  const own = Object.entries(descriptions).map(
+    ([name, about]) => ({ name, type: 'string', description: about }) as const,
+  );
+  return defineConfiguredTool({
+    type,
+    summary: description,
+    description,
+    needs: CLICKHOUSE,
+    config: {
+      parameters: described(parameterList(), 'Accepted for Toolbox configs; the query does not use them.'),
+    },
+    create: ({ parameters }) => ({
+      parameters: own.length > 0 ? own : parameters,
+      writes: 'never',
+      run: ({ source, args, call }) =>
+        runSql(
+          source,
+          [
+            operatorStatement(
+              sql,
+              own.map(({ name }) => args[name]),
+            ),
+          ],
+          call,
+        ),
+    }),
+  });
+}
+
+export const sources = [clickhouse];
+
+export const tools = [
+  fixedSqlTool('clickhouse-sql', CLICKHOUSE, CLICKHOUSE_DIALECT),
+  freeFormSqlTool('clickhouse-execute-sql', CLICKHOUSE),
+  listing('clickhouse-list-databases', 'List the databases.', 'SHOW DATABASES'),
+  listing(
+    'clickhouse-list-tables',
+    'List the tables of a database.',
+    'SELECT name, database FROM system.tables WHERE database = ? ORDER BY name',
+    { database: "The database's name." },
+  ),
+];

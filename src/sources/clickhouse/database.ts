@@ -1,0 +1,226 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
+import type { Call } from '../../core/call.js';
+import { AgentError, outcomeUnknown, ServerError } from '../../core/errors.js';
+import { type HttpClient, type HttpResponse, openHttpClient } from '../../core/http-client.js';
+import { Pool, type Pooled } from '../../core/pool.js';
+import type { Rows } from '../../core/result.js';
+import { RowWriter } from '../../core/row-writer.js';
+import type { SourceContext } from '../../core/source.js';
+import type { SqlDatabase, SqlStatement } from '../../sql/database.js';
+import { SqlError, writeRefused } from '../../sql/errors.js';
+import type { Introspection } from '../../sql/schema/model.js';
+import type { ClickhouseConfig } from './config.js';
+import { CLICKHOUSE_DIALECT, withValues } from './dialect.js';
+import { GUARD, guard } from './guard.js';
+import { JSON_FORMAT, RowReader, TEXT_FORMAT } from './rows.js';
+
+type Settings = Readonly<Record<string, string>>;
+
+/** With these, the server's JSON is exact. */
+const VALUE_SETTINGS: Settings = {
+  output_format_json_quote_64bit_integers: '0',
+  output_format_json_quote_64bit_floats: '0',
+  output_format_json_quote_decimals: '0',
+  output_format_json_quote_denormals: '1',
+  output_format_json_escape_forward_slashes: '0',
+  output_format_json_validate_utf8: '0',
+  output_format_decimal_trailing_zeros: '1',
+  date_time_output_format: 'iso',
+  // An error would otherwise look like one more row.
+  http_write_exception_in_output_format: '0',
+};
+const WANTED: Settings = { ...VALUE_SETTINGS, cancel_http_readonly_queries_on_client_close: '1' };
+const PROFILE_QUERY = `SELECT name, value, readonly FROM system.settings
+  WHERE name IN (${[...Object.keys(WANTED), 'readonly', 'max_execution_time'].map((name) => `'${name}'`)})`;
+
+const READ_ONLY_CODE = '164';
+const SIGN_IN_CODES = new Set(['192', '193', '194', '516']);
+const TURN: Pooled = { usable: true, close() {} };
+const findQuery = GUARD.finder('^SELECT|WITH');
+const findInsert = GUARD.finder('INSERT INTO');
+
+/** What the login's profile lets a request set. Setting anything else would fail the query. */
+interface Profile {
+  readonly settings: Settings;
+  readonly format: string;
+  readonly isReadOnly: boolean;
+  /** Seconds; 0 for no limit, and undefined where it cannot be set. */
+  readonly timeLimit: number | undefined;
+}
+
+export async function openClickhouse(
+  config: ClickhouseConfig,
+  context: SourceContext,
+): Promise<ClickhouseDatabase> {
+  const read = (file: string | undefined): Buffer | undefined => (file ? readFileSync(file) : undefined);
+  const http = await openHttpClient(context, {
+    headers: {
+      authorization: `Basic ${Buffer.from(`${config.user}:${config.password.reveal()}`).toString('base64')}`,
+    },
+    tls: { ca: read(config.sslrootcert), cert: read(config.sslcert), key: read(config.sslkey) },
+  });
+  return new ClickhouseDatabase(http, config);
+}
+
+/** ClickHouse over HTTP. Each request is a session of its own, so nothing needs a reset. */
+export class ClickhouseDatabase implements SqlDatabase {
+  readonly dialect = CLICKHOUSE_DIALECT;
+  readonly #origin: string;
+  readonly #turns: Pool<Pooled>;
+  readonly #plainReads = new Map<string, boolean>();
+  #profile: Promise<Profile> | undefined;
+
+  constructor(
+    private readonly http: HttpClient,
+    private readonly config: ClickhouseConfig,
+  ) {
+    const { host, port, secure, protocol, maxConnections } = config;
+    const tls = secure || protocol === 'https';
+    this.#origin = `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port ?? (tls ? 8443 : 8123)}`;
+    this.#turns = new Pool(async () => TURN, maxConnections);
+  }
+
+  guard(statement: SqlStatement, call: Call): SqlStatement {
+    return guard(statement, call, this.config.allowHostAccess);
+  }
+
+  async execute(statement: SqlStatement, call: Call): Promise<Rows> {
+    // readonly=2 lets a statement write to files and other servers.
+    if (call.access === 'read' && statement.author !== 'model' && !call.plainRead)
+      GUARD.requireRead(statement.text);
+    this.#profile ??= this.#readProfile().catch((error: unknown) => {
+      this.#profile = undefined;
+      throw error;
+    });
+    const profile = await this.#profile;
+    return this.#turns.use(call.cancellation, () => this.#run(statement, call, profile));
+  }
+
+  isPlainRead(text: string): boolean {
+    if (!this.#plainReads.has(text))
+      this.#plainReads.set(text, findQuery(text) !== undefined && !findInsert(text));
+    return this.#plainReads.get(text) === true;
+  }
+
+  async introspection(): Promise<Introspection> {
+    return (await import('./schema/introspection.js')).introspect(this);
+  }
+
+  async ping(): Promise<void> {
+    await this.#readProfile();
+  }
+
+  close(): Promise<void> {
+    this.#turns.close();
+    return this.http.close();
+  }
+
+  async #run(statement: SqlStatement, call: Call, profile: Profile): Promise<Rows> {
+    const { access, cancellation, limits } = call;
+    const id = randomUUID();
+    const settings: Record<string, string> = {
+      ...profile.settings,
+      query_id: id,
+      default_format: profile.format,
+    };
+    // A backstop, should the KILL not arrive. The login's own limit is never raised.
+    const seconds = Math.ceil(limits.queryTimeout / 1000) + 1;
+    if (profile.timeLimit === 0 || seconds < (profile.timeLimit ?? 0))
+      settings.max_execution_time = String(seconds);
+    // With 2, an operator's query can have SETTINGS and table functions.
+    if (access === 'read' && !profile.isReadOnly)
+      settings.readonly = statement.author === 'model' ? '1' : '2';
+    if (access === 'write') settings.wait_end_of_query = '1';
+
+    const stopListening = cancellation.onCancel(() => this.#kill(id));
+    try {
+      const response = await this.#post(withValues(statement), settings, call);
+      const writer = new RowWriter(limits, call.shape);
+      await readRows(response, writer, profile.format, call);
+      if (writer.truncated && access === 'read') this.#kill(id);
+      const written = /"written_rows":"(\d+)"/.exec(String(response.headers['x-clickhouse-summary']))?.[1];
+      return writer.finish(
+        written && !writer.layout && findInsert(statement.text) ? Number(written) : undefined,
+      );
+    } catch (error) {
+      // No transaction undoes the part of a write that has run.
+      throw access === 'write' && cancellation.reason && !findQuery(statement.text)
+        ? outcomeUnknown(error)
+        : error;
+    } finally {
+      stopListening();
+    }
+  }
+
+  async #post(sql: string, settings: Settings, call?: Call): Promise<HttpResponse> {
+    const response = await this.http.request({
+      url: `${this.#origin}/?${new URLSearchParams({ database: this.config.database, ...settings })}`,
+      method: 'POST',
+      body: sql,
+      cancellation: call?.cancellation,
+      writes: call?.access === 'write',
+    });
+    if (!response.ok) throw faultError(await response.excerpt(), call, response.status);
+    return response;
+  }
+
+  #kill(id: string): void {
+    // If the server cannot be reached, the dropped connection and the time limit are left to stop it.
+    this.#post(`KILL QUERY WHERE query_id = '${id}' ASYNC`, {}).then(
+      (response) => response.discard(),
+      () => {},
+    );
+  }
+
+  async #readProfile(): Promise<Profile> {
+    const response = await this.#post(PROFILE_QUERY, { default_format: 'TabSeparated' });
+    const rows = (await response.text()).split('\n').map((line) => line.split('\t'));
+    const known = new Map(rows.map(([name, value, locked]) => [name, { value, locked: locked !== '0' }]));
+    const mode = known.get('readonly')?.value;
+    if (mode === undefined) throw new ServerError(`${this.#origin} does not answer as ClickHouse does`);
+    const canSet = (name: string): boolean => mode !== '1' && known.get(name)?.locked === false;
+    const exact = Object.keys(VALUE_SETTINGS).every((name) => canSet(name) || !known.has(name));
+    return {
+      settings: Object.fromEntries(Object.entries(WANTED).filter(([name]) => canSet(name))),
+      format: exact ? JSON_FORMAT : TEXT_FORMAT,
+      isReadOnly: mode !== '0',
+      timeLimit: canSet('max_execution_time') ? Number(known.get('max_execution_time')?.value) : undefined,
+    };
+  }
+}
+
+async function readRows(
+  response: HttpResponse,
+  writer: RowWriter,
+  format: string,
+  call: Call,
+): Promise<void> {
+  if ((response.headers['x-clickhouse-format'] ?? format) !== format) {
+    if ((await response.excerpt(1)) === '') return;
+    throw new AgentError('the statement ran, but its rows cannot be read: leave out the FORMAT clause.');
+  }
+  const reader = new RowReader(writer, format === TEXT_FORMAT);
+  try {
+    for await (const chunk of response.body) {
+      reader.push(chunk);
+      if (writer.truncated && call.access === 'read') return;
+    }
+  } catch (error) {
+    // After an error's text, the server breaks the connection on purpose.
+    if (!reader.fault) throw error;
+  }
+  reader.end();
+  if (reader.fault) throw faultError(reader.fault, call, response.status);
+}
+
+function faultError(body: string, call: Call | undefined, status: number): Error {
+  const [message, code] = /Code: (\d+)\. .*?(?=\s*\(version |$)/s.exec(body) ?? [];
+  if (!message || !code)
+    return new ServerError(`the server answered HTTP ${status}: ${body.slice(0, 500).trim()}`);
+  if (!call || SIGN_IN_CODES.has(code)) return new ServerError(`unable to connect to ClickHouse: ${message}`);
+  return code === READ_ONLY_CODE && call.access === 'read'
+    ? writeRefused(message)
+    : new SqlError(message, code);
+}

@@ -1,0 +1,146 @@
+import { isUtf8 } from 'node:buffer';
+import { encodeJson, put } from '../../core/escaped-bytes.js';
+import { JSON_NUMBER } from '../../core/json.js';
+import type { RowLayout, RowWriter } from '../../core/row-writer.js';
+
+/** A line of names, a line of types, then a JSON array for each row. */
+export const JSON_FORMAT = 'JSONCompactEachRowWithNamesAndTypes';
+/** The same with every cell as text, which is exact whatever the settings are. */
+export const TEXT_FORMAT = 'JSONCompactStringsEachRowWithNamesAndTypes';
+
+const [NEWLINE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x22, 0x2c, 0x5c];
+const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const TEXT_NULL = 'ᴺᵁᴸᴸ';
+const NOT_FINITE: Readonly<Record<string, string>> = {
+  nan: 'NaN',
+  '-nan': 'NaN',
+  inf: 'Infinity',
+  '-inf': '-Infinity',
+};
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+const MOST_HEADER_BYTES = 4 * 1024 * 1024;
+const MOST_FAULT_BYTES = 16 * 1024;
+
+/** Copies the lines of an answer into a RowWriter. */
+export class RowReader {
+  /** What followed the rows: the server appends an error that comes after it has sent its status. */
+  fault = '';
+  #types: string[] | undefined;
+  #floats: boolean[] = [];
+  #pieces: Buffer[] = [];
+  #pending = 0;
+
+  constructor(
+    private readonly writer: RowWriter,
+    private readonly asText: boolean,
+  ) {}
+
+  push(chunk: Buffer): void {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      this.#line(chunk.subarray(start, end));
+      start = end + 1;
+    }
+    const rest = chunk.subarray(start);
+    this.#pending += rest.length;
+    // Our JSON is more than half as long as the server's, which has a space after each comma.
+    const fits = this.#types
+      ? this.#pending < MOST_FAULT_BYTES || this.writer.admits(this.#pending >> 1)
+      : this.#pending < MOST_HEADER_BYTES || this.writer.cut('maxResultBytes');
+    if (fits) this.#pieces.push(rest);
+  }
+
+  end(): void {
+    this.#line(Buffer.alloc(0));
+  }
+
+  #line(last: Buffer): void {
+    const line = this.#pending > 0 ? Buffer.concat([...this.#pieces, last]) : last;
+    [this.#pieces, this.#pending] = [[], 0];
+    if (line.length === 0) return;
+    if (
+      this.fault ||
+      line[0] !== OPEN_ARRAY ||
+      (this.asText && /^\["Code: \d+\. DB::Exception/.test(line.toString('latin1', 0, 40)))
+    ) {
+      if (this.fault.length < MOST_FAULT_BYTES)
+        this.fault += `${line.toString('utf8', 0, MOST_FAULT_BYTES)}\n`;
+    } else if (this.writer.truncated) return;
+    else if (!this.writer.layout) this.writer.setColumns(JSON.parse(line.toString()));
+    else if (!this.#types) {
+      this.#types = JSON.parse(line.toString()) as string[];
+      this.#floats = this.#types.map((type) => /Float\d/.test(type) && !/String|Enum/.test(type));
+    } else if (this.writer.admits(line.length >> 1)) {
+      const row = isUtf8(line) ? line : withBytesAsBase64(line);
+      if (this.asText) this.#addTexts(JSON.parse(row.toString()), this.#types);
+      else this.#copy(row);
+    }
+  }
+
+  #addTexts(cells: readonly string[], types: readonly string[]): void {
+    this.writer.addCells(
+      cells.map((cell, column) => {
+        const type = types[column] ?? '';
+        if (cell === TEXT_NULL && type.includes('Nullable')) return 'null';
+        if (!/^(?:(?:Nullable|LowCardinality)\()*(?:U?Int\d|Float|Decimal|Bool)/.test(type))
+          return JSON.stringify(cell);
+        return JSON_NUMBER.test(cell) || /^(true|false)$/.test(cell)
+          ? cell
+          : JSON.stringify(NOT_FINITE[cell] ?? cell);
+      }),
+    );
+  }
+
+  #copy(row: Buffer): void {
+    const { prefixBytes, suffixBytes, overhead } = this.writer.layout as RowLayout;
+    let to = this.writer.reserve(row.length * 3 + overhead);
+    const target = this.writer.buffer;
+    for (let column = 0, from = 1; column < prefixBytes.length; column++) {
+      const end = endOfCell(row, from);
+      to = put(prefixBytes[column] as Buffer, target, to);
+      if (this.#floats[column] && hasQuote(row, from, end)) {
+        const spelt = Buffer.from(
+          row
+            .toString('utf8', from, end)
+            .replace(/"(-?(?:nan|inf))"(?!:)/g, (_, word) => `"${NOT_FINITE[word]}"`),
+        );
+        to = encodeJson(spelt, 0, spelt.length, target, to);
+      } else to = encodeJson(row, from, end, target, to);
+      from = end + 1;
+    }
+    this.writer.commit(put(suffixBytes, target, to));
+  }
+}
+
+function hasQuote(row: Buffer, from: number, end: number): boolean {
+  for (let at = from; at < end; at++) if (row[at] === QUOTE) return true;
+  return false;
+}
+
+/** The offset of the comma or bracket after the value that starts at `from`. */
+function endOfCell(row: Buffer, from: number): number {
+  let depth = 0;
+  let at = from;
+  for (; at < row.length; at++) {
+    const byte = row[at];
+    if (byte === QUOTE) {
+      for (at++; at < row.length && row[at] !== QUOTE; at++) if (row[at] === BACKSLASH) at++;
+    } else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
+    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT ? depth-- === 0 : byte === COMMA && depth === 0)
+      break;
+  }
+  return at;
+}
+
+/** A String holds any bytes, and the server sends them as they are. */
+function withBytesAsBase64(line: Buffer): Buffer {
+  const encoded = line.toString('latin1').replace(JSON_STRING, (json) => {
+    if (isUtf8(Buffer.from(json, 'latin1'))) return json;
+    // The only escapes that stand for more than a byte are those of the two Unicode line ends.
+    const text = (JSON.parse(json) as string).replace(/[\u2028\u2029]/g, (end) =>
+      Buffer.from(end).toString('latin1'),
+    );
+    return `"${Buffer.from(text, 'latin1').toString('base64')}"`;
+  });
+  return Buffer.from(encoded, 'latin1');
+}

@@ -1,0 +1,139 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { startClickhouse } from '../support/clickhouse.js';
+import { configOf, parameter, startSluice, textOf } from '../support/sluice.js';
+import { sqlSuite } from '../support/sql-suite.js';
+
+const available = process.platform !== 'win32';
+let server;
+beforeAll(async () => {
+  if (available) server = await startClickhouse();
+});
+afterAll(() => server?.stop());
+
+sqlSuite({
+  name: 'ClickHouse (chdb behind an HTTP stand-in)',
+  available,
+  prefix: 'clickhouse',
+  start: async () => ({ ...server, stop: async () => {} }),
+  mark: () => '?',
+  among: (column) => `${column} IN (?)`,
+  series: (count) => `SELECT number + 1 AS n FROM numbers(${count})`,
+  slow: 'SELECT sum(sipHash64(number)) FROM numbers(1000000000000)',
+  countSlow: async () =>
+    (await server.query("SELECT 1 FROM system.processes WHERE query LIKE 'SELECT sum(sip%'")).length,
+  createBins:
+    'CREATE TABLE bins (id Int32, aisle Nullable(Int32), label String, parcel Nullable(Int64)) ENGINE = MergeTree ORDER BY id',
+  transactions: false,
+  countsChanges: false,
+});
+
+describe.skipIf(!available)('ClickHouse', () => {
+  const tools = {
+    read: { kind: 'clickhouse-execute-sql' },
+    write: { kind: 'clickhouse-execute-sql', writeMode: 'allowed' },
+  };
+  let app;
+  beforeAll(async () => {
+    await server.query(
+      "CREATE TABLE visits (day Date, town String DEFAULT 'Oslo') ENGINE = MergeTree PARTITION BY day ORDER BY town",
+    );
+    const echo = {
+      kind: 'clickhouse-sql',
+      statement: 'SELECT 5-$1 AS a, @list AS b, $3 AS c, $4 AS d SETTINGS max_threads = 1',
+      parameters: [
+        parameter('n', 'integer'),
+        parameter('list', 'array', { items: parameter('item') }),
+        parameter('big', 'integer'),
+        parameter('on', 'boolean'),
+      ],
+    };
+    app = await startSluice(configOf(server.source, { ...tools, echo }), { env: { TZ: 'America/Denver' } });
+  });
+  afterAll(() => app?.stop());
+
+  test.for([
+    ["toUInt256('123456789012345678901234567890')", '123456789012345678901234567890'],
+    ["toDecimal128('12345678901234567890.50', 2)", '12345678901234567890.50'],
+    ['[nan, -inf, 0.1]', '["NaN","-Infinity",0.1]'],
+    ["toDateTime64('2031-06-09 08:15:00.123', 3, 'Asia/Tokyo')", '"2031-06-08T23:15:00.123Z"'],
+    ["[unhex('00ff'), 'é/\\\\', 'nan']", '["AP8=","é/\\\\","nan"]'],
+    ["map('a, b]', (7301948265019384757, NULL))", '{"a, b]":[7301948265019384757,null]}'],
+  ])('gives %s exactly', async ([sql, json]) => {
+    expect(await app.texts('read', { sql: `SELECT ${sql} AS v, 1 AS w` })).toEqual([`{"v":${json},"w":1}`]);
+  });
+
+  test('writes each kind of argument as one literal', async () => {
+    expect(await app.texts('echo', { n: -2, list: ["\\'", '?'], big: 2n ** 63n - 1n, on: true })).toEqual([
+      `{"a":7,"b":["\\\\'","?"],"c":${2n ** 63n - 1n},"d":true}`,
+    ]);
+  });
+
+  test('keeps numbers exact for a login that may change no setting', async () => {
+    await using reader = await startSluice(configOf({ ...server.source, user: 'reader' }, tools));
+    const sql = "SELECT 7301948265019384757 AS a, nan AS b, NULL AS c, '12' AS d, [1] AS e";
+    expect(await reader.texts('read', { sql })).toEqual([
+      '{"a":7301948265019384757,"b":"NaN","c":null,"d":"12","e":"[1]"}',
+    ]);
+  });
+
+  test.for([
+    "SELECT * FROM file('FOLDER/note.csv')",
+    "SELECT file /* /* */ */ ('FOLDER/note.csv')",
+    "SELECT `\\x66ile`('FOLDER/note.csv')",
+    "SELECT ‘'’, file('FOLDER/note.csv') -- '",
+    "SELECT $1$'$1$, file('FOLDER/note.csv') -- '",
+    "SELECT 1 // '\n, file('FOLDER/note.csv') -- '",
+    "SELECT 1 INTO OUTFILE 'FOLDER/out'",
+    "INSERT INTO FUNCTION file('FOLDER/out', CSV) SELECT 1",
+    "CREATE TABLE leak (n Int8) ENGINE = File(CSV, 'FOLDER/out')",
+  ])('refuses %j in every write mode', async (written) => {
+    writeFileSync(join(server.folder, 'note.csv'), '1');
+    const sql = written.replace('FOLDER', server.folder);
+    for (const tool of ['read', 'write']) await expect(app.call(tool, { sql })).rejects.toThrow('refused');
+    expect(existsSync(join(server.folder, 'out'))).toBe(false);
+  });
+
+  test('tells how many rows an INSERT wrote', async () => {
+    const sql = "INSERT INTO visits (day) VALUES ('2031-01-01'), ('2031-01-01')";
+    expect(await app.call('write', { sql })).toEqual([{ rowsAffected: 2 }]);
+  });
+
+  test('the engine holds a read to readonly', async () => {
+    expect(await app.call('read', { sql: "SELECT getSetting('readonly') AS mode" })).toEqual([{ mode: 1 }]);
+    await expect(app.call('read', { sql: 'SELECT 1 SETTINGS readonly = 0' })).rejects.toThrow('readonly');
+  });
+
+  test('an error after the first rows, a FORMAT clause and a wrong password each say what they are', async () => {
+    const sql = "SELECT number FROM numbers(9000000) WHERE throwIf(number = 8000000, 'late') OR number = 1";
+    await expect(app.call('read', { sql })).rejects.toThrow('late');
+    await expect(app.call('read', { sql: 'SELECT 1 FORMAT CSV' })).rejects.toThrow('leave out the FORMAT');
+    await using wrong = await startSluice(configOf({ ...server.source, password: 'not-it' }, tools));
+    await expect(wrong.call('read', { sql: 'SELECT 1' })).rejects.toThrow('Authentication failed');
+  });
+
+  test('serves the prebuilt', async () => {
+    const env = Object.fromEntries(
+      Object.entries(server.login).map(([key, value]) => [`CLICKHOUSE_${key.toUpperCase()}`, value]),
+    );
+    await using prebuilt = await startSluice(undefined, { args: ['--prebuilt', 'clickhouse'], env });
+    expect(await prebuilt.call('list_databases')).toContainEqual({ name: 'shop' });
+    expect(await prebuilt.call('list_tables', { database: 'shop' })).toContainEqual({
+      name: 'visits',
+      database: 'shop',
+    });
+  });
+
+  test('serves a DSN with the schema tools', async () => {
+    const { password, port } = server.login;
+    const dsn = `clickhouse://admin:${password}@127.0.0.1:${port}/shop?secure=false`;
+    await using served = await startSluice(undefined, { args: ['--dsn', dsn] });
+    const text = async (tool, args) => textOf(await served.result(tool, args));
+    expect(await text('search_schema', { query: 'town' })).toContain('visits');
+    expect(await text('describe_table', { table: 'visits' })).toMatch(/Oslo[\s\S]*partition by.*\(day\)/);
+    expect(await text('explain_query', { sql: 'SELECT * FROM numbers(3)' })).toContain(
+      'ReadFromSystemNumbers',
+    );
+  });
+});

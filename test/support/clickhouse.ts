@@ -1,0 +1,101 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { npmPackages } from './programs.js';
+
+export const PASSWORD = 'clickhouse-test-password';
+
+/** What the HTTP interface takes for itself; every other URL parameter is a setting. */
+const NOT_SETTINGS = new Set(['database', 'default_format', 'query_id', 'wait_end_of_query']);
+/** By login, as a settings profile would have them. */
+const PROFILES = { admin: [], reader: ['SET readonly = 1'] };
+
+/** The real engine, from chdb, behind a stand-in for the server's HTTP interface and its logins. */
+export async function startClickhouse() {
+  const { Session } = createRequire(join(npmPackages('chdb@3.4.0'), 'index.js'))('chdb');
+  const folder = mkdtempSync(join(tmpdir(), 'sluice-clickhouse-'));
+  const own = new Session(folder);
+  own.query('CREATE DATABASE shop');
+  own.query('USE shop');
+  const inserted = () =>
+    Number(own.query("SELECT sum(value) FROM system.events WHERE event = 'InsertedRows'"));
+
+  async function run(sql, parameters, user, response) {
+    // chdb takes no query_id, so it travels as the query's log_comment.
+    const killed = /^KILL QUERY WHERE query_id = '(.+)'/.exec(sql)?.[1];
+    if (killed) return void own.query(`KILL QUERY WHERE Settings['log_comment'] = '${killed}' ASYNC`);
+    const format = parameters.get('default_format') ?? 'TabSeparated';
+    const session = new Session(folder);
+    try {
+      session.query(`USE ${parameters.get('database')}`);
+      session.query(`SET log_comment = '${parameters.get('query_id')}'`);
+      for (const line of PROFILES[user]) session.query(line);
+      const settings = [...parameters].filter(([name]) => !NOT_SETTINGS.has(name));
+      if (settings.length > 0)
+        session.query(`SET ${settings.map(([name, value]) => `${name} = '${value}'`)}`);
+      // chdb can stream only some queries, and only those over millions of rows need it.
+      if (/FROM numbers\(\d{7,8}\)/.test(sql)) {
+        response.setHeader('x-clickhouse-format', format);
+        for await (const chunk of session.queryStream(sql, { format })) {
+          if (response.destroyed) break;
+          response.write(chunk.raw());
+        }
+        return;
+      }
+      const before = /^INSERT/.test(sql) ? inserted() : undefined;
+      const result = await session.queryAsync(sql, { format });
+      if (result.bytes().length > 0)
+        response.setHeader('x-clickhouse-format', /FORMAT (\w+)$/.exec(sql)?.[1] ?? format);
+      response.setHeader(
+        'x-clickhouse-summary',
+        JSON.stringify({ written_rows: String(before === undefined ? 0 : inserted() - before) }),
+      );
+      response.write(result.bytes());
+    } finally {
+      session.close();
+    }
+  }
+
+  const server = createServer(async (request, response) => {
+    const [user, password] = atob(request.headers.authorization.slice(6)).split(':');
+    try {
+      if (password !== PASSWORD) throw new Error('Code: 516. DB::Exception: Authentication failed');
+      await run(await text(request), new URL(request.url, 'http://127.0.0.1').searchParams, user, response);
+      response.end();
+    } catch (error) {
+      if (!response.headersSent) response.statusCode = 500;
+      response.end(`${error.message}\n`);
+    }
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+
+  const login = {
+    host: '127.0.0.1',
+    port: server.address().port,
+    user: 'admin',
+    password: PASSWORD,
+    database: 'shop',
+    protocol: 'http',
+  };
+  return {
+    folder,
+    login,
+    source: { kind: 'clickhouse', ...login },
+    query: async (sql) =>
+      own
+        .query(sql, 'JSONEachRow')
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line)),
+    async stop() {
+      server.closeAllConnections();
+      await once(server.close(), 'close');
+      own.close();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
