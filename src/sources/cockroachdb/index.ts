@@ -1,14 +1,14 @@
 import * as v from 'valibot';
 import { count, described, duration, port } from '../../core/fields.js';
 import type { Policy } from '../../core/policy.js';
-import { capability, defineSource } from '../../core/source.js';
+import { capability, defineSource, type SourceContext } from '../../core/source.js';
 import { defineTool } from '../../core/tool.js';
 import { operatorStatement, SQL, type SqlDatabase } from '../../sql/database.js';
 import { fixedSqlTool } from '../../sql/fixed-tool.js';
 import { freeFormSqlTool } from '../../sql/free-form-tool.js';
 import { runSql } from '../../sql/run.js';
 import { POSTGRES } from '../postgres/capability.js';
-import { serverFields, sessionFields } from '../postgres/config.js';
+import { type ServerConfig, type SessionConfig, serverFields, sessionFields } from '../postgres/config.js';
 import { POSTGRES_DIALECT } from '../postgres/dialect.js';
 import { postgres } from '../postgres/source.js';
 import schemas from './sql/schemas.sql';
@@ -20,11 +20,19 @@ const YUGABYTEDB = capability<SqlDatabase>('yugabytedb');
 const NO_EFFECT = 'Accepted for Toolbox configs; it has no effect.';
 const ignored = <Schema extends v.GenericSchema>(schema: Schema) => described(v.optional(schema), NO_EFFECT);
 
+/** `mask` and `hide` rest on details of Postgres's planner and catalogue, so these types do not take them. */
+const asPostgres = (config: ServerConfig & SessionConfig) => ({
+  ...config,
+  mask: undefined,
+  hide: undefined,
+});
+
 /** Both take Postgres's connection, guard and catalogue queries. */
 const likePostgres = {
   testedOn: 'Postgres as a stand-in, for the wire protocol only; never on the real engine.',
   readOnlyBy: "A read-only transaction that is always rolled back, and a guard on Postgres's parser.",
-  open: postgres.open,
+  open: (config: ServerConfig & SessionConfig, context: SourceContext) =>
+    postgres.open(asPostgres(config), context),
 };
 
 const fieldsWithPort = (usual: number) => ({
@@ -57,7 +65,7 @@ const cockroachdb = defineSource({
     clusterID: ignored(v.string()),
   },
   check(config, report) {
-    postgres.check?.(config, report);
+    postgres.check?.(asPostgres(config), report);
     // Toolbox's names for this source's policy become the common ones.
     const policy: { -readonly [Key in keyof Policy]: Policy[Key] } = config as Policy;
     const { readOnlyMode, enableWriteMode, maxRowLimit, queryTimeoutSec } = config;
@@ -85,7 +93,7 @@ const yugabytedb = defineSource({
     failedHostReconnectDelaySecs: ignored(v.string()),
   },
   check(config, report) {
-    postgres.check?.(config, report);
+    postgres.check?.(asPostgres(config), report);
     if (config.loadBalance && config.loadBalance !== 'false')
       report.warn(
         'every connection goes to "host"; to spread them, put a load balancer there',

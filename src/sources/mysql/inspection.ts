@@ -118,12 +118,9 @@ export const inspectionTools = [
     parameters: {
       ...OWN_SCHEMA,
       table_name,
-      sort_by: {
-        ...name(
-          'row_count, rows_fetched, rows_inserted, rows_updated or rows_deleted; total latency if empty.',
-        ),
-        allowedValues: ['(row_count|rows_(fetched|inserted|updated|deleted)|total_latency_secs)?'],
-      },
+      sort_by: name(
+        'row_count, rows_fetched, rows_inserted, rows_updated or rows_deleted; else total latency.',
+      ),
       limit: limit(10),
       connected_schema,
     },

@@ -73,7 +73,7 @@ async function readDetails(read: (sql: string) => Promise<Rows>): Promise<(table
       schema_name: table_schema,
       object_name: table_name,
       object_type: 'TABLE',
-      owner: 'N/A',
+      owner: null,
       comment: remarks,
       columns: own.map(columnOf),
       constraints: [...groupedBy(keys, 'constraint_name', 'constraint_type').values()].map(constraintOf),
