@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { accessSync, constants } from 'node:fs';
 import { messageOf, ServerError } from '../core/errors.js';
 import type { Logger } from '../core/log.js';
+import { ownPath } from '../core/own-paths.js';
 import type { Secret } from '../core/secret.js';
 import type { CallObserver, CallRecord } from '../pipeline/request.js';
 import { chainHash, defaultAuditDirectory, FORMAT_VERSION } from './chain.js';
@@ -25,7 +26,7 @@ export function openAuditLog(
 ): AuditLog | undefined {
   if (destination === 'off') return undefined;
   if (destination === 'stderr') return new AuditLog(new StderrSink(), undefined, key, true, log);
-  const directory = destination ?? defaultAuditDirectory();
+  const directory = ownPath(destination ?? defaultAuditDirectory());
   try {
     const sink = new DirectorySink(directory, maxBytes);
     accessSync(directory, constants.W_OK);

@@ -40,9 +40,10 @@ export async function buildCatalog(
   const auth = compileAuthServices(ofKind('authService'), problems, options.log);
   const authServices = ofKind('authService').map(({ name }) => name);
   const members: Members = {
-    tools: compileEach(['tool'], (tool) =>
-      compileTool(tool, { sources, embeddingModels, authServices }, compilation),
-    ),
+    tools: compileEach(['tool'], (declaration) => {
+      const tool = compileTool(declaration, { sources, embeddingModels, authServices }, compilation);
+      return tool?.behaviour.withheld ? undefined : tool;
+    }),
     prompts: compileEach(['prompt'], (prompt) => compilePrompt(prompt, problems)),
     resources: compileEach(['resource'], (resource) => compileResource(resource, problems)),
     resourceTemplates: compileEach(['resourceTemplate'], (template) =>

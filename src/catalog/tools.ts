@@ -115,6 +115,8 @@ export function compileTool(
       name,
       source,
       directory: file.directory,
+      otherSource: (field, other, needs) =>
+        findSource(other, { type: type.type, needs }, dependencies.sources, report, field),
     });
     const policy = resolvePolicy({ name, config, behaviour, source, flags: compilation.policy ?? {} });
     const takesDryRun = policy.takesDryRun && !parameters.some((parameter) => parameter.name === DRY_RUN);
@@ -149,15 +151,15 @@ export function compileTool(
 
 function findSource(
   name: string,
-  { type, needs }: ToolType,
+  { type, needs }: Pick<ToolType, 'type' | 'needs'>,
   sources: Compiled<SourceHandle>,
   report: ConfigReport,
+  field = 'source',
 ): SourceHandle | undefined {
   const source = sources.get(name);
-  if (!sources.has(name))
-    report.error(`there is no source "${name}"${suggest(name, sources.keys())}`, 'source');
+  if (!sources.has(name)) report.error(`there is no source "${name}"${suggest(name, sources.keys())}`, field);
   if (!source || source.type.provides.some((provided) => provided.name === needs?.name)) return source;
-  report.error(`a ${type} tool cannot use "${name}", which is a ${source.type.type} source`, 'source');
+  report.error(`a ${type} tool cannot use "${name}", which is a ${source.type.type} source`, field);
   return undefined;
 }
 

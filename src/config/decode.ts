@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { messageOf } from '../core/errors.js';
 import type { ConfigOf, Fields } from '../core/fields.js';
+import { ownPath } from '../core/own-paths.js';
 import type { ConfigReport } from '../core/source.js';
 import { nearest, suggest } from '../core/spelling.js';
 import type { Declaration } from './declarations.js';
@@ -183,7 +184,7 @@ class Decoder {
     const file = this.read(node, { type: 'string' }, path);
     try {
       if (typeof file === 'string')
-        return readFileSync(resolve(node.file.directory, file), 'utf8').replace(/\r?\n$/, '');
+        return readFileSync(ownPath(resolve(node.file.directory, file)), 'utf8').replace(/\r?\n$/, '');
     } catch (error) {
       this.fail(node, path, `cannot be read: ${messageOf(error)}`);
     }

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '../core/errors.js';
 import { stringifyJson } from '../core/json.js';
+import { ownPath } from '../core/own-paths.js';
 import { packageFile } from '../core/package.js';
 import { suggest } from '../core/spelling.js';
 import type { ConfigFile } from './problems.js';
@@ -36,7 +37,7 @@ export function prebuiltNames(): string[] {
 function readConfigFile(path: string): ConfigFile {
   try {
     if (statSync(path).size > MAX_FILE_BYTES) throw new Error('it is larger than 32 MiB');
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(ownPath(path)));
     return { name: path, directory: dirname(resolve(path)), text };
   } catch (cause) {
     const advice = cause instanceof TypeError ? '; save it as UTF-8' : '';
@@ -46,7 +47,7 @@ function readConfigFile(path: string): ConfigFile {
 
 function yamlFilesIn(folder: string): string[] {
   // Editors and macOS leave hidden companions beside the real files.
-  const names = readdirSync(folder).filter((name) => /^[^.].*\.ya?ml$/i.test(name));
+  const names = readdirSync(ownPath(folder)).filter((name) => /^[^.].*\.ya?ml$/i.test(name));
   if (names.length === 0) throw new Error(`no YAML files found in the folder "${folder}"`);
   return names.sort().map((name) => join(folder, name));
 }

@@ -1,7 +1,14 @@
+import type { Rows } from './result.js';
+
 export interface RowLimits {
   readonly maxRows: number;
   /** Counted on the rows as they are sent, JSON escapes included. */
   readonly maxResultBytes: number;
+  /**
+   * Takes the rows piece by piece as they are read, and the result then holds only the last of them. The
+   * limits bind each piece. `before` counts the earlier rows: 0 again means that the read started anew.
+   */
+  readonly drain?: ((rows: Rows, before: number) => void) | undefined;
 }
 
 export interface Limits extends RowLimits {

@@ -27,6 +27,8 @@ export interface ValueSpec {
   readonly valueType?: ScalarType | undefined;
   /** Makes a map an object with these known fields. For tool types written in code. */
   readonly fields?: ParameterSpecs | undefined;
+  /** Lets a string stand for an object that has only this one of the `fields`. */
+  readonly shorthand?: string | undefined;
   /** Keeps the value out of the audit log and out of error messages. */
   readonly sensitive?: boolean | undefined;
 }

@@ -99,7 +99,8 @@ function converter(spec: ValueSpec, hidden: boolean): Parser {
     case 'map': {
       const parseMap = spec.fields ? objectParser(spec.fields, hidden) : mapParser(spec, hidden);
       return (input) => {
-        const map = fromJsonText(input);
+        const map =
+          spec.shorthand && typeof input === 'string' ? { [spec.shorthand]: input } : fromJsonText(input);
         return isRecord(map) ? parseMap(map) : undefined;
       };
     }

@@ -5,6 +5,7 @@ import type { RowShape, Rows, Truncation } from './result.js';
 
 const FIRST_BUFFER_BYTES = 16 * 1024;
 const LARGEST_SPARE_BYTES = 1024 * 1024;
+const PIECE_BYTES = 64 * 1024;
 const MOST_SPARES = 16;
 const NEWLINE = 0x0a;
 const EMPTY = Buffer.alloc(0);
@@ -68,6 +69,7 @@ export class RowWriter {
   truncated: Truncation | undefined;
   #length = 0;
   #count = 0;
+  #drained = 0;
 
   constructor(
     readonly limits: RowLimits,
@@ -124,6 +126,11 @@ export class RowWriter {
     if (end > this.limits.maxResultBytes) return this.cut('maxResultBytes');
     this.#length = end;
     this.#count++;
+    if (end > PIECE_BYTES && this.limits.drain) {
+      this.limits.drain(this.finish(), this.#drained);
+      this.#drained += this.#count;
+      this.#length = this.#count = 0;
+    }
     return true;
   }
 

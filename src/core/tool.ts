@@ -41,6 +41,10 @@ export interface ToolBehaviour<S, Args = Arguments> {
   readonly annotations?: Annotations;
   /** Policy that applies where neither the config nor a flag says otherwise. */
   readonly defaults?: Policy;
+  /** Leaves the tool out of the catalogue, because the config does not ask for it. */
+  readonly withheld?: boolean;
+  /** Added, once, to the server's instructions wherever the tool is served. */
+  readonly instructions?: string;
   readonly outputSchema?: Readonly<Record<string, unknown>>;
   run(invocation: Invocation<S, Args>): Promise<ToolResult> | ToolResult;
   /** Must leave nothing changed. Without it, a person is shown the tool's name and arguments. */
@@ -59,6 +63,14 @@ export interface ToolContext extends ConfigReport {
     | undefined;
   /** The folder of the config file that declares the tool. */
   readonly directory: string;
+  /** A further source, named by a field of the tool. Undefined, with the fault reported, if it will not do. */
+  otherSource<S>(field: string, name: string, needs: Capability<S>): OtherSource<S> | undefined;
+}
+
+export interface OtherSource<S> {
+  readonly config: Policy;
+  /** Keeps the source open while `work` runs. */
+  use<T>(work: (source: S) => Promise<T>): Promise<T>;
 }
 
 export interface ToolType<F extends Fields = Fields, S = unknown> {

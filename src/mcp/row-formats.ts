@@ -1,4 +1,5 @@
-import { parse, stringify } from 'lossless-json';
+import { stringify } from 'lossless-json';
+import { csvLine, exactRecords } from '../core/csv.js';
 import type { ResultFormat } from '../core/policy.js';
 import { escapedRowList, isChangeCount, type RowShape, type Rows } from '../core/result.js';
 import { escapeJson, toWire, unescapeJson, type Wire } from '../core/wire.js';
@@ -20,23 +21,14 @@ export function formatRows(rows: Rows, format: ResultFormat): Wire {
   if (format === 'table')
     return toWire(escapeJson(JSON.stringify(columns))) + (rows.count > 0 ? NEWLINE + lines : '');
 
-  const records = parse(unescapeJson(escapedRowList(rows)), null, {
-    onDuplicateKey: ({ newValue }) => newValue,
-  }) as unknown[][];
+  const records = exactRecords(rows);
   const text =
     format === 'csv'
-      ? [columns, ...records].map((cells) => cells.map(csvCell).join(','))
+      ? [columns, ...records].map(csvLine)
       : [columns, columns.map(() => '---'), ...records].map(
           (cells) => `| ${cells.map(markdownCell).join(' | ')} |`,
         );
   return toWire(escapeJson(text.join('\n')));
-}
-
-/** NULL is an empty field, and empty text is `""`. Text that a spreadsheet would run gets a leading apostrophe. */
-function csvCell(cell: unknown): string {
-  if (cell === null) return '';
-  const text = typeof cell === 'string' ? cell.replace(/^[=+\-@\t\r]/, "'$&") : (stringify(cell) as string);
-  return text === '' || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 function markdownCell(cell: unknown): string {

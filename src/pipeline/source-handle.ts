@@ -43,6 +43,15 @@ export class SourceHandle {
     if (--this.#calls === 0) this.#onIdle?.();
   }
 
+  async use<S, T>(work: (source: S) => Promise<T>): Promise<T> {
+    this.retain();
+    try {
+      return await work((await this.open()) as S);
+    } finally {
+      this.release();
+    }
+  }
+
   /** Waits for the calls in flight, then closes. */
   async close(): Promise<void> {
     if (this.#calls > 0) {

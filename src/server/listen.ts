@@ -4,6 +4,7 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '../catalog/service.js';
+import { ownPath } from '../core/own-paths.js';
 import type { HttpHandler } from './handler.js';
 
 export interface ListenOptions {
@@ -34,7 +35,7 @@ export async function listen(
   const server: Server =
     tlsCert && tlsKey
       ? (await import('node:https')).createServer(
-          { cert: readFileSync(tlsCert), key: readFileSync(tlsKey) },
+          { cert: readFileSync(tlsCert), key: readFileSync(ownPath(tlsKey)) },
           handler,
         )
       : createServer(handler);

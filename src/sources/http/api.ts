@@ -8,7 +8,7 @@ import type { HttpConfig } from './source.js';
 const MOST_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-type Request = HttpRequest & { readonly url: URL };
+type Request = HttpRequest & { readonly url: URL; readonly keepsRedirect?: boolean };
 
 export interface HttpApi extends Source {
   /** Adds the source's headers, and follows redirects. Every address passes the guard. */
@@ -16,7 +16,7 @@ export interface HttpApi extends Source {
 }
 
 export async function openHttpApi(
-  config: HttpConfig,
+  config: Pick<HttpConfig, 'disableSslVerification' | 'baseUrl' | 'headers'>,
   context: Pick<SourceContext, 'userAgent'>,
   guard: AddressGuard,
 ): Promise<HttpApi> {
@@ -36,6 +36,7 @@ export async function openHttpApi(
   async function send(first: Request): Promise<HttpResponse> {
     let request: Request = { ...first, headers: { ...headers, ...first.headers } };
     let response = await sendOnce(request);
+    if (first.keepsRedirect) return response;
     for (let hops = 1; REDIRECTS.has(response.status) && response.headers.location; hops++) {
       await response.discard();
       try {

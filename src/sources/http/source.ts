@@ -29,6 +29,12 @@ function splitBaseUrl(href: string): { href: string; headers: Settings } {
   return { href: url.origin + url.pathname, headers };
 }
 
+export const addressFields = {
+  allowPrivateNetworks: described(flag, 'Allow loopback, private and link-local addresses.'),
+  allowedIpRanges: described(ranges, 'Addresses that are allowed whatever else is set.'),
+  customBlockedIpRanges: described(ranges, 'Further addresses to refuse.'),
+};
+
 const fields = {
   baseUrl: described(
     v.pipe(
@@ -43,9 +49,7 @@ const fields = {
   queryParams: described(queryField, 'Added to every URL.'),
   returnFullError: described(flag, 'Show the model the body of an answer that is not 2xx.'),
   disableSslVerification: described(flag, "Accept any certificate, and so anyone's answer."),
-  allowPrivateNetworks: described(flag, 'Allow loopback, private and link-local addresses.'),
-  allowedIpRanges: described(ranges, 'Addresses that are allowed whatever else is set.'),
-  customBlockedIpRanges: described(ranges, 'Further addresses to refuse.'),
+  ...addressFields,
 };
 
 export type HttpConfig = ConfigOf<typeof fields>;

@@ -13,6 +13,7 @@ export interface Reply {
 export interface Job {
   readonly request: Request;
   answer(reply: Reply): void;
+  drain?(reply: Reply, before: number): void;
   /** Called if the child ends while this job runs. */
   lost(error: Error): void;
 }
@@ -92,10 +93,9 @@ export class SqliteChild<J extends Job = Job> {
     for (const part of parts) {
       const cut = part.indexOf(HEADER_END);
       this.answered++;
-      if (this.ready)
-        this.jobs
-          .shift()
-          ?.answer({ header: JSON.parse(fromWire(part.slice(0, cut))), data: part.slice(cut + 1) });
+      const reply: Reply = { header: JSON.parse(fromWire(part.slice(0, cut))), data: part.slice(cut + 1) };
+      if (reply.header.before !== undefined) this.jobs[0]?.drain?.(reply, reply.header.before);
+      else if (this.ready) this.jobs.shift()?.answer(reply);
       this.ready = true;
     }
   }

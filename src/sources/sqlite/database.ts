@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Call } from '../../core/call.js';
 import { Cancellation } from '../../core/cancellation.js';
 import {
@@ -31,6 +31,7 @@ import { type Reply, SqliteChild } from './child-process.js';
 import { SQLITE_DIALECT } from './dialect.js';
 import { withoutHiddenEntries } from './listings.js';
 import type { BoundValue, Request, StatementRequest } from './messages.js';
+import { databasePath } from './path.js';
 import { Readers } from './readers.js';
 
 export interface SqliteOptions extends GuardConfig {
@@ -57,11 +58,7 @@ export class SqliteDatabase implements SqlDatabase {
     const { database, foreignKeys, maxConnections, allowDdl, allowHostAccess, mask, hide } = options;
     const guard = { allowDdl, allowHostAccess, mask, hide };
     this.concealment = new Concealment(guard);
-    let path = resolve(
-      database.startsWith('file:')
-        ? decodeURIComponent(database.replace(/^file:(\/\/(?=\/))?|\?.*$/g, ''))
-        : database,
-    );
+    let path = databasePath(database);
     // A database in a child's memory would be lost when a statement has to be killed.
     if (/^(file:)?:memory:|[?&]mode=memory/.test(database)) {
       this.#scratchFolder = mkdtempSync(join(tmpdir(), 'sluice-'));
@@ -98,6 +95,7 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   async execute(statement: SqlStatement, call: Call): Promise<Rows> {
+    if (call.limits.drain) return this.#lease(call, (run) => run(statement));
     if (call.access === 'read')
       return rowsOf(await this.#readers.run(requestFor(statement, call), call.cancellation));
     const alone = OUTSIDE_TRANSACTION.has(firstWord(statement.text));
@@ -157,7 +155,8 @@ export class SqliteDatabase implements SqlDatabase {
             if ('end' in request && reply.header.holdsState) child.close();
             resolve(reply);
           };
-          child.send({ request, answer, lost: (cause) => reject(lost(cause)) });
+          const drain = (reply: Reply, before: number): void => limits.drain?.(rowsOf(reply), before);
+          child.send({ request, answer, drain, lost: (cause) => reject(lost(cause)) });
         });
       // The commit is a request of its own and is never killed, so a cancelled write is always undone.
       const stopListening = cancellation.onCancel(() => child.kill());
@@ -218,6 +217,7 @@ function requestFor(
     chosen: author === 'template' ? chosenBy(statement) : undefined,
     maxRows,
     maxResultBytes,
+    drains: limits.drain && true,
     shape,
   };
 }

@@ -25,6 +25,8 @@ export interface StatementRequest
     RowLimits {
   readonly values: readonly BoundValue[];
   readonly shape: RowShape;
+  /** Asks for the rows in pieces, each a reply with `before`, ahead of the final reply. */
+  readonly drains?: true | undefined;
   /** For a template: the tokens that its values supplied, in lower case. */
   readonly chosen?: { readonly names: readonly string[]; readonly strings: readonly string[] } | undefined;
   /** Applies `mask` and `hide` to the statement, and does not run it. */
@@ -45,6 +47,7 @@ export interface Failure {
 
 export type ReplyHeader = Partial<Omit<Rows, 'data' | 'kind'>> & {
   readonly failure?: Failure;
+  readonly before?: number;
   /** The child must not serve another call. */
   readonly holdsState?: boolean;
 };

@@ -1,10 +1,12 @@
 import * as v from 'valibot';
 import { count, described, text } from '../../core/fields.js';
+import { ownPath } from '../../core/own-paths.js';
 import { defineSource } from '../../core/source.js';
 import { checkConfinement, confiningField, guardFields } from '../../sql/access-fields.js';
 import { SQL } from '../../sql/database.js';
 import { sqlSourceFields } from '../../sql/source-fields.js';
 import { SQLITE } from './capability.js';
+import { databasePath } from './path.js';
 
 export const sqlite = defineSource({
   type: 'sqlite',
@@ -21,8 +23,11 @@ export const sqlite = defineSource({
     ...sqlSourceFields,
     ...guardFields,
   },
-  check: (config, report) => checkConfinement(config, confiningField(config), report),
   dsn: { schemes: ['sqlite'], toConfig: (dsn) => ({ database: dsn.replace(/^sqlite:(\/\/)?/i, '') }) },
+  check(config, report) {
+    checkConfinement(config, confiningField(config), report);
+    for (const suffix of ['', '-journal', '-wal', '-shm']) ownPath(databasePath(config.database) + suffix);
+  },
   async open(config) {
     const { SqliteDatabase } = await import('./database.js');
     const foreignKeys = config.foreignKeys ?? /_pragma=foreign_keys[(=](1|on|true)/i.test(config.database);

@@ -4,7 +4,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { wireJson } from '../../../core/wire.js';
-import { type ChildSettings, HEADER_END, REPLY_END, type Request } from '../messages.js';
+import { type ChildSettings, HEADER_END, REPLY_END, type ReplyHeader, type Request } from '../messages.js';
 import { Session } from './session.js';
 
 // If the server dies, its end of this pipe closes. Only another thread can notice that in mid-statement.
@@ -47,6 +47,11 @@ function readInput(buffer: Buffer): number {
   }
 }
 
+function send({ data = '', ...header }: ReplyHeader & { data?: string }): void {
+  const reply = wireJson(header) + HEADER_END + data + REPLY_END;
+  for (let sent = 0; sent < reply.length; ) sent += writeSync(1, reply.slice(sent), null, 'latin1');
+}
+
 const REQUESTS_PER_TURN = 100;
 let answered = 0;
 let session: Session | undefined;
@@ -56,9 +61,12 @@ for (const line of lines()) {
     writeSync(1, `{}${HEADER_END}${REPLY_END}`);
     continue;
   }
-  const { data = '', ...header } = session.answer(JSON.parse(line) as Request);
-  const reply = wireJson(header) + HEADER_END + data + REPLY_END;
-  for (let sent = 0; sent < reply.length; ) sent += writeSync(1, reply.slice(sent), null, 'latin1');
+  const request = JSON.parse(line) as Request;
+  send(
+    session.answer(
+      'drains' in request ? { ...request, drain: (rows, before) => send({ ...rows, before }) } : request,
+    ),
+  );
   // The driver frees collected statements only between turns of the event loop.
   if (++answered % REQUESTS_PER_TURN === 0) await setImmediate();
 }
