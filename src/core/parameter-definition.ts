@@ -27,7 +27,7 @@ export interface ValueSpec {
   readonly valueType?: ScalarType | undefined;
   /** Makes a map an object with these known fields. For tool types written in code. */
   readonly fields?: ParameterSpecs | undefined;
-  /** Lets a string stand for an object that has only this one of the `fields`. */
+  /** Lets a string stand for an object with only this field. The schema shows the object, since some clients refuse anyOf. */
   readonly shorthand?: string | undefined;
   /** Keeps the value out of the audit log and out of error messages. */
   readonly sensitive?: boolean | undefined;

@@ -46,7 +46,7 @@ function valueSchema(spec: ValueSpec): JsonSchema {
   } else if (spec.type === 'map') {
     schema.additionalProperties = spec.valueType ? { type: JSON_TYPES[spec.valueType] } : true;
   }
-  return spec.shorthand ? { anyOf: [{ type: 'string' }, schema] } : schema;
+  return schema;
 }
 
 function unescaped(spec: ValueSpec | undefined): ValueSpec | undefined {

@@ -44,6 +44,11 @@ const TRIAL_LOCK_TIMEOUT = 2000;
 /** These fail or do nothing inside a transaction. */
 const OUTSIDE_TRANSACTION = new Set(['VACUUM', 'PRAGMA', 'ATTACH', 'DETACH']);
 
+/** The file that a `database` setting names, or undefined for one in memory. */
+export function sqlitePath(database: string): string | undefined {
+  return /^(file:)?:memory:|[?&]mode=memory/.test(database) ? undefined : databasePath(database);
+}
+
 export class SqliteDatabase implements SqlDatabase {
   readonly dialect = SQLITE_DIALECT;
   readonly concealment: Concealment;
@@ -58,9 +63,9 @@ export class SqliteDatabase implements SqlDatabase {
     const { database, foreignKeys, maxConnections, allowDdl, allowHostAccess, mask, hide } = options;
     const guard = { allowDdl, allowHostAccess, mask, hide };
     this.concealment = new Concealment(guard);
-    let path = databasePath(database);
+    let path = sqlitePath(database);
     // A database in a child's memory would be lost when a statement has to be killed.
-    if (/^(file:)?:memory:|[?&]mode=memory/.test(database)) {
+    if (path === undefined) {
       this.#scratchFolder = mkdtempSync(join(tmpdir(), 'sluice-'));
       path = join(this.#scratchFolder, 'memory.db');
       writeFileSync(path, '');
