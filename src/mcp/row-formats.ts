@@ -2,7 +2,7 @@ import { stringify } from 'lossless-json';
 import { csvLine, exactRecords } from '../core/csv.js';
 import type { ResultFormat } from '../core/policy.js';
 import { escapedRowList, isChangeCount, type RowShape, type Rows } from '../core/result.js';
-import { escapeJson, toWire, unescapeJson, type Wire } from '../core/wire.js';
+import { escapeJson, toWire, type Wire } from '../core/wire.js';
 
 const NEWLINE = '\\n';
 
