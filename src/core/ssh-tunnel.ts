@@ -1,20 +1,26 @@
-import { createHash, createHmac } from 'node:crypto';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
 import { type AddressInfo, createServer, type Server } from 'node:net';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { type Duplex, pipeline } from 'node:stream';
-import type { Client } from 'ssh2';
+import type { Client, ServerHostKeyAlgorithm } from 'ssh2';
 import { messageOf, ServerError } from './errors.js';
+import { fingerprintOf, trustedKeys } from './known-hosts.js';
 import type { Logger } from './log.js';
 import { loadDriver } from './package.js';
 import type { SshConfig, Tunnel } from './tunnel.js';
 
 const TIMEOUT_MS = 10_000;
+/** By the kind of host key. */
+const ALGORITHMS: Readonly<Record<string, ServerHostKeyAlgorithm[]>> = {
+  'ssh-ed25519': ['ssh-ed25519'],
+  'ecdsa-sha2-nistp256': ['ecdsa-sha2-nistp256'],
+  'ssh-rsa': ['rsa-sha2-512', 'rsa-sha2-256'],
+  'ecdsa-sha2-nistp384': ['ecdsa-sha2-nistp384'],
+  'ecdsa-sha2-nistp521': ['ecdsa-sha2-nistp521'],
+};
 
 export class SshTunnel implements Tunnel {
   #client: Promise<Client> | undefined;
+  #closed = false;
   readonly #forwarders = new Map<string, Promise<Server>>();
 
   constructor(
@@ -36,11 +42,13 @@ export class SshTunnel implements Tunnel {
     // A fault of the tunnel itself is reported here, where a driver would see only a closed socket.
     await this.#connected();
     const key = `${host}:${port}`;
-    if (!this.#forwarders.has(key)) this.#forwarders.set(key, this.#forward(host, port));
-    return ((await this.#forwarders.get(key))?.address() as AddressInfo).port;
+    const forwarder = this.#forwarders.get(key) ?? this.#forward(host, port);
+    this.#forwarders.set(key, forwarder);
+    return ((await forwarder).address() as AddressInfo).port;
   }
 
   close(): void {
+    this.#closed = true;
     for (const forwarder of this.#forwarders.values()) void forwarder.then((server) => server.close());
     this.#client?.then((client) => client.end()).catch(() => {});
   }
@@ -61,84 +69,83 @@ export class SshTunnel implements Tunnel {
   }
 
   #connected(): Promise<Client> {
-    this.#client ??= this.#connect().catch((error: unknown) => {
+    if (this.#closed) return Promise.reject(new ServerError('the SSH tunnel was closed'));
+    const forget = (): void => {
       this.#client = undefined;
-      throw error;
-    });
+    };
+    this.#client ??= this.#connect().then(
+      (client) => client.setNoDelay(true).once('close', forget),
+      (error: unknown) => {
+        forget();
+        if (error instanceof ServerError) throw error;
+        throw new ServerError(
+          `unable to open the SSH tunnel through ${this.config.host}: ${messageOf(error)}`,
+        );
+      },
+    );
     return this.#client;
   }
 
   async #connect(): Promise<Client> {
+    const trusted = await trustedKeys(this.config);
+    // A server has several keys, and must be asked for the kind that we know it by. A fingerprint does not tell.
+    const kinds = Object.keys(ALGORITHMS).filter((known) =>
+      trusted.some(({ kind = known }) => kind === known),
+    );
+    const offered: string[] = [];
+    const isTrusted = (key: Buffer): boolean => {
+      const fingerprint = fingerprintOf(key);
+      const known = trusted.some((candidate) => candidate.fingerprint === fingerprint);
+      if (!known) offered.push(fingerprint);
+      return known;
+    };
+    for (const kind of kinds.length > 0 ? kinds : [undefined]) {
+      try {
+        return await this.#signIn(kind === undefined ? undefined : ALGORITHMS[kind], isTrusted);
+      } catch (error) {
+        if (!/host denied|no matching host key/i.test(messageOf(error))) throw error;
+      }
+    }
+    if (offered.length === 0) throw new Error('it has no host key of a kind that is on record for it');
+    throw new Error(
+      trusted.length > 0
+        ? `its host key ${offered[0]} is not the one on record. Another machine may be posing as it`
+        : `its host key ${offered[0]} is not trusted; if it is right, add it to known_hosts or set ssh.hostKey`,
+    );
+  }
+
+  async #signIn(
+    serverHostKey: ServerHostKeyAlgorithm[] | undefined,
+    hostVerifier: (key: Buffer) => boolean,
+  ): Promise<Client> {
     const { default: ssh2 } = await loadDriver('ssh2', () => import('ssh2'));
     const { host, port, user, privateKey, passphrase, agent = process.env.SSH_AUTH_SOCK } = this.config;
-    const trusted = await trustedKeys(this.config);
-    let untrusted: string | undefined;
+    if (!privateKey && !agent)
+      throw new Error('there is no key to sign in with; set ssh.privateKeyFile, or start an SSH agent');
     const client = new ssh2.Client().on('error', (error) =>
       this.log.debug('the SSH connection failed', error),
     );
-    // The server must be asked for a kind of key that we know it by.
-    const kinds = trusted.flatMap(({ kind }) =>
-      kind === 'ssh-rsa' ? ['rsa-sha2-512', 'rsa-sha2-256'] : (kind ?? []),
-    );
-    const supported = [...new Set(kinds)].filter((kind) =>
-      /^(ssh-ed25519|ecdsa-sha2-nistp\d+|rsa-sha2-\d+)$/.test(kind),
-    );
     try {
-      client.connect({
-        ...{ host, port, username: user, readyTimeout: TIMEOUT_MS, keepaliveInterval: TIMEOUT_MS },
-        ...(privateKey ? { privateKey: privateKey.reveal(), passphrase: passphrase?.reveal() } : { agent }),
-        ...(supported.length > 0 ? { algorithms: { serverHostKey: supported as never } } : {}),
-        hostVerifier(key: Buffer) {
-          if (!trusted.some((known) => known.fingerprint === fingerprintOf(key)))
-            untrusted = fingerprintOf(key);
-          return untrusted === undefined;
-        },
+      await new Promise<void>((resolve, reject) => {
+        client.once('ready', resolve).once('error', reject);
+        client.once('close', () => reject(new Error('the server closed the connection')));
+        client.connect({
+          ...{
+            host,
+            port,
+            username: user,
+            hostVerifier,
+            readyTimeout: TIMEOUT_MS,
+            keepaliveInterval: TIMEOUT_MS,
+          },
+          ...(privateKey ? { privateKey: privateKey.reveal(), passphrase: passphrase?.reveal() } : { agent }),
+          ...(serverHostKey && { algorithms: { serverHostKey } }),
+        });
       });
-      await once(client, 'ready');
+      return client;
     } catch (error) {
       client.end();
-      const cause = untrusted
-        ? `its host key ${untrusted} is not trusted; if it is right, add it to known_hosts or set ssh.hostKey`
-        : messageOf(error);
-      throw new ServerError(`unable to open the SSH tunnel through ${host}: ${cause}`);
+      throw error;
     }
-    client.setNoDelay(true).once('close', () => {
-      this.#client = undefined;
-    });
-    return client;
   }
-}
-
-function fingerprintOf(key: Buffer): string {
-  return `SHA256:${createHash('sha256').update(key).digest('base64').replace(/=+$/, '')}`;
-}
-
-async function trustedKeys({
-  host,
-  port,
-  hostKey,
-  knownHosts,
-}: SshConfig): Promise<{ kind?: string; fingerprint: string }[]> {
-  const entry = ([kind, key = '']: string[]) => ({
-    kind,
-    fingerprint: fingerprintOf(Buffer.from(key, 'base64')),
-  });
-  if (hostKey)
-    return [hostKey.startsWith('SHA256:') ? { fingerprint: hostKey } : entry(hostKey.split(/\s+/))];
-  const text = await readFile(knownHosts ?? join(homedir(), '.ssh', 'known_hosts'), 'utf8').catch(() => '');
-  const lines = text.split('\n').map((line) => line.trim().split(/\s+/));
-  const name = (port === 22 ? host : `[${host}]:${port}`).toLowerCase();
-  const names = (pattern: string): boolean => {
-    const [, version, salt = '', digest] = pattern.split('|');
-    return version === '1'
-      ? createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64') === digest
-      : pattern === name;
-  };
-  const revoked = lines
-    .filter(([marker]) => marker === '@revoked')
-    .map((line) => entry(line.slice(2)).fingerprint);
-  return lines
-    .filter(([hosts = '']) => hosts.split(',').some(names))
-    .map((line) => entry(line.slice(1)))
-    .filter(({ fingerprint }) => !revoked.includes(fingerprint));
 }

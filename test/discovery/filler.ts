@@ -18,5 +18,6 @@ export function fillerTables(count) {
 /** Postgres has too few lock slots to make thousands of tables in one transaction. */
 export async function addFiller(database, count) {
   const statements = fillerTables(count);
-  for (let start = 0; start < count; start += 250) await database.query(statements.slice(start, start + 250).join('\n'));
+  for (let start = 0; start < count; start += 250)
+    await database.query(`BEGIN; ${statements.slice(start, start + 250).join('\n')} COMMIT`);
 }

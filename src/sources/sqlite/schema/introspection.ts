@@ -2,6 +2,7 @@ import type { SqlDatabase } from '../../../sql/database.js';
 import { introspectWith } from '../../../sql/schema/catalogue.js';
 import type { Introspection, TableDetails } from '../../../sql/schema/model.js';
 import { doubleQuoted } from '../../../sql/schema/view.js';
+import { keyword, tokenize, withoutComments } from '../../../sql/tokens.js';
 import columns from './columns.sql';
 import defaults from './defaults.sql';
 import { explain } from './explain.js';
@@ -47,7 +48,8 @@ export function introspect(database: SqlDatabase): Introspection {
     explain: (statement, call, { analyze }) => explain(database, statement, call, analyze),
     async checkStatement(statement, call) {
       // A pragma acts while it is compiled.
-      if (/^\s*(SELECT|WITH|VALUES|INSERT|REPLACE|UPDATE|DELETE)\b/i.test(statement.text))
+      const [first] = withoutComments(tokenize(statement.text, database.dialect));
+      if (/^(SELECT|WITH|VALUES|INSERT|REPLACE|UPDATE|DELETE)$/.test(keyword(first)))
         await database.execute(
           { ...statement, text: `EXPLAIN QUERY PLAN ${statement.text}` },
           { ...call, access: 'read' },
