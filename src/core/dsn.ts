@@ -30,7 +30,8 @@ function decoded(part: string | undefined): string | undefined {
 export function parseDsn(dsn: string): Dsn {
   const [, scheme, user, written, host, port, path, query] = DSN.exec(dsn.trim()) ?? [];
   if (!scheme) throw new Error('a DSN must look like scheme://user:password@host:port/database');
-  const password = decoded(written);
+  // Whoever escapes a password escapes these, so with one of them a "%" is itself.
+  const password = /[@/\s]/.test(written ?? '') ? written : decoded(written);
   const parameters = Object.fromEntries(new URLSearchParams(query));
   for (const [name, value] of Object.entries(parameters)) if (CREDENTIAL_NAME.test(name)) new Secret(value);
   return {

@@ -142,7 +142,7 @@ describe.skipIf(!findPostgres())('on Postgres', () => {
     expect(readFileSync(folder.file('tools.yaml'), 'utf8')).not.toContain(PASSWORD);
     expect(await run('check', '--connect', '--config', 'tools.yaml')).toMatchObject({
       status: 0,
-      stderr: '',
+      stdout: expect.stringContaining('0 warnings'),
     });
     expect((await run('invoke', 'get_play', '{"id":2}', '--config', 'tools.yaml')).stdout).toContain('Salt');
     const { stdout } = await run(

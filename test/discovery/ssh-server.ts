@@ -19,6 +19,8 @@ export async function startSshd(sshd) {
   for (const [name, kind] of Object.entries(keys))
     execFileSync('ssh-keygen', [
       '-q',
+      '-a',
+      '1',
       '-t',
       kind,
       '-N',

@@ -28,7 +28,7 @@ describe.skipIf(!sshd || !findPostgres())('SSH tunnels', () => {
   const hostName = () => `[127.0.0.1]:${server.address.port}`;
   const config = (ssh, source = {}) =>
     configOf(
-      { ...postgres.source, ...source, ssh: { ...server.address, ...ssh } },
+      { ...postgres.source, connectTimeout: 50, ...source, ssh: { ...server.address, ...ssh } },
       { sql: { kind: 'sql-execute' } },
     );
 

@@ -50,13 +50,18 @@ async function genericPlan(
   call: Call,
 ): Promise<Rows> {
   if (placeholders > MOST_PLACEHOLDERS) throw new ArgumentError(`placeholders end at $${MOST_PLACEHOLDERS}`);
-  const { text } = await database.guard(explaining, call);
-  if (!text.startsWith(EXPLAIN))
+  const checked = await database.guard(explaining, call);
+  if (!checked.text.startsWith(EXPLAIN))
     throw new Refusal('write values in place of the placeholders of this query.');
-  return whilePrepared(database, text.slice(EXPLAIN.length), call, async (run, name) => {
-    await run(once('SET LOCAL plan_cache_mode = force_generic_plan'));
-    return run(once(`${EXPLAIN}EXECUTE ${name}(${Array(placeholders).fill('NULL')})`));
-  });
+  return whilePrepared(
+    database,
+    { ...checked, text: checked.text.slice(EXPLAIN.length) },
+    call,
+    async (run, name) => {
+      await run(once('SET LOCAL plan_cache_mode = force_generic_plan'));
+      return run(once(`${EXPLAIN}EXECUTE ${name}(${Array(placeholders).fill('NULL')})`));
+    },
+  );
 }
 
 /** Postgres resolves the names and types of queries and data changes alone before it runs them. */
@@ -66,12 +71,12 @@ export async function checkStatement(
   call: Call,
 ): Promise<void> {
   if (PREPARABLE.test(keyword(withoutComments(tokenize(text, database.dialect))[0])))
-    await whilePrepared(database, text, call, async () => {});
+    await whilePrepared(database, once(text), call, async () => {});
 }
 
 async function whilePrepared<T>(
   database: SqlDatabase,
-  text: string,
+  statement: SqlStatement,
   call: Call,
   work: (run: RunStatement, name: string) => Promise<T>,
 ): Promise<T> {
@@ -79,7 +84,7 @@ async function whilePrepared<T>(
   const name = `sluice_${randomUUID().slice(-12)}`;
   return database.transaction({ ...call, access: 'read' }, async (run) => {
     const prefix = `PREPARE ${name} AS `;
-    await run(once(prefix + text)).catch(withoutPrefix(prefix));
+    await run({ ...statement, text: prefix + statement.text }).catch(withoutPrefix(prefix));
     // A prepared statement outlives a rollback, and a failed transaction could not remove it.
     await run(once('SAVEPOINT prepared'));
     try {
