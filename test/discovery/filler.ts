@@ -4,7 +4,7 @@ const THINGS = `account ticket shipment campaign ledger payment contract device 
 const ASPECTS = 'log history detail summary snapshot link note status rule event'.split(' ');
 
 /** Statements for Postgres or SQLite that make unrelated business tables, in chains of ten. */
-export function fillerTables(count) {
+function fillerTables(count) {
   const nameOf = (n) =>
     `${AREAS[Math.floor(n / 200) % 10]}_${THINGS[Math.floor(n / 10) % 20]}_${ASPECTS[n % 10]}_${Math.floor(n / 2000) + 1}`;
   return Array.from({ length: count }, (_, n) => {

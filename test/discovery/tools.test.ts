@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { startIssuer } from '../support/issuer.js';
 import { findPostgres, startPostgres } from '../support/postgres.js';
 import { configOf, startSluice, textOf } from '../support/sluice.js';
 import { startSqlite } from '../support/sqlite.js';
@@ -138,8 +139,24 @@ describe.for(ENGINES)('$name', (engine) => {
         await guarded.search(''),
         await guarded.sql('SELECT * FROM payrol_'),
       ];
+      texts.push(await guarded.explain('SELECT * FROM patron WHERE id = $1'));
+      expect(await guarded.explain('SELECT * FROM payroll WHERE id = $1')).not.toMatch(/^Not run/);
+      expect(await guarded.explain("SELECT id FROM patron WHERE pin = 'x'", true)).not.toMatch(
+        /discards|Filter|SEARCH|SCAN/,
+      );
       expect(texts.join('\n')).not.toMatch(/payroll|pin-\d/);
     });
+
+    test.runIf(engine.name === 'sqlite')(
+      'a broken view, a virtual table and odd names are described',
+      async () => {
+        await database.query(`CREATE TABLE gone (a); CREATE VIEW broken AS SELECT * FROM gone; DROP TABLE gone;
+        CREATE VIRTUAL TABLE script USING fts5 (line); CREATE TABLE "a,b ""c""" ("x y" text)`);
+        expect(await app.describe('broken, script, "a,b ""c"""')).toBe(
+          'broken (view)\n\nscript (virtual table)\n  line\n\n"a,b ""c""" (~0 rows)\n  "x y" text\n',
+        );
+      },
+    );
 
     describe.runIf(engine.name === 'postgres')('on Postgres', () => {
       test('comments, enums, routines and schemas are searched and shown, and partitions are folded', async () => {
@@ -165,6 +182,28 @@ describe.for(ENGINES)('$name', (engine) => {
         expect(await clerk.describe('patron')).not.toMatch(/email|pin|payroll/);
         await database.query('REVOKE SELECT ON invoice FROM clerk');
         expect(await clerk.search('')).toContain('Tables 1-1 of 1');
+      });
+
+      test('each caller sees what their own role may read', async () => {
+        await database.query(`CREATE ROLE critic; GRANT SELECT ON review TO critic;
+          CREATE ROLE bursar; GRANT SELECT ON payroll TO bursar`);
+        await using issuer = await startIssuer();
+        const source = { ...database.source, role: { authService: 'staff', claim: 'job' } };
+        await using sluice = await startSluice(
+          configOf(source, TOOLS, { authServices: { staff: issuer.service } }),
+        );
+        const as = async (job, tool, args) =>
+          textOf(
+            await sluice.result(tool, args, {
+              headers: { staff_token: await issuer.sign({ sub: 'one', job }) },
+            }),
+          );
+        expect(await as('bursar', 'search', {})).toContain('Tables 1-1 of 1:\npayroll');
+        expect(await as('critic', 'search', {})).toContain('Tables 1-1 of 1:\nreview');
+        expect(await as('critic', 'sql', { sql: 'SELECT * FROM payrol_' })).not.toContain('payroll');
+        expect(await as('critic', 'explain', { sql: 'SELECT * FROM payroll WHERE id = $1' })).toContain(
+          'permission denied',
+        );
       });
 
       test('a plan says where the time goes, and leaves nothing prepared', async () => {

@@ -16,9 +16,9 @@ export type Routes = ReadonlyMap<Table, Join | undefined>;
 
 const MAX_ROUTE_COST = 12;
 
-export const keyOf = ({ schema = '', name }: TableName): string => `${schema}\0${name}`;
+const keyOf = ({ schema = '', name }: TableName): string => `${schema}\0${name}`;
 
-export const otherEnd = ({ child, parent }: Join, table: Table): Table => (child === table ? parent : child);
+const otherEnd = ({ child, parent }: Join, table: Table): Table => (child === table ? parent : child);
 
 /** The ways in which a schema's tables join. A key to a table that is not among them is left out. */
 export class JoinGraph {

@@ -48,7 +48,7 @@ export interface Schema {
   readonly routines: readonly Routine[];
 }
 
-export interface Index {
+interface Index {
   readonly name: string;
   /** `(a, b)`, with whatever else sets it apart: `unique (a) where b > 0`. */
   readonly definition: string;

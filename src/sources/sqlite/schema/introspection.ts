@@ -27,6 +27,8 @@ export function introspect(database: SqlDatabase): Introspection {
   return {
     ...catalogue,
     async readDetails(table, call) {
+      // A view of a table that was dropped has no columns, and asking about it fails.
+      if (table.columns.length === 0) return { indexes: [], columns: new Map() };
       const details = (await catalogue.readDetails?.(table, call)) as TableDetails;
       // A view can take any time to give its first row.
       if (table.kind !== 'table') return details;
