@@ -25,7 +25,10 @@ export function concealmentSuite({ prefix, server, state, reads, leaks, mask = [
       templateParameters: [parameter('x')],
     });
     beforeAll(async () => {
-      const concealed = { mask: ['Members.Phone', 'cards.number', ...mask], hide: ['payroll', ...hide] };
+      const concealed = {
+        mask: ['Members.Phone', 'cards.number', 'bins.lable', ...mask],
+        hide: ['payroll', 'pay_roll', ...hide],
+      };
       app = await startSluice(
         configOf(
           { ...server().source, ...concealed, fenceResults: false },
@@ -41,6 +44,7 @@ export function concealmentSuite({ prefix, server, state, reads, leaks, mask = [
             table: template('SELECT * FROM {{.x}}'),
             sorted: template('SELECT phone FROM members ORDER BY {{.x}} LIMIT 1'),
             named: template("SELECT phone FROM members WHERE name = '{{.x}}'"),
+            renamed: template('ALTER TABLE members RENAME COLUMN {{.x}} TO open'),
             viewed: template('SELECT {{.x}} FROM contacts'),
           },
         ),
@@ -97,6 +101,18 @@ export function concealmentSuite({ prefix, server, state, reads, leaks, mask = [
       'SELECT count(DISTINCT phone) FROM members',
     ])('refuses, and does not answer wrongly, %s', async (sql) => {
       await expect(app.call('read', { sql })).rejects.toThrow(/members.phone is masked/);
+    });
+
+    test('a template value cannot take a column out of its mask', async () => {
+      await expect(app.call('renamed', { x: 'phone' })).rejects.toThrow(/refused/);
+      expect(await server().query('SELECT phone FROM members')).toHaveLength(3);
+    });
+
+    test('the log warns of names that match nothing', () => {
+      expect(app.output().match(/[\w.]+(?=\\" (matches no column|does not exist))/g)).toEqual([
+        'bins.lable',
+        'pay_roll',
+      ]);
     });
 
     test('other columns of a masked table can be changed', async () => {

@@ -1,38 +1,14 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { startIssuer } from '../support/issuer.js';
 import { findPostgres, startPostgres } from '../support/postgres.js';
 import { configOf, runSluice, startSluice } from '../support/sluice.js';
 import { lines } from './statements.js';
-
-/** An issuer on loopback that publishes one key. */
-async function startIssuer() {
-  const { publicKey, privateKey } = await generateKeyPair('ES256');
-  const keys = [{ ...(await exportJWK(publicKey)), kid: 'one', alg: 'ES256' }];
-  const server = createServer((request, response) => {
-    const body = request.url === '/keys' ? { keys } : { issuer: url, jwks_uri: `${url}/keys` };
-    response.setHeader('content-type', 'application/json').end(JSON.stringify(body));
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const url = `http://127.0.0.1:${server.address().port}`;
-  const sign = (claims, key = privateKey) =>
-    new SignJWT({ sub: 'someone', ...claims })
-      .setProtectedHeader({ alg: 'ES256', kid: 'one' })
-      .setIssuer(url)
-      .setAudience('sluice')
-      .setExpirationTime('10m')
-      .sign(key);
-  return { url, sign, stop: () => server.close() };
-}
 
 describe.skipIf(!findPostgres())('narrower logins on Postgres', () => {
   let server: Awaited<ReturnType<typeof startPostgres>>;
   let issuer: Awaited<ReturnType<typeof startIssuer>>;
   let app: Awaited<ReturnType<typeof startSluice>>;
-  const as = async (claims, key = undefined) => ({
-    headers: { staff_token: await issuer.sign(claims, key) },
-  });
+  const as = async (claims) => ({ headers: { staff_token: await issuer.sign(claims) } });
   const NOTES = { sql: 'SELECT body FROM notes ORDER BY body' };
   const WHO = 'SELECT current_user AS who';
 
@@ -72,12 +48,12 @@ describe.skipIf(!findPostgres())('narrower logins on Postgres', () => {
         annotations: { readOnlyHint: true },
       },
     };
-    const authServices = { staff: { kind: 'generic', audience: 'sluice', authorizationServer: issuer.url } };
+    const authServices = { staff: issuer.service };
     app = await startSluice(configOf(undefined, tools, { sources, authServices }));
   });
   afterAll(async () => {
     await app?.stop();
-    issuer?.stop();
+    await issuer?.stop();
     await server?.stop();
   });
 
@@ -113,7 +89,9 @@ describe.skipIf(!findPostgres())('narrower logins on Postgres', () => {
   });
 
   test('without the claim, nothing runs', async () => {
-    const forged = await as({ org: 'a' }, (await generateKeyPair('ES256')).privateKey);
+    const [header, , signature] = (await issuer.sign({ org: 'a' })).split('.');
+    const [, claims] = (await issuer.sign({ org: 'b' })).split('.');
+    const forged = { headers: { staff_token: [header, claims, signature].join('.') } };
     for (const tool of ['db', 'notes']) {
       const args = tool === 'db' ? NOTES : {};
       for (const caller of [{}, forged])

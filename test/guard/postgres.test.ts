@@ -163,6 +163,7 @@ describe.skipIf(!findPostgres())('Postgres', () => {
   let server: Awaited<ReturnType<typeof startPostgres>>;
   let victim: pg.Client;
   beforeAll(async () => {
+    // Index scans are forced, since their order can give away a masked column.
     server = await startPostgres({
       settings: { autovacuum: 'off', enable_seqscan: 'off', jit: 'off', checkpoint_timeout: '1d' },
     });

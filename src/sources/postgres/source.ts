@@ -2,9 +2,11 @@ import { userInfo } from 'node:os';
 import { parseDsn } from '../../core/dsn.js';
 import { defineSource } from '../../core/source.js';
 import { suggest } from '../../core/spelling.js';
+import { warnOfUnmatched } from '../../sql/access-typos.js';
 import { SQL } from '../../sql/database.js';
 import { POSTGRES } from './capability.js';
 import { accessFields, checkAccess, SSL_MODES, serverFields, sessionFields } from './config.js';
+import namedColumns from './guard/named-columns.sql';
 
 export const postgres = defineSource({
   type: 'postgres',
@@ -40,6 +42,12 @@ export const postgres = defineSource({
       import('./endpoint.js'),
     ]);
     const maxConnections = config.maxConnections ?? (Number(config.queryParams.pool_max_conns) || undefined);
-    return new PostgresDatabase(serverEndpoint(config, context), { ...config, maxConnections }, context.log);
+    const database = new PostgresDatabase(
+      serverEndpoint(config, context),
+      { ...config, maxConnections },
+      context.log,
+    );
+    void warnOfUnmatched(database.concealment, (tables) => database.query(namedColumns, [tables]), context);
+    return database;
   },
 });

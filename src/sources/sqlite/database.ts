@@ -14,7 +14,7 @@ import {
 import { Decimal, stringifyJson } from '../../core/json.js';
 import { FIXED_LIMITS } from '../../core/limits.js';
 import { Pool } from '../../core/pool.js';
-import type { Rows } from '../../core/result.js';
+import { type Rows, rowValues } from '../../core/result.js';
 import type { GuardConfig } from '../../sql/access-fields.js';
 import { canName, filledTokens } from '../../sql/access-holes.js';
 import { Concealment } from '../../sql/concealment.js';
@@ -133,12 +133,14 @@ export class SqliteDatabase implements SqlDatabase {
     return (await import('./schema/introspection.js')).introspect(this);
   }
 
+  /** Runs a read of Sluice's own, outside any call. */
+  async query<Row>(text: string, values: readonly unknown[] = []): Promise<Row[]> {
+    const request = requestFor(operatorStatement(text, values), { limits: FIXED_LIMITS, shape: 'object' });
+    return rowValues<Row>(rowsOf(await this.#readers.run(request, new Cancellation())));
+  }
+
   async ping(): Promise<void> {
-    const request = requestFor(operatorStatement('SELECT 1 FROM sqlite_schema LIMIT 1'), {
-      limits: FIXED_LIMITS,
-      shape: 'object',
-    });
-    rowsOf(await this.#readers.run(request, new Cancellation()));
+    await this.query('SELECT 1 FROM sqlite_schema LIMIT 1');
   }
 
   async close(): Promise<void> {

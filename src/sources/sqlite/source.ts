@@ -3,9 +3,11 @@ import { count, described, text } from '../../core/fields.js';
 import { ownPath } from '../../core/own-paths.js';
 import { defineSource } from '../../core/source.js';
 import { checkConfinement, confiningField, guardFields } from '../../sql/access-fields.js';
+import { warnOfUnmatched } from '../../sql/access-typos.js';
 import { SQL } from '../../sql/database.js';
 import { sqlSourceFields } from '../../sql/source-fields.js';
 import { SQLITE } from './capability.js';
+import namedColumns from './named-columns.sql';
 import { databasePath } from './path.js';
 
 export const sqlite = defineSource({
@@ -28,9 +30,11 @@ export const sqlite = defineSource({
     checkConfinement(config, confiningField(config), report);
     for (const suffix of ['', '-journal', '-wal', '-shm']) ownPath(databasePath(config.database) + suffix);
   },
-  async open(config) {
+  async open(config, context) {
     const { SqliteDatabase } = await import('./database.js');
     const foreignKeys = config.foreignKeys ?? /_pragma=foreign_keys[(=](1|on|true)/i.test(config.database);
-    return new SqliteDatabase({ ...config, foreignKeys });
+    const database = new SqliteDatabase({ ...config, foreignKeys });
+    void warnOfUnmatched(database.concealment, (tables) => database.query(namedColumns, [tables]), context);
+    return database;
   },
 });

@@ -45,8 +45,7 @@ export function objection(
   const { code } = action;
   const reach = hostReach(action);
   if (reach && author !== 'operator' && !guard.allowHostAccess) return hostRefusal(reach);
-  if (QUERIES.has(code) || CHANGES.has(code) || (code === constants.SQLITE_PRAGMA && !pragmaActs(action)))
-    return undefined;
+  if (isQueryOrChange(action)) return undefined;
 
   const field = author === 'model' ? confiningField(guard) : undefined;
   if (field) return confinedRefusal('the statement', field);
@@ -58,6 +57,11 @@ export function objection(
   return code === constants.SQLITE_PRAGMA
     ? writeRefused(`PRAGMA ${action.first} changes the database or the connection`)
     : undefined;
+}
+
+export function isQueryOrChange(action: Action): boolean {
+  const { code } = action;
+  return QUERIES.has(code) || CHANGES.has(code) || (code === constants.SQLITE_PRAGMA && !pragmaActs(action));
 }
 
 function hostReach({ code, first, second }: Action): string | undefined {

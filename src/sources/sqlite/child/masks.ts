@@ -2,7 +2,7 @@ import { concealedRefusal, maskedUse } from '../../../sql/access-refusals.js';
 import { type Concealment, MASKED } from '../../../sql/concealment.js';
 import { keyword, type Token } from '../../../sql/tokens.js';
 import type { StatementRequest } from '../messages.js';
-import { type Action, CHANGES } from './authorizer.js';
+import { type Action, CHANGES, isQueryOrChange } from './authorizer.js';
 import { type ConcealedSchema, nameOf, readConcealedSchema, tokensOf } from './concealed-schema.js';
 import { type Database, type Statement, sqlite } from './driver.js';
 import { type Program, readProgram, withoutIndexes } from './program.js';
@@ -83,6 +83,10 @@ export class Masks {
     const isPlain = (name: string): boolean => !isSensitive(name) && !/^(\*|_?rowid_?|oid)$/.test(name);
     if (within.size === 0 && chosenNames?.every(isPlain)) return undefined;
 
+    if (!actions.every(isQueryOrChange))
+      throw concealedRefusal(
+        'a template value may name a table or a masked column only in a query or a data change',
+      );
     const table = reached.find((name) => schema.masked.has(name));
     if (table !== undefined) checkUse(table, { tokens, bodies, actions, columns }, schema);
     const unranked = ranked.size > 0 ? withoutIndexes(text, ranked) : text;
