@@ -169,7 +169,7 @@ export function sqlSuite(engine: SqlEngine) {
     });
 
     test.runIf(engine.countsChanges ?? true)('tells how many rows a write changed', async () => {
-      expect(await app.call('write', { sql: 'UPDATE bins SET aisle = aisle + 10 WHERE aisle = 4' })).toEqual([
+      expect(await app.call('write', { sql: 'UPDATE bins SET aisle = 14 WHERE aisle = 4' })).toEqual([
         { rowsAffected: 3 },
       ]);
       expect(await app.call('write', { sql: 'UPDATE bins SET aisle = 0 WHERE aisle = 4' })).toEqual([

@@ -12,8 +12,8 @@ export const GUARD = tokenGuard(DUCKDB_DIALECT, {
   reading: 'SELECT WITH FROM VALUES TABLE SHOW DESCRIBE DESC SUMMARIZE EXPLAIN PIVOT UNPIVOT PRAGMA',
   writes: 'INSERT|MERGE INTO|OR, DELETE FROM, checkpoint|force_checkpoint|nextval|setval (',
   never: {
-    'it reaches beyond the database and its folders': `^ATTACH|DETACH|INSTALL|LOAD|FORCE|EXPORT|IMPORT|CONNECT,
-      ATTACH '|DATABASE|IF|OR, EXPORT|IMPORT DATABASE, CREATE|PERSISTENT|TEMPORARY|REPLACE SECRET, EXTERNAL RESOURCE,
+    'it reaches beyond the database and its folders': `^DETACH|INSTALL|LOAD|FORCE|EXPORT|IMPORT|CONNECT,
+      ATTACH, EXPORT|IMPORT DATABASE, CREATE|PERSISTENT|TEMPORARY|REPLACE SECRET, EXTERNAL RESOURCE,
       duckdb_secrets|which_secret|create_external_*|destroy_external_*|register_external_*|deregister_external_* (`,
     'it changes the engine for every caller': `^PRAGMA !${READING_PRAGMAS},
       enable_logging|disable_logging|enable_profiling|disable_profiling|truncate_duckdb_logs (`,

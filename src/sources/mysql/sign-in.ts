@@ -38,7 +38,9 @@ const FLAGS = [
 ];
 /** An account that requires TLS is denied like one with a wrong password. */
 const TRY_OTHER_TRANSPORT = /^(HANDSHAKE_|ER_SECURE_TRANSPORT_REQUIRED|ER_ACCESS_DENIED_ERROR)/;
-const FACTS = 'SELECT @@hostname, @@port, @@sql_mode, @@time_zone, @@system_time_zone';
+const FACTS = 'SELECT @@sql_mode, @@time_zone, @@system_time_zone';
+/** The guard, the row reader and the commit of a lone write rely on these. */
+const FIXED = { character_set_client: 'utf8mb4', character_set_results: 'utf8mb4', autocommit: '1' };
 
 export async function signIn(endpoint: MysqlEndpoint, flavor: Flavor): Promise<Session> {
   const signal = AbortSignal.timeout(endpoint.connectTimeout);
@@ -96,7 +98,7 @@ async function openSession(
   connection.on('error', () => {});
   await once(connection, 'connect');
 
-  const facts = flavor.readOnlyBy === 'guard' ? NO_FACTS : await settle(connection, settings);
+  const facts = flavor.readOnlyBy === 'guard' ? NO_FACTS : await settle(connection, settings, flavor);
   const internals = connection as unknown as ConnectionInternals;
   return {
     ...facts,
@@ -111,14 +113,14 @@ type Facts = Pick<Session, 'server' | 'setup' | 'sqlModes' | 'utcOffset'>;
 
 const NO_FACTS: Facts = { server: '', setup: undefined, sqlModes: [], utcOffset: undefined };
 
-async function settle(connection: mysql.Connection, settings: MysqlEndpoint['settings']): Promise<Facts> {
-  const assignments = Object.entries({ ...settings, autocommit: '1' }).map((pair) => pair.join(' = '));
-  const setup = `SET NAMES utf8mb4, ${assignments.join(', ')}`;
+async function settle(connection: mysql.Connection, settings: MysqlEndpoint['settings'], { localIds }: Flavor): Promise<Facts> {
+  const assignments = Object.entries({ character_set_connection: 'utf8mb4', ...settings, ...FIXED }).map((pair) => pair.join(' = '));
+  const setup = `SET ${assignments.join(', ')}`;
   await connection.promise().query(setup);
-  const [rows] = await connection.promise().query({ sql: FACTS, rowsAsArray: true });
-  const [hostname, port, modes = '', zone = '', systemZone = ''] = (rows as string[][])[0] ?? [];
+  const [rows] = await connection.promise().query({ sql: localIds ? `${FACTS}, @@hostname, @@port` : FACTS, rowsAsArray: true });
+  const [modes = '', zone = '', systemZone = '', ...address] = (rows as string[][])[0] ?? [];
   return {
-    server: `${hostname}:${port}`,
+    server: address.join(':'),
     // A reset takes the global values, which may have changed since, and skips init_connect.
     setup: `${setup}, sql_mode = ${mysql.escape(modes)}, time_zone = ${mysql.escape(zone)}`,
     sqlModes: modes.split(','),

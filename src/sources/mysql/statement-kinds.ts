@@ -30,8 +30,9 @@ export function outlivesReset(text: string): boolean {
 export function commitsImplicitly(text: string): boolean {
   if (isQuery(text) || changesRows(text)) return false;
   const opening = codeTokens(text).slice(0, 2).map(keyword).join(' ');
+  if (opening.startsWith('SET') && /autocommit/i.test(text)) return true;
   return (
-    opening === 'SET PASSWORD' ||
+    /^SET (PASSWORD|STATEMENT|DEFAULT)$/.test(opening) ||
     !/^((CALL|DO|SET|USE|SHOW|EXPLAIN|DESC|DESCRIBE|SAVEPOINT|RELEASE|ROLLBACK)\b|(CREATE|DROP) TEMPORARY)/.test(
       opening,
     )
