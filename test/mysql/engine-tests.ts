@@ -320,11 +320,21 @@ export function engineTests(name, available, running) {
     });
 
     test('keeps DDL from committing half of a script', async () => {
-      await expect(write('DELETE FROM slips; CREATE TABLE half (n INT)')).rejects.toThrow('call of its own');
+      for (const rest of ['CREATE TABLE half (n INT)', 'SET autocommit = 0; SET autocommit = 1'])
+        await expect(write(`DELETE FROM slips; ${rest}`)).rejects.toThrow('call of its own');
       expect(await count('slips')).toBe(1);
       expect(
         await write('CREATE TEMPORARY TABLE t (n INT); INSERT INTO t VALUES (5); SELECT n FROM t'),
       ).toEqual([{ n: 5 }]);
+    });
+
+    test('runs a write to its end when its rows are cut', async () => {
+      await server.query(`CREATE TABLE stamps (n INT);
+        CREATE FUNCTION stamp() RETURNS INT BEGIN INSERT INTO stamps VALUES (1); RETURN 1; END`);
+      const sql = `SELECT stamp(), REPEAT('x', 30000) FROM ${DIGITS} a, ${DIGITS} b, ${DIGITS} c`;
+      expect((await app.result('write', { sql }))._meta['sluice/truncated'].limit).toBe('maxResultBytes');
+      expect(await count('stamps')).toBe(125);
+      await server.query('DROP TABLE stamps');
     });
 
     test('does not pass off a killed SLEEP as a result', async () => {

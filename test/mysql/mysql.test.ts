@@ -1,4 +1,8 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import ssh2 from 'ssh2';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { findMysql, startMysql } from '../support/mysql.js';
 import { configOf, runSluice, startSluice } from '../support/sluice.js';
@@ -58,6 +62,30 @@ describe.skipIf(!available)('MySQL connections', () => {
       misnamed: expect.stringContaining('IP: 127.0.0.1 is not in the cert'),
       tidb: expect.stringContaining('self-signed'),
     });
+  });
+
+  test('an SSH tunnel carries the connection, with TLS inside it', async () => {
+    const hostKeys = ssh2.utils.generateKeyPairSync('ecdsa', { bits: 256 });
+    const asked = [];
+    const gateway = new ssh2.Server({ hostKeys: [hostKeys.private] }, (client) => {
+      client.on('error', () => {}).on('authentication', (attempt) => attempt.accept());
+      client.on('tcpip', (accept, _reject, { destIP }) => {
+        asked.push(destIP);
+        const channel = accept();
+        pipeline(channel, connect(server.login.port, '127.0.0.1'), channel, () => {});
+      });
+    }).listen(0, '127.0.0.1');
+    await once(gateway, 'listening');
+    const ssh = {
+      host: '127.0.0.1',
+      port: gateway.address().port,
+      user: 'me',
+      privateKey: hostKeys.private,
+      hostKey: hostKeys.public,
+    };
+    const found = await answers("SHOW STATUS LIKE 'Ssl_version'", { tunnelled: { ssh, sslmode: 'require' } });
+    gateway.close();
+    expect([found.tunnelled, asked]).toEqual([expect.stringMatching(/^TLSv/), ['127.0.0.1']]);
   });
 
   test('without a read-only mode, what a query writes is rolled back', async () => {

@@ -113,11 +113,19 @@ type Facts = Pick<Session, 'server' | 'setup' | 'sqlModes' | 'utcOffset'>;
 
 const NO_FACTS: Facts = { server: '', setup: undefined, sqlModes: [], utcOffset: undefined };
 
-async function settle(connection: mysql.Connection, settings: MysqlEndpoint['settings'], { localIds }: Flavor): Promise<Facts> {
-  const assignments = Object.entries({ character_set_connection: 'utf8mb4', ...settings, ...FIXED }).map((pair) => pair.join(' = '));
+async function settle(
+  connection: mysql.Connection,
+  settings: MysqlEndpoint['settings'],
+  { localIds }: Flavor,
+): Promise<Facts> {
+  const assignments = Object.entries({ character_set_connection: 'utf8mb4', ...settings, ...FIXED }).map(
+    (pair) => pair.join(' = '),
+  );
   const setup = `SET ${assignments.join(', ')}`;
   await connection.promise().query(setup);
-  const [rows] = await connection.promise().query({ sql: localIds ? `${FACTS}, @@hostname, @@port` : FACTS, rowsAsArray: true });
+  const [rows] = await connection
+    .promise()
+    .query({ sql: localIds ? `${FACTS}, @@hostname, @@port` : FACTS, rowsAsArray: true });
   const [modes = '', zone = '', systemZone = '', ...address] = (rows as string[][])[0] ?? [];
   return {
     server: address.join(':'),
