@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Firebird from 'node-firebird';
 import { findProgram, freePort, portIsOpen, serverFolder, startServer, UNPRIVILEGED } from './programs.js';
@@ -16,8 +16,10 @@ export async function startFirebird() {
   const installed = readdirSync('/usr/lib')
     .map((platform) => join('/usr/lib', platform, 'firebird/3.0'))
     .find(existsSync);
-  for (const name of ['plugins', 'intl', 'firebird.msg'])
+  for (const name of ['plugins', 'firebird.msg'])
     symlinkSync(join(installed, name), join(folder, name));
+  // The server loads character sets only from inside its own root.
+  cpSync(join(installed, 'intl'), join(folder, 'intl'), { recursive: true, dereference: true });
   copyFileSync(join(installed, 'plugins.conf'), join(folder, 'plugins.conf'));
   writeFileSync(
     join(folder, 'firebird.conf'),

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { findProgram, freePort, serverFolder, startServer } from './programs.js';
 
 export const findTrino = () => findProgram('trino-server', { conda: ['trino-server'], condaOnly: true });
@@ -91,8 +92,8 @@ export async function startTrino(catalogs) {
   }
   const failure = started.find(({ status }) => status === 'rejected');
   if (failure) await stop().then(() => Promise.reject(failure.reason));
-  // Such a query waits until the worker has announced itself.
-  await query('SELECT count(*) FROM pg.pg_catalog.pg_namespace');
+  const nodes = () => query("SELECT 1 FROM system.runtime.nodes WHERE state = 'active'").catch(() => []);
+  for (let tries = 0; tries < 120 && (await nodes()).length < 2; tries++) await sleep(500);
   const source = { kind: 'trino', host: '127.0.0.1', port, user: 'sluice', catalog: 'pg', schema: 'public' };
   return { source, query, stop, [Symbol.asyncDispose]: stop };
 }
