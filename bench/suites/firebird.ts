@@ -4,7 +4,9 @@ import { COLUMNS, freeForm, lookup, page, sqlConfig } from '../sql-work.js';
 
 // Firebird has no LIMIT, and gives unquoted names in upper case.
 const rowsFrom = (id, count) => `SELECT ${COLUMNS} FROM items WHERE id >= ${id} ORDER BY id ROWS ${count}`;
-const upper = (work) => ({ ...work, expect: (id) => work.expect(id).replace('name', 'NAME') });
+// Toolbox gives decimals as strings, and a zone to times that have none.
+const same = (row) => ({ ...row, PRICE: Number(row.PRICE), CREATED_AT: row.CREATED_AT.replace('Z', '') });
+const upper = (work) => ({ ...work, same, expect: (id) => work.expect(id).replace('name', 'NAME') });
 
 export default async function (row) {
   await using firebird = await startFirebird();

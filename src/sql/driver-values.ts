@@ -1,4 +1,5 @@
 import { JSON_NUMBER } from '../core/json.js';
+import { type Rows, rowValues, truncationNotice } from '../core/result.js';
 
 // The JSON text of values that drivers hand over in parts.
 
@@ -46,4 +47,10 @@ export function isoDate(days: number): string {
 
 export function isoTime(seconds: number, fraction = ''): string {
   return isoTimestamp(seconds, fraction).slice(11);
+}
+
+/** A plan that the engine gave as rows, in the array shape. */
+export function planText(rows: Rows): string {
+  const notice = rows.truncated ? [truncationNotice(rows, rows.truncated)] : [];
+  return [...rowValues(rows).flat(), ...notice].join('\n');
 }

@@ -1,9 +1,12 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { findMysql, startMysql } from '../support/mysql.js';
 import { findPostgres, startPostgres } from '../support/postgres.js';
 import { configOf, parameter, runSluice, startSluice, textOf } from '../support/sluice.js';
 import { sqlSuite } from '../support/sql-suite.js';
 import { catalogFor, findTrino, startTrino } from '../support/trino.js';
+
+// Each query takes a good part of a second, and one test sends 200.
+vi.setConfig({ testTimeout: 300_000 });
 
 const available = Boolean(findPostgres() && findMysql() && findTrino());
 let postgres;
@@ -101,7 +104,7 @@ describe.skipIf(!available)('Trino', () => {
   test.for([
     "SHOW TABLES LIKE 'buy%'",
     'DESCRIBE buyers',
-    'EXPLAIN DELETE FROM buyers',
+    'EXPLAIN ANALYZE SELECT * FROM buyers',
     '(VALUES 1)',
     'TABLE buyers',
   ])('S38: runs %s', async (sql) => {
@@ -109,6 +112,7 @@ describe.skipIf(!available)('Trino', () => {
   });
 
   test.for([
+    ['EXPLAIN DELETE FROM buyers', 'read-only transaction'],
     ['EXPLAIN ANALYZE DELETE FROM buyers', 'writeMode'],
     ["CALL system.runtime.kill_query(query_id => 'x', message => 'x')", 'writeMode'],
     ["EXECUTE IMMEDIATE 'DELETE FROM buyers'", 'is refused'],

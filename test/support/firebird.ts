@@ -16,8 +16,7 @@ export async function startFirebird() {
   const installed = readdirSync('/usr/lib')
     .map((platform) => join('/usr/lib', platform, 'firebird/3.0'))
     .find(existsSync);
-  for (const name of ['plugins', 'firebird.msg'])
-    symlinkSync(join(installed, name), join(folder, name));
+  for (const name of ['plugins', 'firebird.msg']) symlinkSync(join(installed, name), join(folder, name));
   // The server loads character sets only from inside its own root.
   cpSync(join(installed, 'intl'), join(folder, 'intl'), { recursive: true, dereference: true });
   copyFileSync(join(installed, 'plugins.conf'), join(folder, 'plugins.conf'));

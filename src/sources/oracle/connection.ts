@@ -1,8 +1,9 @@
 import type Oracle from 'oracledb';
-import { type Rows, rowValues } from '../../core/result.js';
+import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import { operatorStatement, type SqlStatement } from '../../sql/database.js';
 import type { DriverConnection, TransactionMode, Work } from '../../sql/driver-connection.js';
+import { planText } from '../../sql/driver-values.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 import { keyword, tokenize, withoutComments } from '../../sql/tokens.js';
 import { ORACLE_DIALECT } from './dialect.js';
@@ -51,9 +52,7 @@ export class OracleConnection implements DriverConnection {
 
   async plan(statement: SqlStatement, work: Work): Promise<string> {
     const explain = { ...statement, text: `EXPLAIN PLAN FOR ${statement.text}` };
-    return rowValues(await this.run(explain, { ...work, shape: 'array' }))
-      .flat()
-      .join('\n');
+    return planText(await this.run(explain, { ...work, shape: 'array' }));
   }
 
   commit(): Promise<void> {

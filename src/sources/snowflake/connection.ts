@@ -1,4 +1,4 @@
-import { type Rows, rowValues } from '../../core/result.js';
+import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SqlStatement } from '../../sql/database.js';
 import {
@@ -7,6 +7,7 @@ import {
   type TransactionMode,
   type Work,
 } from '../../sql/driver-connection.js';
+import { planText } from '../../sql/driver-values.js';
 import { SqlError } from '../../sql/errors.js';
 import type { Fault, Session, Statement } from './driver.js';
 import { binding, encoderFor } from './values.js';
@@ -52,9 +53,7 @@ export class SnowflakeConnection implements DriverConnection {
 
   async plan(statement: SqlStatement, work: Work): Promise<string> {
     const explain = { ...statement, text: `EXPLAIN USING TEXT ${statement.text}` };
-    return rowValues(await this.run(explain, { ...work, shape: 'array' }))
-      .flat()
-      .join('\n');
+    return planText(await this.run(explain, { ...work, shape: 'array' }));
   }
 
   async commit(): Promise<void> {

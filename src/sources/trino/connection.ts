@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Cancellation } from '../../core/cancellation.js';
-import { cancelled, outcomeUnknown, ServerError } from '../../core/errors.js';
+import { cancelled, outcomeUnknown, ServerError, WriteRefused } from '../../core/errors.js';
 import type { HttpClient, HttpRequest, HttpResponse } from '../../core/http-client.js';
 import { type JsonMembers, jsonElements, readJsonRows } from '../../core/json-rows.js';
 import { FIXED_LIMITS } from '../../core/limits.js';
@@ -45,7 +45,9 @@ export class TrinoConnection implements DriverConnection {
   async compile(statement: SqlStatement, work: Work): Promise<void> {
     // Placeholders have no values yet, and NULL may not stand in every place that they can.
     const check = statement.values.length > 0 ? 'PREPARE checked FROM' : 'EXPLAIN (TYPE VALIDATE)';
-    await this.#query(`${check} ${statement.text}`, work);
+    await this.#query(`${check} ${statement.text}`, work).catch((error: unknown) => {
+      if (!(error instanceof WriteRefused)) throw error;
+    });
   }
 
   commit(): Promise<void> {

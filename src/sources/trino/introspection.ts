@@ -1,7 +1,7 @@
 import type { Call } from '../../core/call.js';
-import { rowValues } from '../../core/result.js';
 import type { DriverDatabase } from '../../sql/driver-database.js';
 import { introspectDriver } from '../../sql/driver-introspection.js';
+import { planText } from '../../sql/driver-values.js';
 import { runSql } from '../../sql/run.js';
 import { catalogueRows } from '../../sql/schema/catalogue.js';
 import type { Introspection } from '../../sql/schema/model.js';
@@ -26,9 +26,7 @@ export function introspect(database: DriverDatabase, catalogs: readonly string[]
         access: 'read',
         shape: 'array',
       });
-      return {
-        text: rows.truncated ? 'The plan is longer than maxResultBytes.' : rowValues(rows).flat().join('\n'),
-      };
+      return { text: planText(rows) };
     },
     unknownName: [/Table '(?<table>[^']+)' does not exist/, /Column '(?<column>[^']+)' cannot be resolved/],
   };
