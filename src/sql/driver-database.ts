@@ -134,11 +134,16 @@ export class DriverDatabase implements SqlDatabase {
   }
 
   async ping(): Promise<void> {
+    await this.ownRead(this.engine.pingSql);
+  }
+
+  /** Runs a read of Sluice's own, outside any call. */
+  protected ownRead(text: string): Promise<Rows> {
     const cancellation = new Cancellation();
     const silent = (): void => cancellation.cancel(new ServerError('the database did not answer'));
     const timer = setTimeout(silent, FIXED_LIMITS.queryTimeout);
     const work = { access: 'read', limits: FIXED_LIMITS, shape: 'array', cancellation } as const;
-    await this.execute(operatorStatement(this.engine.pingSql), work).finally(() => clearTimeout(timer));
+    return this.execute(operatorStatement(text), work).finally(() => clearTimeout(timer));
   }
 
   close(): void {

@@ -18,12 +18,14 @@ describe.skipIf(!findFirebird())('Firebird', () => {
       "COMMENT ON TABLE bins IS 'Where parcels wait'",
       'CREATE SEQUENCE ids',
       'CREATE PROCEDURE clear_out RETURNS (n INTEGER) AS BEGIN DELETE FROM bins; n = 1; SUSPEND; END',
+      'CREATE VIEW clear_view AS SELECT n FROM clear_out',
       "INSERT INTO bins (id, due) VALUES (1, '2031-03-01')",
     );
     const free = { kind: 'firebird-execute-sql' };
     const tools = {
       read: free,
       write: { ...free, writeMode: 'allowed' },
+      clear: fixed('SELECT n FROM clear_view'),
       due: fixed('SELECT id FROM bins WHERE id = ? AND due <= ?', parameter('id'), parameter('due')),
       others: fixed(
         'SELECT id FROM bins WHERE id NOT IN (:ids)',
@@ -109,6 +111,13 @@ describe.skipIf(!findFirebird())('Firebird', () => {
     await expect(
       app.call('write', { sql: "CREATE TABLE t EXTERNAL FILE 'notes' (line CHAR(9))" }),
     ).rejects.toThrow('allowHostAccess');
+  });
+
+  test("still lets an operator's query write through a view, however often it is called", async () => {
+    for (let round = 0; round < 3; round++) {
+      expect([await app.call('clear'), await count()]).toEqual([[{ N: 1 }], 0]);
+      await server.query('INSERT INTO bins (id) VALUES (1)');
+    }
   });
 
   test('tries a change and leaves no trace', async () => {

@@ -1,10 +1,13 @@
 import { loadDriver } from '../../core/package.js';
+import { rowValues } from '../../core/result.js';
 import type { SourceContext } from '../../core/source.js';
 import type { DriverEngine } from '../../sql/driver-connection.js';
 import { DriverDatabase } from '../../sql/driver-database.js';
+import { tokenize, unquoted } from '../../sql/tokens.js';
 import { connect } from './connection.js';
 import { FIREBIRD_DIALECT } from './dialect.js';
 import type { FirebirdConfig } from './index.js';
+import routineNames from './sql/routine-names.sql';
 
 const FIREBIRD_ENGINE: DriverEngine = {
   dialect: FIREBIRD_DIALECT,
@@ -24,6 +27,29 @@ const FIREBIRD_ENGINE: DriverEngine = {
   introspect: async (database) => (await import('./introspection.js')).introspect(database),
 };
 
+class FirebirdDatabase extends DriverDatabase {
+  readonly #plainReads = new Map<string, boolean>();
+
+  /**
+   * A transaction that may write costs the server two writes to disk, so a query that names no routine runs
+   * read-only. Should a view make it write after all, that is refused, and it is run again as a write.
+   */
+  isPlainRead(text: string): boolean {
+    const known = this.#plainReads.get(text);
+    if (known !== undefined) return known;
+    this.#plainReads.set(text, false);
+    if (this.readsOnly(text)) this.#examine(text).catch(() => this.#plainReads.delete(text));
+    return false;
+  }
+
+  async #examine(text: string): Promise<void> {
+    const routines = await this.ownRead(routineNames);
+    const names = new Set(rowValues<string[]>(routines).flat());
+    const callsOne = tokenize(text, this.dialect).some((token) => names.has(unquoted(token).toUpperCase()));
+    this.#plainReads.set(text, !callsOne && !routines.truncated);
+  }
+}
+
 export async function openFirebird(
   config: FirebirdConfig,
   { tunnel }: SourceContext,
@@ -38,5 +64,5 @@ export async function openFirebird(
     const address = tunnel ? { host: '127.0.0.1', port: await tunnel.localPort(host, port) } : { host, port };
     return connect(Wire, { ...address, database, user, password: password.reveal(), ...(role && { role }) });
   };
-  return new DriverDatabase(FIREBIRD_ENGINE, open, config);
+  return new FirebirdDatabase(FIREBIRD_ENGINE, open, config);
 }
