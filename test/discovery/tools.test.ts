@@ -182,6 +182,8 @@ describe.for(ENGINES)('$name', (engine) => {
         expect(await clerk.describe('patron')).not.toMatch(/email|pin|payroll/);
         await database.query('REVOKE SELECT ON invoice FROM clerk');
         expect(await clerk.search('')).toContain('Tables 1-1 of 1');
+        await database.query('REVOKE EXECUTE ON FUNCTION txid_current_snapshot FROM PUBLIC');
+        expect(await clerk.search('')).toContain('Tables 1-1 of 1');
       });
 
       test('each caller sees what their own role may read', async () => {

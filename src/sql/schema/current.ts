@@ -2,6 +2,7 @@ import type { Call } from '../../core/call.js';
 import { Refusal } from '../../core/errors.js';
 import { stringifyJson } from '../../core/json.js';
 import type { SqlDatabase } from '../database.js';
+import { SqlError } from '../errors.js';
 import { SchemaView } from './view.js';
 
 interface Kept {
@@ -23,8 +24,13 @@ export async function currentSchema(database: SqlDatabase, call: Call): Promise<
   const introspection = await database.introspection();
   const { readSchema, schemaVersion, spell } = introspection;
   if (!readSchema) throw new Refusal('Sluice cannot read the schema of this kind of source.');
+  const version = await schemaVersion?.call(introspection, call).catch((error: unknown) => {
+    // A hardened server, or a product that only speaks an engine's protocol, may refuse this one query.
+    if (!(error instanceof SqlError)) throw error;
+    return undefined;
+  });
   // Claims can choose the role, and so the grants.
-  const key = (await schemaVersion?.call(introspection, call)) ?? stringifyJson([...call.caller.claims]);
+  const key = version ?? stringifyJson([...call.caller.claims]);
   const kept = keptByDatabase.get(database) ?? new Map<string, Kept>();
   keptByDatabase.set(database, kept);
 
@@ -34,7 +40,7 @@ export async function currentSchema(database: SqlDatabase, call: Call): Promise<
   if (view) return view;
 
   const reading: Kept = {
-    until: Date.now() + (schemaVersion ? VERSIONED_MS : UNVERSIONED_MS),
+    until: Date.now() + (version === undefined ? UNVERSIONED_MS : VERSIONED_MS),
     tableCount: 0,
     view: readSchema.call(introspection, call).then(({ tables, routines }) => {
       reading.tableCount = tables.length;
