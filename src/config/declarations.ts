@@ -33,6 +33,7 @@ export function readDeclarations(
   environment: Environment,
   problems: Problems,
 ): Declaration[] {
+  if (file.text.trim() === '') problems.warn({ file, offset: 0 }, 'the file is empty');
   return parseYaml(file, environment, problems).flatMap((document) => {
     if (isNull(document)) return [];
     if (document.kind !== 'map') {

@@ -32,6 +32,12 @@ export type YamlNode = ScalarNode | ListNode | MapNode;
 /** Bounds what aliases may expand to. */
 const MAX_NODES = 2_000_000;
 
+/** What pasting leaves in a file, and the parser's own message does not name. */
+const PASTE_MARKS = [
+  [/(?<=^ *|:)\u00a0/m, 'this is a no-break space, which YAML does not take for a space'],
+  [/^```/m, 'this line is a Markdown code fence; remove it'],
+] as const;
+
 export function isNull(node: YamlNode): boolean {
   if (node.kind !== 'scalar' || !node.plain) return false;
   return node.variable ? node.text === '' : /^(|~|null|Null|NULL)$/.test(node.text);
@@ -46,6 +52,10 @@ export function parseYaml(file: ConfigFile, environment: Environment, problems: 
     if (!(error instanceof YAMLException)) throw error;
     // The exception's own message quotes the line, which may hold a password.
     problems.error({ file, offset: error.mark?.position ?? 0 }, `invalid YAML: ${error.reason}`);
+    for (const [pattern, message] of PASTE_MARKS) {
+      const offset = file.text.search(pattern);
+      if (offset >= 0) problems.warn({ file, offset }, message);
+    }
     return [];
   }
 }

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { text } from './fields.js';
-import type { Decimal } from './json.js';
+import { type Decimal, exactNumber, JSON_NUMBER } from './json.js';
 
 const SCALAR_TYPES = ['string', 'integer', 'float', 'boolean'] as const;
 export type ScalarType = (typeof SCALAR_TYPES)[number];
@@ -71,7 +71,15 @@ export type ArgumentsOf<P extends ParameterSpecs> = {
     : ValueOf<P[Name]>;
 };
 
-const bound = v.optional(v.unknown());
+// Not v.number(), which would round a long integer.
+const bound = v.optional(
+  v.pipe(
+    v.unknown(),
+    v.transform((value) =>
+      typeof value === 'string' && JSON_NUMBER.test(value) ? exactNumber(value) : value,
+    ),
+  ),
+);
 
 /** The fields of a parameter in a config file. */
 export const parameterFields = {

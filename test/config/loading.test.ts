@@ -162,6 +162,14 @@ toolsets:
     expect((await check(config.replace('sqlite-sql', 'postgres-sql'))).stderr).toContain(advice);
   });
 
+  test.for([
+    [SOURCE.replace('kind: ', 'kind:\u00a0'), '3:10: warning: this is a no-break space'],
+    [`\`\`\`yaml\n${SOURCE}\`\`\``, '1:1: warning: this line is a Markdown code fence'],
+    ['', 'the file is empty'],
+  ])('names what a careless paste or save left: %j', async ([config, message]) => {
+    expect((await check(config)).stderr).toContain(message);
+  });
+
   test('refuses aliases that expand without bound', async () => {
     const levels = Array.from({ length: 30 }, (_, n) => `x-${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`);
     expect((await check(['x-0: &a0 [1]', ...levels].join('\n'))).stderr).toContain(

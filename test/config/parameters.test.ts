@@ -3,7 +3,7 @@ import { configOf, parameter, startSluice } from '../support/sluice.js';
 
 const SPECS = {
   string: ['string'],
-  integer: ['integer', { minValue: -5, maxValue: 9007199254740993n }],
+  integer: ['integer', { minValue: '-5', maxValue: 9007199254740993n }],
   float: ['float'],
   boolean: ['boolean'],
   floats: ['array', { items: parameter('item', 'float') }],

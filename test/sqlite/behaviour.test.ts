@@ -25,6 +25,7 @@ beforeAll(async () => {
         'INSERT INTO makers (name) VALUES (?); SELECT name || ? AS v FROM makers WHERE id = last_insert_rowid()',
         ...ab,
       ),
+      json: fixed('SELECT json(?) AS v', parameter('text')),
       legacy: fixed('SELECT "plain text" AS v'),
       star: fixed('SELECT * FROM parts, (SELECT 1 AS one)'),
     }),
@@ -56,6 +57,11 @@ test('binds every kind of placeholder, also through a script', async () => {
 test("takes the operator's double-quoted strings, and reports the model's misspelt column", async () => {
   expect(await app.call('legacy')).toEqual([{ v: 'plain text' }]);
   await expect(app.call('read', { sql: 'SELECT "nmae" FROM makers' })).rejects.toThrow('no such column');
+});
+
+test('does not repeat an error for the next call', async () => {
+  await expect(app.call('json', { text: '{' })).rejects.toThrow('malformed JSON');
+  expect(await app.call('json', { text: '1' })).toEqual([{ v: '1' }]);
 });
 
 test('follows a table whose columns change', async () => {

@@ -53,6 +53,9 @@ export class Session {
         ? { ...this.#end(request.end), holdsState: this.#holdsState }
         : this.#run(request);
     } catch (error) {
+      // The driver would report this failure again when the statement is next reset.
+      if ('text' in request)
+        for (const { statements } of this.#connections.values()) statements.delete(request.text);
       return { failure: this.#failure(this.#objection ?? error), holdsState: this.#holdsState };
     } finally {
       this.#request = this.#blanks = undefined;
