@@ -7,7 +7,7 @@ export const COPIES = `
   CREATE TABLE pay_copies (id integer PRIMARY KEY, salary text);
   CREATE TABLE cards (id integer, number text, digits text GENERATED ALWAYS AS (lower(number)) STORED, twice integer GENERATED ALWAYS AS (id * 2) STORED);
   CREATE INDEX by_city ON members (city, phone);
-  INSERT INTO cards (id, number) VALUES (1, 'SECRET-card');`;
+  INSERT INTO cards (id, number) VALUES (1, 'SECRET-card'), (1, 'SECRET-card'), (1, 'SECRET-card');`;
 
 /** Other concealed values, in another order, and one more hidden row. */
 const OTHER_SECRETS = `UPDATE members SET phone = (9 - id) || '-other-' || id; UPDATE cards SET number = 'other';
@@ -44,6 +44,8 @@ export function concealmentSuite({ prefix, server, state, reads, leaks, mask = [
             table: template('SELECT * FROM {{.x}}'),
             sorted: template('SELECT phone FROM members ORDER BY {{.x}} LIMIT 1'),
             named: template("SELECT phone FROM members WHERE name = '{{.x}}'"),
+            describe: { kind: 'sql-describe-table' },
+            explain: { kind: 'sql-explain-query' },
             renamed: template('ALTER TABLE members RENAME COLUMN {{.x}} TO open'),
             viewed: template('SELECT {{.x}} FROM contacts'),
           },
@@ -113,6 +115,19 @@ export function concealmentSuite({ prefix, server, state, reads, leaks, mask = [
         'bins.lable',
         'pay_roll',
       ]);
+    });
+
+    test('the schema tools show no concealed value', async () => {
+      const described = await Promise.all(
+        ['members', 'cards', 'contacts', 'payroll'].map(async (table) =>
+          textOf(await app.result('describe', { table })),
+        ),
+      );
+      expect(described[1]).toContain('digits');
+      expect(described.join()).not.toMatch(/secret|salary/i);
+      const explain = (sql) => app.result('explain', { sql, analyze: true });
+      expect((await explain('SELECT * FROM members')).isError).toBeFalsy();
+      expect(textOf(await explain("SELECT id FROM members WHERE phone > 'S'"))).toMatch(/masked/);
     });
 
     test('other columns of a masked table can be changed', async () => {

@@ -141,6 +141,38 @@ export const POSTGRES_READS = lines(`
   SELECT relname, n_tup_del FROM pg_stat_user_tables
   SELECT indexdef FROM pg_indexes WHERE tablename = 'bins'
   SELECT mode, granted FROM pg_locks
+  SELECT pg_blocking_pids(pg_backend_pid()), pg_postmaster_start_time(), pg_current_wal_lsn()
+  SELECT datname, xact_commit, stats_reset, pg_database_size(datname) FROM pg_stat_database WHERE datname IS NOT NULL
+  SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 'bins'::regclass
+  SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 'bins'::regclass
+  SELECT extname, extversion FROM pg_extension
+  SELECT sequencename, last_value FROM pg_sequences
+  SELECT * FROM pg_partition_tree('bins')
+  SELECT ctid, xmin, tableoid::regclass FROM bins
+  SELECT percentile_disc(ARRAY[0.25, 0.5, 0.75]) WITHIN GROUP (ORDER BY kg) FROM bins
+  SELECT rank(3) WITHIN GROUP (ORDER BY kg) FROM bins
+  SELECT sum(kg) OVER (ORDER BY updated::date RANGE BETWEEN '7 days' PRECEDING AND CURRENT ROW) FROM bins
+  SELECT first_value(kg) OVER (ORDER BY id GROUPS 1 PRECEDING EXCLUDE TIES) FROM bins
+  SELECT round((100 * kg / sum(kg) OVER ())::numeric, 1) AS share FROM bins
+  SELECT count(*) FILTER (WHERE kg > 3) AS insert, count(*) AS delete, 1 AS set FROM bins
+  WITH first AS (SELECT member_id, min(updated::date) AS day FROM bins GROUP BY 1) SELECT date_trunc('week', day), count(*) FROM first GROUP BY 1
+  WITH RECURSIVE t (id) AS (SELECT 1 UNION ALL SELECT id % 3 + 1 FROM t) CYCLE id SET looped USING path SELECT id FROM t
+  WITH RECURSIVE t (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM t WHERE id < 3) SEARCH DEPTH FIRST BY id SET place SELECT id FROM t
+  SELECT d, count(b.id) FROM generate_series(1, 3) d LEFT JOIN bins b ON b.member_id = d GROUP BY d
+  SELECT id FROM bins WHERE kg >= ALL (SELECT kg FROM bins) OR kg BETWEEN SYMMETRIC 5 AND 1
+  SELECT * FROM bins NATURAL JOIN heavy
+  SELECT id FROM bins EXCEPT ALL SELECT member_id FROM bins
+  SELECT date_bin('15 min', now(), '2024-01-01'), make_date(2024, 1, 1), justify_days(interval '35 days')
+  SELECT to_timestamp('2024-01-05', 'YYYY-MM-DD'), to_number('1,000', '9G999'), clock_timestamp()
+  SELECT word, count(*) FROM bins, regexp_split_to_table(label, '\\s+') word GROUP BY 1
+  SELECT substring(label FROM '^.a'), trim(BOTH 'g' FROM label), initcap(label), lpad(id::text, 3, '0') FROM bins
+  SELECT e.key, e.value FROM bins b, jsonb_each_text(to_jsonb(b)) e
+  SELECT ('{"a":[1]}'::jsonb)['a'][0], jsonb_array_length('[1]'), '{"a":1}'::jsonb @? '$.a'
+  SELECT array_to_string(array_remove(string_to_array(label, ' '), 'drop'), '+'), cardinality('{1}'::int[]) FROM bins
+  SELECT range_agg(int4range(id, id + 1)), bit_or(id) FROM bins
+  SELECT * FROM XMLTABLE('/a' PASSING '<a><b>1</b></a>' COLUMNS b int)
+  SELECT ts_headline(label, websearch_to_tsquery('drop -paper')) FROM bins
+  SELECT 1e3, .5, 2 ^ 10, |/ 16, 7 % 4, 'NaN'::float8, 10::money, normalize('é', NFD)
   SELECT t.http_get FROM (SELECT 1 AS http_get) t`);
 
 export const SQLITE_READS = lines(`
