@@ -9,25 +9,11 @@ import { resourceFields, resourceTemplateFields } from '../src/catalog/resources
 import { commonToolFields, sourceField } from '../src/catalog/tools.js';
 import { type Kind, SECTIONS } from '../src/config/declarations.js';
 import { isSecretField } from '../src/config/decode.js';
+import type { Shape } from '../src/config/shape.js';
 import { type Fields, text } from '../src/core/fields.js';
 import { policyFields } from '../src/core/policy.js';
 
 type Json = Record<string, unknown>;
-
-/** The parts of Valibot's schemas and actions that are read here. */
-interface Shape {
-  readonly type: string;
-  readonly wrapped?: Shape;
-  readonly default?: unknown;
-  readonly getter?: (input: unknown) => Shape;
-  readonly entries?: Fields;
-  readonly item?: Shape;
-  readonly value?: Shape;
-  readonly options?: readonly unknown[];
-  readonly literal?: unknown;
-  readonly pipe?: readonly Shape[];
-  readonly description?: string;
-}
 
 const VARIABLE = { type: 'string', pattern: '\\$\\{\\w+(:[^}]*)?\\}' };
 const ref = (name: string): Json => ({ $ref: `#/definitions/${name}` });
@@ -79,7 +65,7 @@ class Definitions {
       return { default: given, anyOf: [this.#convert(wrapped), { type: 'null' }] };
     }
     if (getter) return this.field(getter(undefined));
-    if (entries) return orVariable(this.object(entries));
+    if (entries) return orVariable(this.object(entries as Fields));
     if (item) return orVariable({ type: 'array', items: this.field(item) });
     if (value) return orVariable({ type: 'object', additionalProperties: this.field(value) });
     switch (type) {

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { build } from 'esbuild';
 import { buildConsole } from './build-console.mjs';
@@ -57,5 +57,4 @@ const shop = new DatabaseSync('dist/shop.db');
 shop.exec(`BEGIN; ${readFileSync('examples/shop/shop.sql', 'utf8')}; COMMIT; ANALYZE`);
 shop.close();
 
-if (existsSync('scripts/build-schema.ts'))
-  await (await importScript('scripts/build-schema.ts')).writeSchema('dist/tools.schema.json');
+await (await importScript('scripts/build-schema.ts')).writeSchema('dist/tools.schema.json');

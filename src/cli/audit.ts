@@ -6,6 +6,7 @@ import { chainsIn, linesOf, type Part } from '../audit/read.js';
 import { parsed, verifyAudit } from '../audit/verify.js';
 import { secretFromEnvironment } from '../catalog/service.js';
 import { parseDuration } from '../core/units.js';
+import { visible } from '../core/visible.js';
 import { type SharedOptions, wholeNumber } from './options.js';
 
 interface ShowOptions {
@@ -141,9 +142,5 @@ function summary({ text, record }: Entry): string {
     rows,
     record.error ?? record.code,
   ];
-  // A caller chose much of this text, and must not be able to steer the terminal.
-  return fields
-    .filter(Boolean)
-    .join('  ')
-    .replace(/\p{C}/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+  return visible(fields.filter(Boolean).join('  ')).replaceAll('\n', ' ');
 }

@@ -6,6 +6,7 @@ import { cancelled, messageOf } from '../core/errors.js';
 import { isRecord, parseJson } from '../core/json.js';
 import { resultJson, truncationNotice } from '../core/result.js';
 import { suggest } from '../core/spelling.js';
+import { visible } from '../core/visible.js';
 import { bindingFault } from '../server/bindings.js';
 import { repeated, type SharedOptions } from './options.js';
 import { boundValues, loggerFor, selectConfig, serviceOptions, telemetryFor } from './setup.js';
@@ -61,7 +62,11 @@ async function invoke(name: string, json: string, options: InvokeOptions): Promi
       peer: {},
       cancellation,
     });
-    process.stdout.write(`${indented(resultJson(result))}\n`);
+    const output = resultJson(result);
+    // A program gets JSON whatever the result; a person reads text better without its escapes.
+    process.stdout.write(
+      `${process.stdout.isTTY && output.startsWith('"') ? visible(JSON.parse(output)) : indented(output)}\n`,
+    );
     if (result.truncated) process.stderr.write(`${truncationNotice(result, result.truncated)}\n`);
   } finally {
     await service.close();

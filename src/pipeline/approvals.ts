@@ -4,13 +4,12 @@ import { Refusal } from '../core/errors.js';
 import { stringifyJson } from '../core/json.js';
 import type { Secret } from '../core/secret.js';
 import type { Arguments, Preview } from '../core/tool.js';
+import { visible } from '../core/visible.js';
 import { isConcealed, recordedArguments } from './arguments.js';
 import type { Counters } from './counters.js';
 import type { CallRequest } from './request.js';
 
 const LIFETIME_MS = 5 * 60_000;
-/** Characters that could hide or reorder what a person reads. */
-const INVISIBLE = /[^\P{C}\n\t]/gu;
 
 type Terms = [nonce: string, expires: number, rows: number | null];
 
@@ -115,9 +114,9 @@ function question(request: CallRequest, preview: Preview | undefined): Question 
       ? undefined
       : `Arguments: ${recordedArguments(request)}`,
   ];
-  const visible = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+
   return {
-    message: lines.filter(Boolean).join('\n\n').replaceAll('\r\n', '\n').replace(INVISIBLE, visible),
+    message: visible(lines.filter(Boolean).join('\n\n')),
     requestedSchema: {
       type: 'object',
       properties: {
