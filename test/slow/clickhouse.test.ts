@@ -1,6 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { RowWriter } from '../../src/core/row-writer.js';
+import { RowReader } from '../../src/sources/clickhouse/rows.js';
 import { startClickhouse } from '../support/clickhouse.js';
 import { configOf, parameter, startSluice, textOf } from '../support/sluice.js';
 import { sqlSuite } from '../support/sql-suite.js';
@@ -100,6 +102,11 @@ describe.skipIf(!available)('ClickHouse', () => {
     expect(await app.call('write', { sql })).toEqual([{ rowsAffected: 2 }]);
   });
 
+  test('cuts a row that is too long, whether or not the call may write', async () => {
+    const sql = "SELECT repeat('x', number * 900000) AS text FROM numbers(2)";
+    for (const tool of ['read', 'write']) expect(await app.call(tool, { sql })).toEqual([{ text: '' }]);
+  });
+
   test('the engine holds a read to readonly', async () => {
     expect(await app.call('read', { sql: "SELECT getSetting('readonly') AS mode" })).toEqual([{ mode: 1 }]);
     await expect(app.call('read', { sql: 'SELECT 1 SETTINGS readonly = 0' })).rejects.toThrow('readonly');
@@ -136,4 +143,19 @@ describe.skipIf(!available)('ClickHouse', () => {
       'ReadFromSystemNumbers',
     );
   });
+});
+
+test.for([
+  ['in the middle of a row', '[2, Code: 241. DB::Exception: out of memory (version 23.8.1)\n'],
+  [
+    'between marks',
+    '\r\n__exception__\r\ntag\r\nCode: 241. DB::Exception: out of memory\r\n40 tag\r\n__exception__\r\n',
+  ],
+])('an error that a server sends %s is never taken for a row', ([, ending]) => {
+  const writer = new RowWriter({ maxRows: 10, maxResultBytes: 1000 });
+  const reader = new RowReader(writer, false);
+  for (const byte of Buffer.from(`["a", "b"]\n["UInt8", "UInt8"]\n[1, 1]\n${ending}`))
+    reader.push(Buffer.of(byte));
+  reader.end();
+  expect([writer.finish().count, reader.fault]).toEqual([1, expect.stringContaining('Code: 241')]);
 });

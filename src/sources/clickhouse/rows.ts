@@ -42,27 +42,34 @@ export class RowReader {
       start = end + 1;
     }
     const rest = chunk.subarray(start);
+    // A line's start is always kept, since it tells a row from an error.
+    const starts = this.#pending === 0;
     this.#pending += rest.length;
-    // Our JSON is more than half as long as the server's, which has a space after each comma.
-    const fits = this.#types
-      ? this.#pending < MOST_FAULT_BYTES || this.writer.admits(this.#pending >> 1)
-      : this.#pending < MOST_HEADER_BYTES || this.writer.cut('maxResultBytes');
-    if (fits) this.#pieces.push(rest);
+    if (starts || this.#couldFit(this.#pending)) this.#pieces.push(rest);
   }
 
   end(): void {
     this.#line(Buffer.alloc(0));
   }
 
+  #couldFit(bytes: number): boolean {
+    if (!this.#types) return bytes < MOST_HEADER_BYTES || this.writer.cut('maxResultBytes');
+    // Our JSON is more than half as long as the server's, which has a space after each comma.
+    return bytes < MOST_FAULT_BYTES || this.writer.admits(bytes >> 1);
+  }
+
+  /** An error may start in the middle of a row, and without our settings it is sent as one. */
+  #isFault(line: Buffer): boolean {
+    if (line[0] !== OPEN_ARRAY || line[line.length - 1] !== CLOSE_ARRAY) return true;
+    return this.asText && /^\["Code: \d+\. DB::Exception/.test(line.toString('latin1', 0, 40));
+  }
+
   #line(last: Buffer): void {
     const line = this.#pending > 0 ? Buffer.concat([...this.#pieces, last]) : last;
+    const isPartial = line.length < this.#pending + last.length;
     [this.#pieces, this.#pending] = [[], 0];
-    if (line.length === 0) return;
-    if (
-      this.fault ||
-      line[0] !== OPEN_ARRAY ||
-      (this.asText && /^\["Code: \d+\. DB::Exception/.test(line.toString('latin1', 0, 40)))
-    ) {
+    if (line.length === 0 || (isPartial && line[0] === OPEN_ARRAY)) return;
+    if (this.fault || this.#isFault(line)) {
       if (this.fault.length < MOST_FAULT_BYTES)
         this.fault += `${line.toString('utf8', 0, MOST_FAULT_BYTES)}\n`;
     } else if (this.writer.truncated) return;
