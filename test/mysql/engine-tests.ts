@@ -350,6 +350,16 @@ export function engineTests(name, available, running) {
       await expect(wrong.call('read', { sql: 'SELECT 1' })).rejects.toThrow('Access denied');
     });
 
+    test('doctor sees what a login can do through a role', async () => {
+      await server.query(`CREATE USER clerk IDENTIFIED BY 'pw'; CREATE ROLE editors; GRANT SELECT ON shop.* TO clerk;
+        GRANT UPDATE ON shop.* TO editors; GRANT editors TO clerk`);
+      const doctor = async () =>
+        (await runSluice(['doctor', '--dsn', `mysql://clerk:pw@127.0.0.1:${server.login.port}/shop`])).stdout;
+      expect(await doctor()).toContain('"clerk@%" only reads');
+      await server.query(`SET DEFAULT ROLE editors ${name === 'MariaDB' ? 'FOR' : 'TO'} clerk`);
+      expect(await doctor()).toContain('"clerk@%" can change rows');
+    });
+
     test('serves a DSN with the schema tools', async () => {
       const { user, password, port } = server.login;
       await using served = await startSluice(undefined, {

@@ -21,7 +21,7 @@ import type { MysqlEndpoint } from './endpoint.js';
 import { FLAVORS, type Flavor } from './flavor.js';
 import { findSideEffect, Guard } from './guard.js';
 import { Lease, Retry, type Work } from './lease.js';
-import privileges from './schema/privileges.sql';
+import { FILE_ACCESS, powersIn, SHOW_GRANTS, SUPERUSER } from './powers.js';
 import { type Session, signIn } from './sign-in.js';
 import namedObjects from './sql/named-objects.sql';
 import {
@@ -177,10 +177,10 @@ export class MysqlDatabase implements SqlDatabase {
   }
 
   async #warnOfSuperuser(connection: MysqlConnection, log: Logger): Promise<void> {
-    const held = await ownRead<{ privilege: string }>((work) =>
-      new Lease(connection, this.flavor, work).runAlone(operatorStatement(privileges), false),
+    const grants = await ownRead<object>((work) =>
+      new Lease(connection, this.flavor, work).runAlone(operatorStatement(SHOW_GRANTS), false),
     );
-    if (!held.some(({ privilege }) => privilege === 'SUPER' || privilege === 'FILE')) return;
+    if (!powersIn(grants).some((power) => power === SUPERUSER || power === FILE_ACCESS)) return;
     log.warn(
       `source "${this.endpoint.sourceName}" signs in as a superuser (SUPER or FILE). "sluice doctor" prints the SQL for a narrower login.`,
     );

@@ -9,12 +9,12 @@ import type { Introspection, LoginReview, Plan } from '../../../sql/schema/model
 import { unquoted } from '../../../sql/tokens.js';
 import type { MysqlDatabase } from '../database.js';
 import { namedQuery } from '../named-query.js';
+import { powersIn, SHOW_GRANTS } from '../powers.js';
 import { codeTokens } from '../statement-kinds.js';
 import columns from './columns.sql';
 import details from './details.sql';
 import indexes from './indexes.sql';
 import keys from './keys.sql';
-import privileges from './privileges.sql';
 import routines from './routines.sql';
 import tables from './tables.sql';
 
@@ -30,14 +30,6 @@ const RESERVED = new Set(
    schema select set show signal sql ssl system table then to trigger true union unique unlock update usage use
    using values virtual when where while window with write`.split(/\s+/),
 );
-
-const POWERS: readonly (readonly [privileges: RegExp, power: string])[] = [
-  [/^(SUPER|SYSTEM_VARIABLES_ADMIN|SHUTDOWN)$/, 'is a superuser'],
-  [/^FILE$/, "can read and write the server's files"],
-  [/^CREATE USER$/, 'can create logins'],
-  [/^(CREATE|ALTER|DROP)$/, 'can create, alter or drop tables'],
-  [/^(INSERT|UPDATE|DELETE)$/, 'can change rows'],
-];
 
 const spell = (name: string): string =>
   /^[a-z_]\w*$/i.test(name) && !RESERVED.has(name.toLowerCase()) ? name : `\`${name.replaceAll('`', '``')}\``;
@@ -104,13 +96,15 @@ async function explain(
 }
 
 async function reviewLogin(database: MysqlDatabase, call: Call): Promise<LoginReview> {
-  const held = await catalogueRows(database, privileges, [], call);
-  const own = held[0]?.own_database;
+  const [{ login, own } = {}] = await catalogueRows(
+    database,
+    'SELECT CURRENT_USER() AS login, DATABASE() AS own',
+    [],
+    call,
+  );
   return {
-    login: String(held[0]?.login ?? ''),
-    powers: POWERS.filter(([names]) => held.some(({ privilege }) => names.test(String(privilege)))).map(
-      ([, power]) => power,
-    ),
+    login: String(login),
+    powers: powersIn(await catalogueRows(database, SHOW_GRANTS, [], call)),
     narrowLoginSql: `CREATE USER sluice_reader IDENTIFIED BY '<a password>';
 GRANT SELECT, SHOW VIEW ON ${own ? spell(String(own)) : '<database>'}.* TO sluice_reader;`,
   };
