@@ -28,8 +28,14 @@ import { setLocally } from './transaction-steps.js';
 import { TypeEncoders } from './types.js';
 
 const TRIAL_SETTINGS = { lock_timeout: '2s' };
-/** The estimates for a recursive query are so high that Postgres would spend seconds compiling it. */
-const LOOK_UP_SETTINGS = { jit: 'off' };
+/** A recursive query is so overestimated that Postgres would scan whole catalogues, and spend seconds compiling. */
+const LOOK_UP_SETTINGS = {
+  jit: 'off',
+  enable_hashjoin: 'off',
+  enable_mergejoin: 'off',
+  enable_seqscan: 'off',
+  plan_cache_mode: 'force_generic_plan',
+};
 const IS_SUPERUSER = { ...operatorStatement('SHOW is_superuser'), reusable: false };
 
 /** A Postgres-compatible database, however it is reached. */
