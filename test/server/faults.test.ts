@@ -10,13 +10,16 @@ import { ConfigError } from '../../src/config/problems.js';
 import { Cancellation } from '../../src/core/cancellation.js';
 import { createLogger } from '../../src/core/log.js';
 import { findPostgres, startPostgres } from '../support/postgres.js';
-import { configOf, parameter, startSluice } from '../support/sluice.js';
+import { configOf, parameter, startSluice, startStdio } from '../support/sluice.js';
 
 const log = createLogger({ level: 'error', format: 'standard', stdout: false });
 const fixed = (statement, rest = {}) => ({ kind: 'postgres-sql', statement, ...rest });
 const TOOLS = {
   echo: fixed('SELECT $1::int AS n', { parameters: [parameter('n', 'integer')] }),
   divide: fixed('SELECT 100 / $1::int AS n', { parameters: [parameter('n', 'integer')] }),
+  count: fixed('SELECT count(*) AS n FROM (SELECT generate_series(1, $1::int8)) s', {
+    parameters: [parameter('n', 'integer')],
+  }),
   slowWrite: fixed('INSERT INTO t SELECT 1 FROM pg_sleep(1)'),
   sql: { kind: 'postgres-execute-sql', maxResultBytes: '64MiB' },
 };
@@ -85,6 +88,29 @@ describe.skipIf(!findPostgres())('faults', () => {
       ),
     );
     expect(answers).toEqual(numbers.map((n) => n === 0 || Math.floor(100 / n)));
+  });
+
+  test('a slow read holds up none of those that shared its round trip', async () => {
+    // On stdio, calls that are written together arrive together.
+    await using stdio = await startStdio(configOf(postgres.source, TOOLS));
+    const numbers = Array.from({ length: 20 }, (_, n) => n);
+    const counts = () => Promise.all(numbers.map(async (n) => (await stdio.call('count', { n }))[0].n));
+    for (let round = 0; round < 30; round++) await counts();
+    const controller = new AbortController();
+    const slow = stdio.client.callTool(
+      { name: 'count', arguments: { n: 1e12 } },
+      { signal: controller.signal },
+    );
+    expect(await counts()).toEqual(numbers);
+    controller.abort();
+    await expect(slow).rejects.toThrow();
+    await expect
+      .poll(() =>
+        postgres.query(
+          "SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'SELECT count%'",
+        ),
+      )
+      .toEqual([]);
   });
 
   test('a client that never reads holds up nobody', async () => {

@@ -22,6 +22,7 @@ import { Guard, type GuardedStatement } from './guard/guard.js';
 import { Identity, type Settings } from './guard/identity.js';
 import { Lease, Retry, type Work } from './lease.js';
 import { PlainReads } from './plain-reads.js';
+import { SharedReads } from './shared-reads.js';
 import { signIn } from './sign-in.js';
 import plainRead from './sql/plain-read.sql';
 import { setLocally } from './transaction-steps.js';
@@ -44,6 +45,7 @@ export class PostgresDatabase implements SqlDatabase {
   readonly concealment: Concealment;
   /** One pool serves both, unless there is a `readUser`. */
   readonly #pools: Readonly<Record<Call['access'], Pool<PostgresConnection>>>;
+  readonly #sharedReads: SharedReads;
   readonly #guard: Guard;
   readonly #identity: Identity;
   readonly #types = new TypeEncoders();
@@ -59,6 +61,9 @@ export class PostgresDatabase implements SqlDatabase {
     const password = (): string => readPassword?.reveal() ?? '';
     const read = readUser ? this.#poolFor({ ...endpoint, user: readUser, password }, config, log) : write;
     this.#pools = { read, write };
+    this.#sharedReads = new SharedReads(read, this.#types, (statement, work) =>
+      this.#execute(statement, work, undefined, true),
+    );
     this.#identity = new Identity(config);
     this.concealment = new Concealment(config);
     this.#guard = new Guard(
@@ -80,7 +85,10 @@ export class PostgresDatabase implements SqlDatabase {
   execute(statement: GuardedStatement, call: Call): Promise<Rows> {
     const identity = this.#identity.of(call.caller);
     const settings = statement.settings ? { ...identity, ...statement.settings } : identity;
-    const rows = this.#execute(statement, call, settings, call.plainRead === true);
+    const rows =
+      call.plainRead && !settings
+        ? this.#sharedReads.run(statement, call)
+        : this.#execute(statement, call, settings, call.plainRead === true);
     return this.concealment.isEmpty ? rows : rows.catch(withoutDetail);
   }
 

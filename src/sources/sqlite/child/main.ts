@@ -3,7 +3,7 @@ import { readSync, writeSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
-import { wireJson } from '../../../core/wire.js';
+import { toWire } from '../../../core/wire.js';
 import { type ChildSettings, HEADER_END, REPLY_END, type ReplyHeader, type Request } from '../messages.js';
 import { Session } from './session.js';
 
@@ -48,7 +48,7 @@ function readInput(buffer: Buffer): number {
 }
 
 function send({ data = '', ...header }: ReplyHeader & { data?: string }): void {
-  const reply = wireJson(header) + HEADER_END + data + REPLY_END;
+  const reply = toWire(JSON.stringify(header)) + HEADER_END + data + REPLY_END;
   for (let sent = 0; sent < reply.length; ) sent += writeSync(1, reply.slice(sent), null, 'latin1');
 }
 

@@ -1,9 +1,23 @@
 import type { Rows } from '../../../core/result.js';
-import { RowWriter } from '../../../core/row-writer.js';
+import { RowLayout, RowWriter } from '../../../core/row-writer.js';
 import type { StatementRequest } from '../messages.js';
 import type { Statement } from './driver.js';
 
 type Cell = null | bigint | number | string | Uint8Array;
+
+interface Described extends Pick<StatementRequest, 'shape' | 'jsonColumns'> {
+  readonly compilations: number;
+  readonly layout: RowLayout | undefined;
+  readonly encoders: readonly ((cell: Cell) => string)[];
+}
+
+/** Asking for a statement's columns costs more than a key lookup, and they change only when it is compiled. */
+const described = new WeakMap<Statement, Described>();
+let compilations = 0;
+
+export function noteCompilation(): void {
+  compilations++;
+}
 
 /** Runs a statement and encodes its rows. A read stops at the limit; a write runs to its end. */
 export function readRows(statement: Statement, request: StatementRequest, access: 'read' | 'write'): Rows {
@@ -11,25 +25,44 @@ export function readRows(statement: Statement, request: StatementRequest, access
   const values = request.values.map((value) =>
     value !== null && typeof value === 'object' ? BigInt(value.integer) : value,
   );
-  let encoders: ((cell: Cell) => string)[] | undefined;
-  // Names are read after the first step, which compiles the statement again if its table has changed.
-  const describe = (): ((cell: Cell) => string)[] => {
-    const names = statement.columns().map(({ name }) => name);
-    if (names.length > 0) writer.setColumns(names);
-    return names.map((name) => (request.jsonColumns?.includes(name) ? embeddedJson : cellJson));
-  };
+  let encoders: Described['encoders'] | undefined;
+  const cells: string[] = [];
   for (const row of statement.iterate(...values) as Iterable<Cell[]>) {
-    encoders ??= describe();
+    encoders ??= describe(statement, request, writer);
     let leastBytes = 0;
     for (const cell of row)
       if (typeof cell === 'string' || cell instanceof Uint8Array) leastBytes += cell.length;
-    const fits =
-      writer.admits(leastBytes) &&
-      writer.addCells(encoders.map((encode, index) => encode(row[index] as Cell)));
-    if (!fits && access === 'read') break;
+    if (writer.admits(leastBytes)) {
+      for (const [index, encode] of encoders.entries()) cells[index] = encode(row[index] as Cell);
+      writer.addCells(cells);
+    }
+    if (writer.truncated && access === 'read') break;
   }
-  if (!encoders) describe();
+  if (!encoders) describe(statement, request, writer);
   return writer.finish();
+}
+
+/** Runs after the first step, which compiles the statement again if its table has changed. */
+function describe(
+  statement: Statement,
+  { jsonColumns }: StatementRequest,
+  writer: RowWriter,
+): Described['encoders'] {
+  let known = described.get(statement);
+  if (
+    known?.compilations !== compilations ||
+    known.shape !== writer.shape ||
+    jsonColumns ||
+    known.jsonColumns
+  ) {
+    const names = statement.columns().map(({ name }) => name);
+    const layout = names.length > 0 ? RowLayout.of(names, writer.shape) : undefined;
+    const encoders = names.map((name) => (jsonColumns?.includes(name) ? embeddedJson : cellJson));
+    known = { compilations, shape: writer.shape, jsonColumns, layout, encoders };
+    described.set(statement, known);
+  }
+  writer.layout = known.layout;
+  return known.encoders;
 }
 
 function cellJson(cell: Cell): string {

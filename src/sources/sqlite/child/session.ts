@@ -7,7 +7,7 @@ import type { ChildSettings, Failure, ReplyHeader, Request, StatementRequest } f
 import { type Action, leavesState, objection } from './authorizer.js';
 import { type Database, type Statement, sqlite } from './driver.js';
 import { type Masking, Masks } from './masks.js';
-import { readRows } from './rows.js';
+import { noteCompilation, readRows } from './rows.js';
 
 interface Connection {
   readonly database: Database;
@@ -128,6 +128,7 @@ export class Session {
 
   #authorize(action: Action): number {
     const { SQLITE_OK, SQLITE_DENY, SQLITE_IGNORE } = sqlite.constants;
+    noteCompilation();
     if (!this.#request) return SQLITE_OK;
     this.#surveyed?.push(action);
     const found = objection(this.#request, this.settings, action);
