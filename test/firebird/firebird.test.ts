@@ -26,6 +26,7 @@ describe.skipIf(!findFirebird())('Firebird', () => {
       read: free,
       write: { ...free, writeMode: 'allowed' },
       clear: fixed('SELECT n FROM clear_view'),
+      passing: fixed('SELECT note FROM passing'),
       due: fixed('SELECT id FROM bins WHERE id = ? AND due <= ?', parameter('id'), parameter('due')),
       others: fixed(
         'SELECT id FROM bins WHERE id NOT IN (:ids)',
@@ -118,6 +119,13 @@ describe.skipIf(!findFirebird())('Firebird', () => {
       expect([await app.call('clear'), await count()]).toEqual([[{ N: 1 }], 0]);
       await server.query('INSERT INTO bins (id) VALUES (1)');
     }
+  });
+
+  test('keeps nobody from dropping a table that a tool has read', async () => {
+    await server.query('CREATE TABLE passing (note BLOB SUB_TYPE TEXT)', "INSERT INTO passing VALUES ('x')");
+    for (let round = 0; round < 5; round++) expect(await app.call('passing')).toEqual([{ NOTE: 'x' }]);
+    await server.query('DROP TABLE passing');
+    await expect(app.call('passing')).rejects.toThrow('Table unknown');
   });
 
   test('tries a change and leaves no trace', async () => {

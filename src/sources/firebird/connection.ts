@@ -15,7 +15,7 @@ import {
 } from '../../sql/driver-connection.js';
 import { binaryJson } from '../../sql/driver-values.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
-import { type BlobCell, type Cell, decodeAsJson, parameterValue } from './values.js';
+import { ARRAY, BLOB, type BlobCell, binderFor, type Cell, decodeAsJson } from './values.js';
 
 const [SELECT, INSERT, UPDATE, DELETE, SELECT_FOR_UPDATE] = [1, 2, 3, 4, 12];
 const TRANSACTION_CONTROL = [9, 10, 11];
@@ -23,6 +23,10 @@ const SNAPSHOT = [2];
 const READ_COMMITTED = [15, 17];
 const [RECORD_COUNTS, SELECTED_COUNT] = [23, 13];
 const LAST_SEGMENT = 2;
+/** Stands for the object that the server made last, so a transaction can be used before its handle is known. */
+const JUST_STARTED = { handle: 0xffff } as Transaction;
+/** A prepared statement keeps others from altering its tables, so it is kept only this long. */
+const KEPT_MS = 250;
 const READ_ONLY_CODES = [335544361, 335544765];
 /** Shutdowns, and faults of the network. */
 const FATAL_CODES = [335544528, 335544856, 335544721, 335544726, 335544727, 335544741];
@@ -36,6 +40,13 @@ interface Batch {
   readonly fetched: boolean;
 }
 
+interface Prepared {
+  readonly statement: Statement;
+  readonly binders: readonly ((value: unknown) => unknown)[];
+  readonly expires: number;
+}
+
+const takesBlob = ({ input }: Statement): boolean => input.some(({ type }) => type === BLOB);
 const socketOf = (wire: Wire): Socket => wire._socket as unknown as Socket;
 
 export function connect(Connection: typeof Wire, login: Options): Promise<DriverConnection> {
@@ -62,10 +73,16 @@ export function connect(Connection: typeof Wire, login: Options): Promise<Driver
 
 class FirebirdConnection implements DriverConnection {
   #transaction!: Transaction;
+  /** Settles once a read's transaction has started, which is not waited for until it is needed. */
+  #starting: Promise<void> | undefined;
+  readonly #kept = new Map<string, Prepared>();
+  readonly #socket: Socket;
   #closed = false;
-  #busy = false;
+  #unanswered = 0;
 
-  constructor(private readonly wire: Wire) {}
+  constructor(private readonly wire: Wire) {
+    this.#socket = socketOf(wire);
+  }
 
   get usable(): boolean {
     return !this.#closed && !this.wire._isClosed;
@@ -77,48 +94,52 @@ class FirebirdConnection implements DriverConnection {
       isolation: mode === 'read' ? SNAPSHOT : READ_COMMITTED,
       waitTimeout: mode === 'trial' ? TRIAL_LOCK_SECONDS : 0,
     };
-    this.#transaction = await this.#ask((done) => this.wire.startTransaction(options, done));
+    this.#transaction = JUST_STARTED;
+    const starting = this.#ask<Transaction>((done) => this.wire.startTransaction(options, done)).then(
+      (started) => {
+        this.#transaction = started;
+      },
+    );
+    this.#starting = mode === 'read' ? starting : undefined;
+    if (mode === 'read') starting.catch(() => this.close());
+    else await starting;
   }
 
-  run({ text, values }: SqlStatement, work: Work): Promise<Rows> {
-    return this.#prepared(text, false, async (statement) => {
-      const { type, input, output } = statement;
-      if (TRANSACTION_CONTROL.includes(type)) throw new SqlError('each call is one transaction of its own');
-      if (input.length !== values.length)
-        throw new SqlError(`the statement has ${input.length} placeholders, and ${values.length} values`);
-      const writer = new RowWriter(work.limits, work.shape);
-      if (output.length > 0) writer.setColumns(output.map(({ alias }) => alias ?? ''));
-      for (const column of output) decodeAsJson(column);
-      const bound = values.map((value, index) => parameterValue(value, input[index]));
-      const answer = await this.#ask<Partial<Batch>>((done) =>
-        statement.execute(this.#transaction, bound, done),
-      );
-      if (type === SELECT || type === SELECT_FOR_UPDATE) await this.#fetch(statement, writer, work);
-      else await this.#write(answer.data ?? [], writer);
-      return writer.finish(
-        [INSERT, UPDATE, DELETE].includes(type)
-          ? await this.#changed(statement)
-          : output.length
-            ? undefined
-            : 0,
-      );
-    });
+  async run({ text, values, reusable }: SqlStatement, work: Work): Promise<Rows> {
+    const prepared = this.#kept.get(text) ?? (await this.#prepareToRun(text, reusable));
+    this.#kept.delete(text);
+    let keep = false;
+    try {
+      const rows = await this.#execute(prepared, values, work);
+      keep = performance.now() < prepared.expires;
+      return rows;
+    } finally {
+      if (keep) this.#kept.set(text, prepared);
+      prepared.statement[keep ? 'close' : 'drop']();
+    }
   }
 
-  compile({ text }: SqlStatement): Promise<void> {
-    return this.#prepared(text, false, async () => {});
+  async compile({ text }: SqlStatement): Promise<void> {
+    (await this.#prepare(text, false)).drop();
   }
 
-  plan({ text }: SqlStatement): Promise<string> {
-    return this.#prepared(text, true, async (statement) => statement.plan);
+  async plan({ text }: SqlStatement): Promise<string> {
+    const statement = await this.#prepare(text, true);
+    statement.drop();
+    return statement.plan;
   }
 
   commit(): Promise<void> {
     return this.#ask((done) => this.wire.commit(this.#transaction, done));
   }
 
-  rollBack(): Promise<void> {
-    return this.#ask((done) => this.wire.rollback(this.#transaction, done));
+  async rollBack(): Promise<void> {
+    await this.#starting;
+    if (!this.usable) throw new Error('the connection is closed');
+    const ended = this.#ask((done) => this.wire.rollback(this.#transaction, done));
+    // A read's answer does not depend on it, and the next request queues behind it.
+    if (this.#starting) ended.catch(() => this.close());
+    else await ended;
   }
 
   interrupt(): void {
@@ -126,25 +147,59 @@ class FirebirdConnection implements DriverConnection {
   }
 
   close(): void {
-    const socket = socketOf(this.wire);
+    const socket = this.#socket;
     // Leaving without a word makes the server log an error.
-    if (this.usable && !this.#busy) {
+    if (this.usable && this.#unanswered === 0) {
       socket.setTimeout(CONNECT_TIMEOUT_MS, () => socket.destroy()).unref();
       this.wire.detach(() => socket.end(Buffer.alloc(0)));
     } else socket.destroy();
     this.#closed = true;
   }
 
-  /** Statements are not kept, since a prepared one keeps others from altering its tables. */
-  async #prepared<T>(text: string, plan: boolean, use: (statement: Statement) => Promise<T>): Promise<T> {
-    const statement = await this.#ask<Statement>((done) =>
-      this.wire.prepare(this.#transaction, text, plan, done),
-    );
-    try {
-      return await use(statement);
-    } finally {
-      statement.drop();
-    }
+  async #prepare(text: string, withPlan: boolean): Promise<Statement> {
+    await this.#starting;
+    return this.#ask((done) => this.wire.prepare(this.#transaction, text, withPlan, done));
+  }
+
+  async #prepareToRun(text: string, reusable: boolean): Promise<Prepared> {
+    const statement = await this.#prepare(text, false);
+    for (const column of statement.output) decodeAsJson(column);
+    const keeps = reusable && statement.type === SELECT && !takesBlob(statement);
+    if (keeps) setTimeout(() => this.#expire(text, statement), KEPT_MS + 5).unref();
+    return {
+      statement,
+      binders: statement.input.map(binderFor),
+      expires: keeps ? performance.now() + KEPT_MS : 0,
+    };
+  }
+
+  #expire(text: string, statement: Statement): void {
+    if (!this.usable || this.#kept.get(text)?.statement !== statement) return;
+    this.#kept.delete(text);
+    statement.drop();
+    // The driver would hold that back until the next request.
+    this.#socket.write(Buffer.alloc(0));
+  }
+
+  async #execute({ statement, binders }: Prepared, values: readonly unknown[], work: Work): Promise<Rows> {
+    const { type, output } = statement;
+    if (TRANSACTION_CONTROL.includes(type)) throw new SqlError('each call is one transaction of its own');
+    if (binders.length !== values.length)
+      throw new SqlError(`the statement has ${binders.length} placeholders, and ${values.length} values`);
+    const array = output.find((column) => column.type === ARRAY);
+    if (array)
+      throw new SqlError(`the column ${array.alias} is an array: select its elements, as in name[1]`);
+    const writer = new RowWriter(work.limits, work.shape);
+    if (output.length > 0) writer.setColumns(output.map(({ alias }) => alias ?? ''));
+    const bound = binders.map((bind, index) => bind(values[index]));
+    const executed = this.#ask<Partial<Batch>>((done) => statement.execute(this.#transaction, bound, done));
+    if (type === SELECT || type === SELECT_FOR_UPDATE) {
+      // The first fetch follows at once, unless a blob has to be stored before the statement can go.
+      if (takesBlob(statement)) await executed;
+      await Promise.all([executed, this.#fetch(statement, writer, work)]);
+    } else await this.#write((await executed).data ?? [], writer);
+    if ([INSERT, UPDATE, DELETE].includes(type)) return writer.finish(await this.#changed(statement));
+    return writer.finish(output.length > 0 ? undefined : 0);
   }
 
   async #fetch(
@@ -205,10 +260,15 @@ class FirebirdConnection implements DriverConnection {
   }
 
   #ask<T = void>(send: (done: Done<T>) => void): Promise<T> {
-    this.#busy = true;
+    // Requests that do not wait for each other leave in one packet.
+    if (!this.#socket.writableCorked) {
+      this.#socket.cork();
+      process.nextTick(() => this.#socket.uncork());
+    }
+    this.#unanswered++;
     return new Promise((resolve, reject) => {
       send((error, value) => {
-        this.#busy = false;
+        this.#unanswered--;
         if (error) reject(this.#explained(error as Fault));
         else resolve(value as T);
       });
@@ -217,7 +277,10 @@ class FirebirdConnection implements DriverConnection {
 
   #explained(fault: Fault): Error {
     const { gdscode, message } = fault;
-    if (gdscode === undefined || FATAL_CODES.includes(gdscode)) return fault;
+    if (gdscode === undefined || FATAL_CODES.includes(gdscode)) {
+      this.#closed = true;
+      return fault;
+    }
     if (READ_ONLY_CODES.includes(gdscode)) return writeRefused(message);
     return new SqlError(message, String(gdscode));
   }

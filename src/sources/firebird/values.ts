@@ -12,9 +12,9 @@ import {
   scaledJson,
   singleJson,
 } from '../../sql/driver-values.js';
-import { SqlError } from '../../sql/errors.js';
 
-const [VARYING, TEXT, TIMESTAMP, BLOB, QUAD, BOOLEAN] = [448, 452, 510, 520, 550, 32764];
+export const [BLOB, ARRAY] = [520, 540];
+const [VARYING, TEXT, TIMESTAMP, QUAD, BOOLEAN] = [448, 452, 510, 550, 32764];
 const OCTETS = 1;
 const TEXT_BLOB = 1;
 const DAYS_BEFORE_1970 = 40_587;
@@ -92,8 +92,7 @@ const DECODERS: Readonly<Record<number, Decoder>> = {
 /** Makes the driver decode a column straight to JSON text. */
 export function decodeAsJson(column: SQLVarBase): void {
   const decoder = DECODERS[column.type];
-  if (!decoder)
-    throw new SqlError(`the column ${column.alias} is an array: select its elements, as in name[1]`);
+  if (!decoder) return;
   // Otherwise the driver wraps a blob's id in a reader that cannot be stopped.
   if (column.type === BLOB) column.type = QUAD;
   column.decode = (data, nullFollows) => {
@@ -103,9 +102,13 @@ export function decodeAsJson(column: SQLVarBase): void {
 }
 
 /** Values travel as text, which the server converts exactly and in no time zone. */
-export function parameterValue(value: unknown, slot: SQLVarBase | undefined): unknown {
-  const type = slot?.type;
-  if (slot && type !== BLOB && type !== BOOLEAN) slot.type = VARYING;
+export function binderFor(slot: SQLVarBase): (value: unknown) => unknown {
+  const { type } = slot;
+  if (type !== BLOB && type !== BOOLEAN) slot.type = VARYING;
+  return (value) => parameterValue(value, type);
+}
+
+function parameterValue(value: unknown, type: number): unknown {
   if (value === null || (typeof value === 'boolean' && type !== BLOB)) return value;
   const text = Array.isArray(value) || isRecord(value) ? stringifyJson(value) : String(value);
   if (type !== BLOB && Buffer.byteLength(text) > LONGEST_TEXT_BYTES)
