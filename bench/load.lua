@@ -20,8 +20,13 @@ end
 -- A reply's JSON-RPC id is the number of its line. /api has none, so there any row will do.
 function response(status, _, body)
   local id = tonumber(body:match('^{"jsonrpc":"2.0","id":(%d+)'))
-  local right = id and body:find(expected[id], 1, true) or not id and body:find('^{"result":"%[{')
-  if status ~= 200 or not right then wrong = wrong + 1 end
+  -- The expected row is mostly the last, and a search of the whole body would take time from the servers.
+  local right = id and (body:find(expected[id], -600, true) or body:find(expected[id], 1, true))
+    or not id and body:find('^{"result":"%[{')
+  if status ~= 200 or not right then
+    if wrong == 0 then io.write(status, " ", #body, " bytes: ", body:sub(1, 300), "\n") end
+    wrong = wrong + 1
+  end
 end
 
 function done(summary)

@@ -15,6 +15,40 @@ const SPACE = 0x20;
 /** Up to this length, a loop beats the calls into native code. */
 const SHORT_TEXT = 256;
 
+/** Gives a view of a buffer, keeping the last, since row after row uses the same one. */
+function viewCache(): (buffer: Buffer) => DataView {
+  let last: Buffer | undefined;
+  let view: DataView;
+  return (buffer) => {
+    if (buffer !== last)
+      [last, view] = [buffer, new DataView(buffer.buffer, buffer.byteOffset, buffer.length)];
+    return view;
+  };
+}
+const sourceView = viewCache();
+const targetView = viewCache();
+
+/** Fixed text, such as a row's keys, that is written four bytes at a time. It may overwrite three after its end. */
+export class Fixed {
+  readonly length: number;
+  readonly #words: Int32Array;
+
+  constructor(json: string) {
+    const bytes = escapedBytes(json);
+    const padded = Buffer.concat([bytes], (bytes.length + 3) & ~3);
+    this.length = bytes.length;
+    this.#words = Int32Array.from({ length: padded.length / 4 }, (_, index) => padded.readInt32LE(index * 4));
+  }
+
+  put(target: Buffer, at: number): number {
+    const words = this.#words;
+    const view = targetView(target);
+    for (let index = 0; index < words.length; index++)
+      view.setInt32(at + index * 4, words[index] as number, true);
+    return at + this.length;
+  }
+}
+
 /** A character's escape in a JSON string, escaped once more. */
 const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) =>
   escapedBytes(escapeJson(String.fromCharCode(code))),
@@ -67,13 +101,33 @@ export function putJson(json: string, target: Buffer, at: number): number {
   return index === json.length ? to : to + target.write(escapeJson(json.slice(index)), to);
 }
 
+/** Whether any of four bytes needs an escape. A term sets a high bit if a byte is below its subtrahend. */
+function holdsSpecial(word: number): boolean {
+  const quotes = word ^ 0x22222222;
+  const backslashes = word ^ 0x5c5c5c5c;
+  const below =
+    ((word - 0x20202020) & ~word) |
+    ((quotes - 0x01010101) & ~quotes) |
+    ((backslashes - 0x01010101) & ~backslashes);
+  return (below & 0x80808080) !== 0;
+}
+
 /** UTF-8 text as a JSON string. */
 export const encodeText: Encoder = (source, start, end, target, at) => {
+  const input = sourceView(source);
+  const output = targetView(target);
   let to = quote(target, at);
-  for (let from = start; from < end; from++) {
-    const byte = source[from] as number;
-    if (byte >= SPACE && byte !== QUOTE && byte !== BACKSLASH) target[to++] = byte;
-    else to = put(ESCAPES[byte] as Buffer, target, to);
+  for (let from = start; from < end; ) {
+    const word = from + 4 <= end ? input.getInt32(from, true) : 0;
+    if (holdsSpecial(word)) {
+      const byte = input.getUint8(from++);
+      if (byte >= SPACE && byte !== QUOTE && byte !== BACKSLASH) output.setUint8(to++, byte);
+      else to = put(ESCAPES[byte] as Buffer, target, to);
+    } else {
+      output.setInt32(to, word, true);
+      from += 4;
+      to += 4;
+    }
   }
   return quote(target, to);
 };

@@ -17,6 +17,8 @@ export interface Rows {
   readonly shape: RowShape;
   /** Each row's JSON, escaped as inside a JSON string, with a raw newline between rows. */
   readonly data: Wire;
+  /** The same text in pieces, where it was made so. */
+  readonly pieces?: readonly Wire[] | undefined;
   readonly count: number;
   readonly truncated: Truncation | undefined;
   readonly rowsAffected: number | undefined;

@@ -1,7 +1,8 @@
 import { BoundedCache } from './bounded-cache.js';
-import { escapedBytes, OVERHEAD, put, putJson } from './escaped-bytes.js';
+import { escapedBytes, Fixed, OVERHEAD, put, putJson } from './escaped-bytes.js';
 import type { RowLimits } from './limits.js';
 import type { RowShape, Rows, Truncation } from './result.js';
+import { inPieces } from './wire.js';
 
 const FIRST_BUFFER_BYTES = 16 * 1024;
 const LARGEST_SPARE_BYTES = 1024 * 1024;
@@ -20,6 +21,7 @@ export class RowLayout {
   readonly suffix: string;
   readonly prefixBytes: readonly Buffer[];
   readonly suffixBytes: Buffer;
+  readonly keys: readonly Fixed[];
   /** The most that a row takes beyond what its values expand to. */
   readonly overhead: number;
 
@@ -36,6 +38,7 @@ export class RowLayout {
     );
     this.suffix = names.length === 0 ? open + close : close;
     this.prefixBytes = this.prefixes.map(escapedBytes);
+    this.keys = this.prefixes.map((prefix) => new Fixed(prefix));
     this.suffixBytes = escapedBytes(this.suffix);
     this.overhead = this.prefixBytes.reduce((sum, prefix) => sum + prefix.length + OVERHEAD, OVERHEAD);
   }
@@ -82,13 +85,13 @@ export class RowWriter {
 
   /** Adds a row from the JSON text of each cell, in the order given to `setColumns`. */
   addCells(cells: readonly string[]): boolean {
-    const { prefixBytes, suffixBytes, overhead } = this.layout as RowLayout;
+    const { keys, suffixBytes, overhead } = this.layout as RowLayout;
     let characters = 0;
     for (const cell of cells) characters += cell.length;
     if (!this.admits(characters)) return false;
     let at = this.reserve(characters * 6 + overhead);
-    for (let index = 0; index < prefixBytes.length; index++) {
-      at = putJson(cells[index] as string, this.buffer, put(prefixBytes[index] as Buffer, this.buffer, at));
+    for (let index = 0; index < keys.length; index++) {
+      at = putJson(cells[index] as string, this.buffer, (keys[index] as Fixed).put(this.buffer, at));
     }
     return this.commit(put(suffixBytes, this.buffer, at));
   }
@@ -141,7 +144,9 @@ export class RowWriter {
 
   /** `rowsAffected` is for a statement that changes data; it is shown when no columns come back. */
   finish(rowsAffected?: number): Rows {
-    const data = this.buffer.toString('latin1', 0, this.#length);
+    const pieces = inPieces(this.#length, (start, end) => this.buffer.toString('latin1', start, end));
+    // Joined by "+", which copies nothing until the whole is needed.
+    const data = pieces.reduce((whole, piece) => whole + piece, '');
     if (this.buffer !== EMPTY && this.buffer.length <= LARGEST_SPARE_BYTES && spares.length < MOST_SPARES) {
       spares.push(this.buffer);
     }
@@ -153,6 +158,7 @@ export class RowWriter {
       columns,
       shape,
       data,
+      pieces,
       count: this.#count,
       truncated: this.truncated,
       rowsAffected,

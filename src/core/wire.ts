@@ -32,11 +32,10 @@ export function unescapeJson(wire: Wire): string {
 /** V8 gives each string above 128 KB pages of its own, which costs more than filling them. */
 const PIECE_BYTES = 32 * 1024;
 
-/** Replaces each newline, giving pieces that a transport writes one after another. */
-export function replaceNewlines(wire: Wire, replacement: Wire): Wire[] {
+/** Cuts text of this length into pieces, which a transport writes one after another. */
+export function inPieces(length: number, slice: (start: number, end: number) => Wire): Wire[] {
   const pieces: Wire[] = [];
-  for (let at = 0; at < wire.length; at += PIECE_BYTES)
-    pieces.push(wire.slice(at, at + PIECE_BYTES).replaceAll('\n', replacement));
+  for (let at = 0; at < length; at += PIECE_BYTES) pieces.push(slice(at, Math.min(length, at + PIECE_BYTES)));
   return pieces;
 }
 

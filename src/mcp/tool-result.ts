@@ -7,15 +7,7 @@ import {
   type ToolResult,
   truncationNotice,
 } from '../core/result.js';
-import {
-  enclosed,
-  escapeJson,
-  replaceNewlines,
-  toWire,
-  unescapeJson,
-  type Wire,
-  wireJson,
-} from '../core/wire.js';
+import { enclosed, escapeJson, inPieces, toWire, unescapeJson, type Wire, wireJson } from '../core/wire.js';
 import type { ServedTool } from '../pipeline/served-tool.js';
 import type { Result } from './protocol.js';
 import { formatRows } from './row-formats.js';
@@ -61,7 +53,9 @@ function rowBlocks(
   if (format === 'rows' && !fenced && rows.count > 0) {
     return enclosed(
       BLOCK_START,
-      replaceNewlines(rows.data, BETWEEN_BLOCKS),
+      (rows.pieces ?? inPieces(rows.data.length, (start, end) => rows.data.slice(start, end))).map((piece) =>
+        piece.replaceAll('\n', BETWEEN_BLOCKS),
+      ),
       (notice ? BETWEEN_BLOCKS + notice : '') + BLOCK_END,
     );
   }

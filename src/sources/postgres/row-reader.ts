@@ -1,4 +1,4 @@
-import { type Encoder, EXPANSION, NULL, put } from '../../core/escaped-bytes.js';
+import { type Encoder, EXPANSION, type Fixed, NULL, put } from '../../core/escaped-bytes.js';
 import type { RowShape } from '../../core/result.js';
 import { RowLayout, type RowWriter } from '../../core/row-writer.js';
 import type { TypeEncoders } from './types.js';
@@ -76,12 +76,12 @@ export class RowReader {
       return;
     }
     const { encoders, layout } = this.#plan;
-    const { prefixBytes, suffixBytes, overhead } = layout;
+    const { keys, suffixBytes, overhead } = layout;
     let to = this.writer.reserve((end - start) * EXPANSION + overhead);
     const target = this.writer.buffer;
     let from = start + 2;
     for (let column = 0; column < encoders.length; column++) {
-      to = put(prefixBytes[column] as Buffer, target, to);
+      to = (keys[column] as Fixed).put(target, to);
       const length = message.readInt32BE(from);
       from += 4;
       if (length < 0) to = put(NULL, target, to);

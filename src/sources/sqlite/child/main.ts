@@ -47,7 +47,7 @@ function readInput(buffer: Buffer): number {
   }
 }
 
-function send({ data = '', ...header }: ReplyHeader & { data?: string }): void {
+function send({ data = '', pieces: _pieces, ...header }: ReplyHeader & { data?: string }): void {
   const reply = toWire(JSON.stringify(header)) + HEADER_END + data + REPLY_END;
   for (let sent = 0; sent < reply.length; ) sent += writeSync(1, reply.slice(sent), null, 'latin1');
 }
