@@ -1,0 +1,3 @@
+rules:
+  - { when: "<text>.*cannot be cancelled.*</text>", reply: "Yes" }
+otherwise: "No"

@@ -1,0 +1,1 @@
+otherwise: I mean Harbour Studio.

@@ -1,0 +1,43 @@
+import {
+  type Message,
+  type ParallelToolCall,
+  replies,
+  type Text,
+  type Tool,
+  type Usage,
+} from '../messages.js';
+
+export interface CompletionRequest {
+  readonly messages: readonly Message[];
+  readonly tools: readonly Tool[];
+  readonly signal: AbortSignal;
+}
+
+export interface Completion {
+  /** Reasoning and text first, then at most one batch of calls. */
+  readonly messages: readonly (Text | ParallelToolCall)[];
+  readonly usage?: Usage | undefined;
+  /** The provider's own answer, for `--dump raw`. */
+  readonly raw?: unknown;
+}
+
+export interface Model {
+  complete(request: CompletionRequest): Promise<Completion>;
+}
+
+export interface TrialId {
+  readonly uid: string;
+  /** Counted from 0. */
+  readonly repetition: number;
+}
+
+/** Gives each trial a model of its own, which may keep state. */
+export type ModelFactory = (trial: TrialId) => Model | Promise<Model>;
+
+/** One completion without tools, as text. */
+export async function ask(model: Model, messages: readonly Message[], signal: AbortSignal): Promise<string> {
+  const completion = await model.complete({ messages, tools: [], signal });
+  return replies(completion.messages)
+    .map(({ content }) => content)
+    .join('');
+}

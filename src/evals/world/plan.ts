@@ -1,0 +1,88 @@
+import { hash } from 'node:crypto';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { buildCatalog } from '../../catalog/build.js';
+import { readConfigFiles } from '../../config/files.js';
+import type { ConfigFile } from '../../config/problems.js';
+import type { Logger } from '../../core/log.js';
+import type { SourceHandle } from '../../pipeline/source-handle.js';
+import type { ServerConfig } from '../../sources/postgres/config.js';
+import { sqlitePath } from '../../sources/sqlite/database.js';
+import type { WorldServer } from '../proxy/servers.js';
+import type { Original } from './copy.js';
+
+/** A `type: sluice` server with its paths resolved, and a name for all that one run makes of it. */
+export type WorldSpec = WorldServer & {
+  readonly config: string[];
+  readonly cwd: string;
+  readonly run: string;
+};
+
+/** One database, however many sources name it. */
+export interface PlannedDatabase {
+  readonly sources: string[];
+  open(): Promise<Original>;
+  /** Removes the copies that a dead run left on a server. */
+  sweep?(): Promise<void>;
+}
+
+export interface WorldPlan {
+  readonly files: readonly ConfigFile[];
+  readonly environment: Record<string, string | undefined>;
+  readonly sources: readonly SourceHandle[];
+  readonly databases: readonly PlannedDatabase[];
+}
+
+type Planner = (
+  source: SourceHandle,
+  spec: WorldSpec,
+) => [identity: string, Omit<PlannedDatabase, 'sources'>];
+
+export const scratchFolder = (run: string): string => join(tmpdir(), `sluice-eval-${run}`);
+const idOf = (identity: string, { run }: WorldSpec): string => hash('sha256', run + identity).slice(0, 16);
+
+const PLANNERS: Record<string, Planner> = {
+  sqlite({ name, config }, spec) {
+    const path = sqlitePath(String(config.database));
+    const file = path && resolve(spec.cwd, path);
+    const identity = file ?? `memory:${name}`;
+    const folder = join(scratchFolder(spec.run), idOf(identity, spec));
+    return [
+      identity,
+      { open: async () => (await import('./sqlite-copies.js')).sqliteOriginal(file, folder) },
+    ];
+  },
+  postgres(source, spec) {
+    const config = source.config as ServerConfig;
+    const identity = JSON.stringify([config.ssh?.host, config.host, config.port, config.database]);
+    const args = [config, source.context, idOf(identity, spec)] as const;
+    const open = async () => (await import('./postgres-clones.js')).postgresOriginal(...args);
+    const sweep = async () => (await import('./postgres-clones.js')).removePostgresClones(...args);
+    return [identity, { open, sweep }];
+  },
+};
+
+/** Finds the databases of a config. It refuses one with a source that a trial could write and Sluice cannot copy. */
+export async function planWorld(spec: WorldSpec, log: Logger): Promise<WorldPlan> {
+  const files = readConfigFiles({ files: spec.config, prebuilts: spec.prebuilt });
+  if (files.length === 0) throw new Error('a server of type sluice needs a config or a prebuilt');
+  const environment = { ...process.env, ...spec.env };
+  const sources = [...(await buildCatalog(files, { log, environment })).sources.values()];
+  const databases = new Map<string, PlannedDatabase>();
+  for (const source of sources.filter(({ name }) => !spec.shared_sources.includes(name))) {
+    const planner = PLANNERS[source.type.type];
+    if (!planner && source.context.readOnly) continue;
+    if (!planner) {
+      throw new Error(
+        `trials cannot have their own copy of source "${source.name}" (${source.type.type}). ` +
+          'Set readOnly: true on it, or list it under shared_sources to let every trial write to it',
+      );
+    }
+    const [identity, database] = planner(source, spec);
+    databases.set(identity, {
+      ...database,
+      sources: [...(databases.get(identity)?.sources ?? []), source.name],
+    });
+  }
+  return { files, environment, sources, databases: [...databases.values()] };
+}

@@ -1,0 +1,179 @@
+import pLimit from 'p-limit';
+import pg from 'pg';
+import { messageOf } from '../../core/errors.js';
+import { Decimal, parseJson } from '../../core/json.js';
+import type { SourceContext } from '../../core/source.js';
+import type { ServerConfig } from '../../sources/postgres/config.js';
+import { serverEndpoint } from '../../sources/postgres/endpoint.js';
+import type { Data } from '../documents.js';
+import type { TableState } from './changes.js';
+import { type DatabaseCopy, insertion, type Original, quoteName } from './copy.js';
+import abandonedSql from './postgres-abandoned.sql';
+import settingsSql from './postgres-settings.sql';
+import tablesSql from './postgres-tables.sql';
+
+const OBJECT_IN_USE = '55006';
+const NOT_PERMITTED = '42501';
+const JSON_TYPES: number[] = [pg.types.builtins.JSON, pg.types.builtins.JSONB];
+
+interface Server {
+  /** The connection that shows the run to be alive. It is not to the original, which cannot be cloned while in use. */
+  readonly admin: pg.Client;
+  connect(database: string): Promise<pg.Client>;
+  close(): Promise<void>;
+}
+
+async function reach(config: ServerConfig, context: SourceContext, name: string): Promise<Server> {
+  const tunnel =
+    config.ssh && new (await import('../../core/ssh-tunnel.js')).SshTunnel(config.ssh, context.log);
+  const endpoint = serverEndpoint(config, context);
+
+  async function connect(database: string): Promise<pg.Client> {
+    const address = tunnel
+      ? { host: '127.0.0.1', port: await tunnel.localPort(config.host, config.port) }
+      : config;
+    const failures: string[] = [];
+    for (const tls of endpoint.tls()) {
+      const client = new pg.Client({
+        ...{ host: address.host, port: address.port, user: config.user, database, application_name: name },
+        password: async () => endpoint.password(),
+        ssl: tls && { ...tls, host: config.host },
+        connectionTimeoutMillis: endpoint.connectTimeout,
+      });
+      try {
+        await client.on('error', () => {}).connect();
+        return client;
+      } catch (error) {
+        failures.push(messageOf(error));
+      }
+    }
+    throw new Error(`unable to connect to source "${context.name}": ${[...new Set(failures)].join('; ')}`);
+  }
+
+  const admin = await connect(config.database === 'postgres' ? 'template1' : 'postgres');
+  return { admin, connect, close: () => admin.end().finally(() => tunnel?.close()) };
+}
+
+const drop = (admin: pg.Client, name: string): Promise<unknown> =>
+  admin.query(`DROP DATABASE IF EXISTS ${quoteName(name)} WITH (FORCE)`);
+
+/** Drops the clones of this run, and those of any run that has died. */
+async function dropAbandoned(admin: pg.Client, run: string): Promise<void> {
+  for (const { name } of (await admin.query(abandonedSql, [run])).rows) await drop(admin, name);
+}
+
+const runName = (id: string): string => `sluice_eval_${id}`;
+
+export async function removePostgresClones(
+  config: ServerConfig,
+  context: SourceContext,
+  id: string,
+): Promise<void> {
+  const server = await reach(config, context, 'sluice_eval');
+  // A dead run's last CREATE DATABASE may still be at work.
+  const end = 'SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1';
+  try {
+    while ((await server.admin.query(end, [runName(id)])).rowCount)
+      await server.admin.query('SELECT pg_sleep(0.05)');
+    await dropAbandoned(server.admin, runName(id));
+  } finally {
+    await server.close();
+  }
+}
+
+/** `id` is 16 hex digits, unique to the run and the database. */
+export async function postgresOriginal(
+  config: ServerConfig,
+  context: SourceContext,
+  id: string,
+): Promise<Original> {
+  const run = runName(id);
+  const server = await reach(config, context, run);
+  const { admin } = server;
+  const inTurn = pLimit(1);
+  const clone = (name: string, template: string): Promise<unknown> =>
+    admin.query(`CREATE DATABASE ${name} TEMPLATE ${quoteName(template)}`);
+  let settings: { name: string; value: string }[];
+  try {
+    await dropAbandoned(admin, run);
+    settings = (await admin.query(settingsSql, [config.database])).rows;
+    // Trials are cloned from this, so the original needs to be free of connections only for a moment.
+    await clone(`${run}_0`, config.database);
+  } catch (cause) {
+    await server.close();
+    const advice = {
+      [OBJECT_IN_USE]: '. Close its other connections, or point the source at a database kept for tests',
+      [NOT_PERMITTED]: '. The user needs CREATEDB, and must own the database unless it is a template',
+    }[String((cause as pg.DatabaseError).code)];
+    throw new Error(`unable to clone "${config.database}": ${messageOf(cause)}${advice ?? ''}`, { cause });
+  }
+  let clones = 0;
+  return {
+    async copy() {
+      const name = `${run}_${++clones}`;
+      await inTurn(() => clone(name, `${run}_0`));
+      const client = await server.connect(name);
+      for (const setting of settings) {
+        await client.query('SELECT set_config($1, $2, false)', [setting.name, setting.value]);
+        const parts = setting.name.split('.').map(quoteName).join('.');
+        await client.query(`ALTER DATABASE ${name} SET ${parts} FROM CURRENT`);
+      }
+      return postgresCopy(name, client, () => inTurn(() => drop(admin, name)));
+    },
+    close: () => inTurn(() => dropAbandoned(admin, run)).finally(server.close),
+  };
+}
+
+function postgresCopy(database: string, client: pg.Client, dropIt: () => Promise<unknown>): DatabaseCopy {
+  const jsonRows = async (from: string): Promise<string[]> => {
+    // The extended protocol takes only one statement.
+    const query = { text: `SELECT to_json(r.*)::text AS json FROM ${from} AS r`, queryMode: 'extended' };
+    return (await client.query(query)).rows.map(({ json }) => json);
+  };
+  async function reading<T>(work: () => Promise<T>): Promise<T> {
+    await client.query('BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ');
+    return work().finally(() => client.query('ROLLBACK'));
+  }
+  return {
+    database,
+    async seed({ sql, rows }) {
+      for (const script of sql) await client.query(script);
+      for (const [name, list] of Object.entries(rows)) {
+        const table = name.split('.').map(quoteName).join('.');
+        const { fields } = await client.query(`SELECT * FROM ${table} LIMIT 0`);
+        const keepsLists = (column: string): boolean =>
+          !fields.some((field) => field.name === column && JSON_TYPES.includes(field.dataTypeID));
+        for (const row of list) {
+          const [text, values] = insertion(table, row, { mark: (position) => `$${position}`, keepsLists });
+          await client.query(
+            text.replace(') VALUES (', ') OVERRIDING SYSTEM VALUE VALUES ('),
+            values.map(bindable),
+          );
+        }
+      }
+      await client.query('DISCARD ALL');
+    },
+    snapshot: () =>
+      reading(async () => {
+        // With row security off, a policy that would hide rows is an error, and not a change that goes unseen.
+        await client.query("SET LOCAL TimeZone = 'UTC'; SET LOCAL row_security = off");
+        const tables = new Map<string, TableState>();
+        for (const { name, relation, key } of (await client.query(tablesSql)).rows)
+          tables.set(name, { key, rows: await jsonRows(relation) });
+        return tables;
+      }),
+    query: (sql) =>
+      reading(async () =>
+        (await jsonRows(`(${sql.trimEnd().replace(/;$/, '')}\n)`)).map((row) => parseJson(row) as Data),
+      ),
+    async remove() {
+      await client.end();
+      await dropIt();
+    },
+  };
+}
+
+function bindable(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(bindable);
+  return value instanceof Decimal ? value.digits : value;
+}
