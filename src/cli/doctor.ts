@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Catalog } from '../catalog/catalog.js';
+import { isSql, probe } from '../catalog/probe.js';
 import { isSecretField } from '../config/decode.js';
 import { formatProblem } from '../config/problems.js';
 import { hasCredentials } from '../core/dsn.js';
@@ -9,7 +10,7 @@ import type { SourceHandle } from '../pipeline/source-handle.js';
 import { isLoopback } from '../server/origin-guard.js';
 import type { SqlDatabase } from '../sql/database.js';
 import { counted, listed } from '../sql/schema/text.js';
-import { closeSources, type Inspected, inspect, isSql, probe, tryConnections } from './probe.js';
+import { closeSources, type Inspected, inspect, tryConnections } from './probe.js';
 import type { ServeOptions } from './serve-options.js';
 
 interface Finding {

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { buildCatalog } from '../catalog/build.js';
+import { isSql, probe } from '../catalog/probe.js';
 import { Registry } from '../catalog/registry.js';
 import type { SourceHandle } from '../pipeline/source-handle.js';
 import type { SqlDatabase } from '../sql/database.js';
@@ -8,7 +9,7 @@ import { currentSchema } from '../sql/schema/current.js';
 import { counted } from '../sql/schema/text.js';
 import { dsnConfig, dsnSources } from './dsn.js';
 import { type SharedOptions, UsageError } from './options.js';
-import { closeSources, isSql, probe } from './probe.js';
+import { closeSources } from './probe.js';
 import { loggerFor } from './setup.js';
 import { type Survey, starterConfig } from './starter-config.js';
 

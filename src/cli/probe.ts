@@ -1,17 +1,12 @@
-import { anonymous } from '../auth/identify.js';
 import { buildCatalog } from '../catalog/build.js';
 import type { Catalog } from '../catalog/catalog.js';
+import { probe } from '../catalog/probe.js';
 import { type Declaration, type Kind, readDeclarations } from '../config/declarations.js';
 import { reportFor } from '../config/decode.js';
 import { Problems } from '../config/problems.js';
-import type { Call } from '../core/call.js';
-import { Cancellation } from '../core/cancellation.js';
 import { AccessDenied, messageOf } from '../core/errors.js';
-import { FIXED_LIMITS } from '../core/limits.js';
 import type { ConfigReport } from '../core/source.js';
-import { withinDeadline } from '../pipeline/deadline.js';
 import type { SourceHandle } from '../pipeline/source-handle.js';
-import { SQL } from '../sql/database.js';
 import type { SharedOptions } from './options.js';
 import { loggerFor, selectConfig, serviceOptions } from './setup.js';
 
@@ -37,23 +32,6 @@ export async function inspect(options: SharedOptions): Promise<Inspected> {
   const reportOn = (kind: Kind, name: string): ConfigReport =>
     reportFor(byName.get(`${kind} ${name}`) as Declaration, problems);
   return { catalog, declarations, problems, reportOn };
-}
-
-export const isSql = ({ type }: Pick<SourceHandle, 'type'>): boolean =>
-  type.provides.some(({ name }) => name === SQL.name);
-
-/** Runs a read of a command's own, within the time that the source allows a call. */
-export function probe<T>({ config }: SourceHandle, work: (call: Call) => Promise<T>): Promise<T> {
-  const call: Call = {
-    toolName: 'sluice',
-    caller: anonymous({ transport: 'cli', headers: {}, bound: undefined }),
-    peer: {},
-    access: 'read',
-    limits: { ...FIXED_LIMITS, queryTimeout: config.queryTimeout ?? FIXED_LIMITS.queryTimeout },
-    shape: 'object',
-    cancellation: new Cancellation(),
-  };
-  return withinDeadline(call, () => work(call));
 }
 
 /** Reaches each source, and has it check its tools' statements. Gives the sources that answered. */

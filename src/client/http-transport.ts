@@ -60,6 +60,12 @@ export class HttpTransport implements Transport {
     }
   }
 
+  /** The names of the toolsets. Only the stateless revision lists them. */
+  async toolsets(sender: Sender): Promise<string[]> {
+    const { groups } = await this.#request(this.#url, 'groups/list', {}, sender);
+    return (groups as { name: string }[]).map(({ name }) => name);
+  }
+
   async call(request: CallRequest): Promise<McpResult> {
     const { name, secureArguments, meta, ask, onProgress } = request;
     const _meta = onProgress ? { ...meta, progressToken: `call-${++this.#requests}` } : meta;
