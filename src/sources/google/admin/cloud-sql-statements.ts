@@ -1,0 +1,82 @@
+import type { Call } from '../../../core/call.js';
+import { AgentError } from '../../../core/errors.js';
+import type { Rows } from '../../../core/result.js';
+import { defineConfiguredTool } from '../../../core/tool.js';
+import { SqlError } from '../../../sql/errors.js';
+import { MSSQL_DIALECT } from '../../mssql/dialect.js';
+import { MYSQL_DIALECT } from '../../mysql/dialect.js';
+import { POSTGRES_DIALECT } from '../../postgres/dialect.js';
+import type { ApiRequest, GoogleApi } from '../api.js';
+import { name, project, restTools, withDefaultProject } from '../rest-tool.js';
+import { documentOf } from '../results.js';
+import { compileTyped, sentWhole, statementFields } from '../statement.js';
+import { instancePath } from './cloud-sql.js';
+import { CLOUD_SQL_ADMIN } from './sources.js';
+
+// The API has no read-only mode and no bound values, so every statement counts as a write.
+
+const DIALECTS = { POSTGRES: POSTGRES_DIALECT, MYSQL: MYSQL_DIALECT, SQLSERVER: MSSQL_DIALECT };
+const place = { project, instanceId: name("The instance's ID."), database: name("The database's name.") };
+
+interface Outcome {
+  readonly status?: { readonly code?: number; readonly message?: string };
+  readonly results?: readonly Outcome[];
+}
+
+function executeSql(args: Record<string, unknown>, sqlStatement: string): ApiRequest {
+  return {
+    path: `${instancePath(args.project, args.instanceId)}/executeSql`,
+    body: { database: args.database, sqlStatement, autoIamAuthn: true },
+    writes: true,
+  };
+}
+
+async function answer(api: GoogleApi, request: ApiRequest, call: Call): Promise<Rows> {
+  const reply = await api.json<Outcome>(request, call);
+  const failure = [reply, ...(reply.results ?? [])].find(({ status }) => status?.code)?.status;
+  if (failure) throw new SqlError(failure.message ?? `status ${failure.code}`);
+  return documentOf(reply, call);
+}
+
+const executeMany = restTools(CLOUD_SQL_ADMIN)('cloud-sql-admin-execute-many', {
+  description: 'Run SQL on any Cloud SQL instance through the admin API, as the IAM user.',
+  writes: true,
+  parameters: { ...place, sql: name('The SQL to run.') },
+  request: (args) => executeSql(args, args.sql),
+  answer,
+});
+
+const sqlMany = defineConfiguredTool({
+  type: 'cloud-sql-admin-sql-many',
+  summary:
+    "Runs the operator's SQL, with {{.name}} for each argument, on the Cloud SQL instance that the model names.",
+  needs: CLOUD_SQL_ADMIN,
+  config: statementFields,
+  create({ statement, parameters, templateParameters }, context) {
+    const config = { statement, parameters: [], templateParameters: [...parameters, ...templateParameters] };
+    const quiet = { error() {}, warn() {} };
+    const binders = new Map(
+      Object.entries(DIALECTS).map(([engine, dialect], index) => [
+        engine,
+        compileTyped(config, sentWhole(dialect), index === 0 ? context : quiet),
+      ]),
+    );
+    return {
+      parameters: [...withDefaultProject(place, context), ...config.templateParameters],
+      writes: 'always',
+      freeForm: config.templateParameters.some(({ raw }) => raw),
+      async run({ source, args, call }) {
+        // How a value is quoted depends on the engine.
+        const { databaseVersion = '' } = await source.json<{ databaseVersion?: string }>(
+          { path: instancePath(args.project, args.instanceId) },
+          call,
+        );
+        const bind = binders.get(databaseVersion.replace(/_.*/, ''));
+        if (!bind) throw new AgentError(`the instance's engine, ${databaseVersion}, is not known.`);
+        return answer(source, executeSql(args, bind(args).text), call);
+      },
+    };
+  },
+});
+
+export const statementTools = [executeMany, sqlMany];

@@ -1,0 +1,107 @@
+import { ArgumentError } from '../../../core/errors.js';
+import type { ParameterSpecs } from '../../../core/parameter-definition.js';
+import type { ToolType } from '../../../core/tool.js';
+import { path } from '../paths.js';
+import { name, optional, project, restTools } from '../rest-tool.js';
+import { INSIGHTS, MONITORING } from './sources.js';
+
+const prometheus = restTools(MONITORING)('cloud-monitoring-query-prometheus', {
+  description: "Run a PromQL query on a project's metrics.",
+  parameters: { projectId: project, query: name('The PromQL query.') },
+  request: ({ projectId, query }) => ({
+    path: path`/v1/projects/${projectId}/location/global/prometheus/api/v1/query`,
+    body: { query },
+  }),
+});
+
+const instance = {
+  parent: name('The place, as projects/PROJECT/locations/REGION.'),
+  full_resource_name: name(
+    'The instance, as //alloydb.googleapis.com/projects/PROJECT/locations/REGION/clusters/CLUSTER/instances/INSTANCE.',
+  ),
+};
+const filters = {
+  start_time: optional('The start of the period, such as 2024-02-29T13:00:00Z.'),
+  end_time: optional('The end of the period.'),
+  database: optional('Only this database.'),
+  username: optional('Only this login.'),
+  query_id: optional('Only this query.'),
+};
+const paging = {
+  page_size: { type: 'integer', required: false, description: 'The most rows.' },
+  page_token: optional('The nextPageToken of the last answer.'),
+} as const;
+const view = { view: optional('WAIT_CLASS or WAIT_EVENT: what to group by.') };
+
+function camelCased(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(camelCased);
+  if (typeof value !== 'object' || value === null) return value === '' ? undefined : value;
+  const camel = (key: string): string => key.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase());
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [camel(key), camelCased(inner)]));
+}
+
+function insight(type: string, method: string, description: string, more: ParameterSpecs): ToolType {
+  return restTools(INSIGHTS)(`databaseinsights-get-${type}`, {
+    description,
+    parameters: { ...instance, ...more },
+    request(args) {
+      // The region becomes part of a host's name.
+      const [, project, region] =
+        /^projects\/([\w.:-]+)\/locations\/([a-z][a-z\d-]*)$/.exec(args.parent) ?? [];
+      if (!project) throw new ArgumentError('parent must be projects/PROJECT/locations/REGION');
+      return {
+        region: region === 'global' ? undefined : region,
+        path: `${path`/v1beta/projects/${project}/locations/${region}`}/${method}`,
+        headers: { 'x-goog-user-project': project },
+        body: camelCased(args) as object,
+      };
+    },
+  });
+}
+
+export const observabilityTools = [
+  prometheus,
+  insight(
+    'advanced-aggregated-query-stats',
+    'queryStats:fetch',
+    "Get each query's time, calls and rows over a period.",
+    { ...filters, ...paging },
+  ),
+  insight(
+    'advanced-aggregated-wait-event-stats',
+    'waitEventStats:fetch',
+    'Get what queries waited for over a period.',
+    { ...filters, ...paging, ...view },
+  ),
+  insight(
+    'advanced-time-series-query-stats',
+    'queryTimeSeries:fetch',
+    'Get how query statistics changed over a period.',
+    filters,
+  ),
+  insight(
+    'advanced-time-series-wait-event-stats',
+    'waitEventTimeSeries:fetch',
+    'Get how waits changed over a period.',
+    { ...filters, ...view },
+  ),
+  insight(
+    'index-recommendations',
+    'indexRecommendations:batchQuery',
+    "Get the index adviser's suggestions for queries.",
+    {
+      database_query_ids: {
+        type: 'array',
+        required: false,
+        description: 'The queries of each database.',
+        items: {
+          type: 'map',
+          fields: {
+            database: name("The database's name."),
+            query_ids: { type: 'array', items: { type: 'string' }, description: "The queries' IDs." },
+          },
+        },
+      },
+    },
+  ),
+];

@@ -1,0 +1,96 @@
+import { generateKeyPair, X509Certificate } from 'node:crypto';
+import { isIP } from 'node:net';
+import { connect, createSecureContext, type SecureContext } from 'node:tls';
+import { promisify } from 'node:util';
+import { ServerError } from '../../../core/errors.js';
+import type { SourceContext } from '../../../core/source.js';
+import { GoogleApi } from '../api.js';
+import { scope } from '../credentials.js';
+import { type Dialer, type InstanceConfig, secured, usesIam } from '../database-login.js';
+import { path } from '../paths.js';
+import { exchangeMetadata } from './metadata-exchange.js';
+
+const PROXY_PORT = 5433;
+const SCOPES = ['cloud-platform', 'alloydb.login', 'userinfo.email'].map(scope);
+const ADDRESS_FIELDS = { public: 'publicIpAddress', private: 'ipAddress', psc: 'pscDnsName' } as const;
+const RENEWAL_MARGIN_MS = 4 * 60_000;
+/** Certificates have a quota, so an instance that is down must not cost one for each call. */
+const SHORTEST_LIFE_MS = 30_000;
+
+interface Route {
+  readonly host: string;
+  readonly secureContext: SecureContext;
+  readonly madeAt: number;
+  renewAt: number;
+}
+
+/** Connects as Google's Go connector does: mutual TLS with a short-lived certificate, then a token. */
+export async function openAlloyDb(
+  config: InstanceConfig & { cluster: string },
+  context: SourceContext,
+): Promise<Dialer> {
+  const { publicKey, privateKey } = await promisify(generateKeyPair)('rsa', {
+    modulusLength: 2048,
+    publicKeyEncoding: { type: 'spki', format: 'pem' },
+    privateKeyEncoding: { type: 'pkcs8', format: 'pem' },
+  });
+  const cluster = path`/v1beta/projects/${config.project}/locations/${config.region}/clusters/${config.cluster}`;
+  const api = await GoogleApi.open('alloydb', { ...config, scopes: SCOPES }, context);
+  let route: Route | undefined;
+  let renewing: Promise<Route> | undefined;
+
+  async function fetchRoute(): Promise<Route> {
+    const [addresses, { pemCertificateChain: chain, caCert }] = await Promise.all([
+      api.json<Record<string, string>>({
+        path: cluster + path`/instances/${config.instance}/connectionInfo`,
+      }),
+      api.json<{ pemCertificateChain: string[]; caCert: string }>({
+        path: `${cluster}:generateClientCertificate`,
+        body: { publicKey, certDuration: '3600s', useMetadataExchange: true },
+      }),
+    ]);
+    const host = addresses[ADDRESS_FIELDS[config.ipType]]?.replace(/\.$/, '');
+    if (!host) throw new ServerError(`the instance has no ${config.ipType} address; set another ipType`);
+    const cert = chain.join('\n');
+    return {
+      host,
+      secureContext: createSecureContext({ ca: caCert, cert, key: privateKey, minVersion: 'TLSv1.3' }),
+      madeAt: Date.now(),
+      renewAt: Date.parse(new X509Certificate(cert).validTo) - RENEWAL_MARGIN_MS,
+    };
+  }
+
+  async function currentRoute(): Promise<Route> {
+    if (route && Date.now() < route.renewAt) return route;
+    renewing ??= fetchRoute().finally(() => {
+      renewing = undefined;
+    });
+    route = await renewing;
+    return route;
+  }
+
+  return {
+    api,
+    async dial(signal) {
+      const [used, token] = await Promise.all([currentRoute(), api.credentials.token()]);
+      const { host, secureContext } = used;
+      const socket = connect({
+        host,
+        port: PROXY_PORT,
+        secureContext,
+        ...(!isIP(host) && { servername: host }),
+      });
+      try {
+        await secured(socket, signal);
+        await exchangeMetadata(socket, { userAgent: context.userAgent, iam: usesIam(config), token }, signal);
+        return socket;
+      } catch (error) {
+        socket.destroy();
+        // The address or the certificate may be what is wrong.
+        used.renewAt = Math.min(used.renewAt, used.madeAt + SHORTEST_LIFE_MS);
+        throw error;
+      }
+    },
+    close: () => api.close(),
+  };
+}

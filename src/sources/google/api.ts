@@ -1,0 +1,162 @@
+import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Call } from '../../core/call.js';
+import { ServerError } from '../../core/errors.js';
+import { type HttpClient, type HttpResponse, openHttpClient } from '../../core/http-client.js';
+import { stringifyJson } from '../../core/json.js';
+import { readJsonRows } from '../../core/json-rows.js';
+import { RowWriter } from '../../core/row-writer.js';
+import type { Source, SourceContext } from '../../core/source.js';
+import type { GoogleConfig } from './config.js';
+import { Credentials, callerToken, tokenHeader } from './credentials.js';
+import { errorFor, type Fault, faultOf, isTransient } from './errors.js';
+
+const ATTEMPTS = 4;
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 10_000;
+const MOST_REPLY_BYTES = 64 * 1024 * 1024;
+
+export interface ApiRequest {
+  /** The first label of the API's host, where it is not the source's own. */
+  readonly service?: string;
+  /** Picks the service's regional host. */
+  readonly region?: string | undefined;
+  /** POST if there is a body, else GET. */
+  readonly method?: 'POST' | 'PATCH' | 'DELETE';
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: object;
+  /** Such a request is sent once, and losing its answer leaves the outcome unknown. */
+  readonly writes?: boolean;
+}
+
+/** Whose request it is. Without a cancellation it outlives the call, as clean-up must. */
+export type Asker = Partial<Pick<Call, 'caller' | 'cancellation'>>;
+
+/** Google's REST APIs, as one source signs in to them. */
+export class GoogleApi implements Source {
+  readonly credentials: Credentials;
+  readonly #tokenHeader: string | undefined;
+
+  static async open(service: string, config: GoogleConfig, context: SourceContext): Promise<GoogleApi> {
+    return new GoogleApi(service, config, await openHttpClient(context));
+  }
+
+  private constructor(
+    private readonly service: string,
+    private readonly config: GoogleConfig,
+    private readonly http: HttpClient,
+  ) {
+    this.credentials = new Credentials(config, this.root('iamcredentials'));
+    this.#tokenHeader = tokenHeader(config);
+  }
+
+  get usesCallerToken(): boolean {
+    return this.#tokenHeader !== undefined;
+  }
+
+  root(service = this.service, region?: string): string {
+    const { apiEndpoint = '' } = this.config;
+    if (!apiEndpoint || (service !== this.service && !apiEndpoint.includes('{service}')))
+      return `https://${region ? `${region}-` : ''}${service}.googleapis.com`;
+    const root = apiEndpoint.replace('{service}', service).replace(/(\/bigquery\/v2)?\/?$/, '');
+    return root.includes('://') ? root : `https://${root}`;
+  }
+
+  /** Differs between Google identities, for keeping what one has made away from another. */
+  identity({ caller }: Asker): string {
+    if (!this.#tokenHeader) return '';
+    return createHash('sha256').update(callerToken(caller, this.#tokenHeader)).digest('base64');
+  }
+
+  async json<Reply>(request: ApiRequest, asker: Asker = {}): Promise<Reply> {
+    return (await this.#send(request, asker)).json<Reply>(MOST_REPLY_BYTES);
+  }
+
+  /** Each page of a listing. The next is asked for only when the loop goes on. */
+  async *pages<Page>(request: ApiRequest, asker: Asker): AsyncGenerator<Page> {
+    const place = request.body ? 'body' : 'query';
+    let pageToken: string | undefined;
+    do {
+      const paged = { ...request, [place]: { ...request[place], pageToken } };
+      const page = await this.json<Page & { nextPageToken?: string }>(paged, asker);
+      yield page as Page;
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+  }
+
+  /** Hands over each message of a streaming method as it arrives, until `take` answers false. */
+  async stream<Message>(
+    request: ApiRequest,
+    asker: Asker,
+    take: (message: Message) => boolean,
+  ): Promise<void> {
+    const { body } = await this.#send(request, asker);
+    const bounds = new RowWriter({ maxRows: 1, maxResultBytes: MOST_REPLY_BYTES });
+    const { found } = await readJsonRows(body, bounds, {
+      add: (json) => {
+        const message: Message & { error?: Fault } = JSON.parse(json);
+        if (message.error) throw errorFor(message.error, request.writes === true, this.usesCallerToken);
+        return take(message);
+      },
+    });
+    if (!found || bounds.truncated)
+      throw new ServerError("Google Cloud's answer is not a stream of messages", { code: 'bad-answer' });
+  }
+
+  /** For a source's `ping`. Without a caller there is no token to try. */
+  async probe(request: ApiRequest): Promise<void> {
+    if (!this.usesCallerToken) await this.json(request);
+  }
+
+  close(): Promise<void> {
+    return this.http.close();
+  }
+
+  async #send(request: ApiRequest, { caller, cancellation }: Asker): Promise<HttpResponse> {
+    const { writes = false, method = request.body ? 'POST' : 'GET' } = request;
+    const url = new URL(this.root(request.service, request.region) + request.path);
+    for (const [name, value] of Object.entries(request.query ?? {}))
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    const body = request.body && stringifyJson(request.body);
+    const headers = {
+      ...(body && { 'content-type': 'application/json' }),
+      ...request.headers,
+      ...(await this.#signature(caller)),
+    };
+    for (let attempt = 1; ; attempt++) {
+      const isLast = writes || attempt === ATTEMPTS;
+      const response = await this.http
+        .request({ url, method, headers, body, cancellation, writes })
+        .catch((error: unknown) => {
+          if (isLast || cancellation?.reason) throw error;
+        });
+      if (response?.ok) return response;
+      if (response) {
+        const fault = faultOf(response.status, await response.excerpt());
+        if (isLast || !isTransient(fault)) throw errorFor(fault, writes, this.usesCallerToken);
+      }
+      const asked = Number(response?.headers['retry-after']) * 1000;
+      const backoff = FIRST_PAUSE_MS * 2 ** (attempt - 1) * (0.5 + Math.random());
+      await pause(Math.min(asked >= 0 ? asked : backoff, LONGEST_PAUSE_MS), cancellation);
+    }
+  }
+
+  async #signature(caller: Asker['caller']): Promise<Record<string, string>> {
+    const header = this.#tokenHeader;
+    const token = header ? callerToken(caller, header) : await this.credentials.token();
+    const project =
+      this.config.quotaProject ?? (header ? undefined : (await this.credentials.client()).quotaProjectId);
+    return {
+      authorization: `Bearer ${token}`,
+      ...(project && { 'x-goog-user-project': project }),
+    };
+  }
+}
+
+export async function pause(milliseconds: number, cancellation: Asker['cancellation']): Promise<void> {
+  await sleep(milliseconds, undefined, { signal: cancellation?.signal }).catch(() =>
+    cancellation?.throwIfCancelled(),
+  );
+}

@@ -1,0 +1,55 @@
+import * as v from 'valibot';
+import { type ConfigOf, count, described, text } from '../../../core/fields.js';
+import { type Policy, WRITE_MODES } from '../../../core/policy.js';
+import { capability, defineSource } from '../../../core/source.js';
+import { sqlSourceFields } from '../../../sql/source-fields.js';
+import { commaList, googleFields, ON_STAND_IN, projectField } from '../config.js';
+import { tokenHeader } from '../credentials.js';
+import type { Warehouse } from './warehouse.js';
+
+export const BIGQUERY = capability<Warehouse>('bigquery');
+
+const fields = {
+  project: projectField,
+  location: described(v.optional(text()), 'Where jobs run, such as US. If unset, where their data is.'),
+  writeMode: described(
+    v.optional(v.picklist([...WRITE_MODES, 'protected'])),
+    "What happens when the model's SQL writes. With protected, it may write only temporary tables.",
+  ),
+  allowedDatasets: described(
+    v.optional(commaList()),
+    'The only datasets that the model may reach, each as dataset or project.dataset.',
+  ),
+  maximumBytesBilled: described(v.optional(count(0)), 'BigQuery fails a query that would bill more.'),
+  maxQueryResultRows: described(v.optional(count(0)), "Toolbox's name for maxRows."),
+  useClientOAuth: described(
+    v.optional(v.string()),
+    "Use each caller's own access token: true for the Authorization header, or the name of another.",
+  ),
+  scopes: described(v.optional(commaList()), "The OAuth scopes of Sluice's token; cloud-platform if unset."),
+  ...googleFields,
+  sqlCommenter: sqlSourceFields.sqlCommenter,
+};
+
+export type BigQueryConfig = ConfigOf<typeof fields>;
+
+export const bigquery = defineSource({
+  type: 'bigquery',
+  summary: 'A Google Cloud project whose BigQuery runs the queries.',
+  testedOn: ON_STAND_IN,
+  readOnlyBy: "BigQuery's own dry run, which must find that the statement is one SELECT.",
+  provides: [BIGQUERY],
+  config: fields,
+  defaults: { queryTimeout: 300_000 },
+  check(config, report) {
+    if (config.maxQueryResultRows) (config as Pick<Policy, 'maxRows'>).maxRows ??= config.maxQueryResultRows;
+    if (config.allowedDatasets?.length === 0)
+      report.error('names no dataset; leave it out to allow all', 'allowedDatasets');
+    if (tokenHeader(config) && config.impersonateServiceAccount)
+      report.error('cannot be used with useClientOAuth', 'impersonateServiceAccount');
+  },
+  async open(config, context) {
+    const [{ GoogleApi }, { Warehouse }] = await Promise.all([import('../api.js'), import('./warehouse.js')]);
+    return new Warehouse(await GoogleApi.open('bigquery', config, context), config);
+  },
+});

@@ -1,0 +1,71 @@
+import type { Call } from '../../core/call.js';
+import { ArgumentError } from '../../core/errors.js';
+import type { Rows } from '../../core/result.js';
+import { rowsOf } from '../stores/rows.js';
+import type { GoogleApi } from './api.js';
+import { path } from './paths.js';
+
+interface Entry {
+  readonly name: string;
+  readonly entryType?: string;
+  readonly entrySource?: { displayName?: string; description?: string; resource?: string };
+}
+
+interface Search {
+  readonly project: string;
+  readonly system: string;
+  readonly prompt: string;
+  readonly projectIds: readonly string[];
+  readonly parents: readonly string[];
+  readonly types: readonly string[];
+  readonly pageSize: number;
+  readonly shows?: (resource: string) => boolean;
+}
+
+export const nameList = (description: string) =>
+  ({ type: 'array', items: { type: 'string' }, default: [], description }) as const;
+
+export const searchParameters = {
+  prompt: { type: 'string', description: 'What to look for, in plain words.' },
+  projectIds: nameList('Only entries in these projects.'),
+  types: nameList('Only entries of these types, such as TABLE or VIEW.'),
+  pageSize: { type: 'integer', default: 5, minValue: 1, maxValue: 1000, description: 'The most entries.' },
+} as const;
+
+/** Searches the Dataplex catalog for one system's entries. */
+export async function searchCatalog(api: GoogleApi, search: Search, call: Call): Promise<Rows> {
+  const { project, system, prompt, pageSize, shows = () => true } = search;
+  const clauses = [
+    anyOf('projectid', search.projectIds),
+    anyOf('parent', search.parents),
+    anyOf('type', search.types),
+    `system=${system}`,
+  ];
+  const { results = [] } = await api.json<{ results?: { dataplexEntry: Entry }[] }>(
+    {
+      service: 'dataplex',
+      method: 'POST',
+      path: path`/v1/projects/${project}/locations/global:searchEntries`,
+      query: { query: `${prompt} ${clauses.filter(Boolean).join(' AND ')}`, pageSize, semanticSearch: true },
+    },
+    call,
+  );
+  const entries = results.map(({ dataplexEntry: { name, entryType, entrySource } }) => ({
+    DisplayName: entrySource?.displayName ?? '',
+    Description: entrySource?.description ?? '',
+    Type: entryType?.split(/[/-]/).at(-1)?.toUpperCase() ?? '',
+    Resource: entrySource?.resource ?? '',
+    DataplexEntry: name,
+  }));
+  return rowsOf(
+    entries.filter(({ Resource }) => shows(Resource)),
+    call,
+  );
+}
+
+function anyOf(key: string, values: readonly string[]): string {
+  const bad = values.find((value) => !/^[\w.:/-]+$/.test(value));
+  if (bad !== undefined) throw new ArgumentError(`${JSON.stringify(bad)} is not a valid name`);
+  const clause = values.map((value) => `${key}=${value}`).join(' OR ');
+  return values.length > 1 ? `(${clause})` : clause;
+}

@@ -1,0 +1,46 @@
+import { AccessDenied, AgentError, outcomeUnknown, ServerError } from '../../core/errors.js';
+
+const MOST_MESSAGE_CHARACTERS = 4000;
+
+/** The `error` of a reply. */
+export interface Fault {
+  readonly code: number;
+  readonly message: string;
+  readonly errors?: readonly { readonly reason?: string }[];
+}
+
+/** Google turned a request down for what it asked. */
+export class GoogleError extends AgentError {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message, { code: 'google-error' });
+  }
+}
+
+export function faultOf(status: number, body: string): Fault {
+  try {
+    // A streaming method wraps its error in an array, and the Prometheus API gives a bare text.
+    const [{ error }] = [JSON.parse(body)].flat();
+    return { ...error, code: status, message: String(error.message ?? error) };
+  } catch {
+    return { code: status, message: body };
+  }
+}
+
+/** BigQuery throttles with 403. */
+export function isTransient({ code, errors }: Fault): boolean {
+  return [429, 500, 502, 503, 504].includes(code) || errors?.[0]?.reason === 'rateLimitExceeded';
+}
+
+export function errorFor(fault: Fault, writes: boolean, usesCallerToken: boolean): Error {
+  const { code } = fault;
+  const message = `Google Cloud answered ${code}: ${fault.message.slice(0, MOST_MESSAGE_CHARACTERS).toWellFormed()}`;
+  if (code === 401)
+    return usesCallerToken ? new AccessDenied(message, 401) : new ServerError(message, { code: 'sign-in' });
+  if (code >= 500) return writes ? outcomeUnknown(new Error(message)) : new ServerError(message);
+  return isTransient(fault)
+    ? new ServerError(message, { code: 'throttled' })
+    : new GoogleError(message, code);
+}

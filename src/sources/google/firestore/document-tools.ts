@@ -1,0 +1,187 @@
+import type { Call } from '../../../core/call.js';
+import { ArgumentError } from '../../../core/errors.js';
+import { own } from '../../../core/json.js';
+import type { Rows } from '../../../core/result.js';
+import { defineTool } from '../../../core/tool.js';
+import { rowsOf } from '../../stores/rows.js';
+import { documentOf, pagedRows } from '../results.js';
+import { FIRESTORE } from './source.js';
+import type { Firestore } from './store.js';
+import {
+  type Document,
+  documentRow,
+  type Fields,
+  fieldPath,
+  plainFields,
+  relativePath,
+  typedFields,
+} from './values.js';
+
+const MOST_PATHS = 500;
+
+const documentPaths = {
+  type: 'array',
+  items: { type: 'string' },
+  description: 'Paths such as users/ann.',
+} as const;
+const documentData = {
+  type: 'map',
+  description:
+    'The fields, as plain JSON or with types: {"timestampValue": "2024-02-29T13:05:00Z"}, and likewise doubleValue, bytesValue, geoPointValue and referenceValue.',
+} as const;
+const returnData = { type: 'boolean', default: false, description: 'Return the stored fields too.' } as const;
+
+function namesOf(paths: readonly string[], store: Firestore): string[] {
+  if (paths.length === 0 || paths.length > MOST_PATHS)
+    throw new ArgumentError(`give 1 to ${MOST_PATHS} paths`);
+  return [...new Set(paths)].map((one) => store.nameOf(one, 'document'));
+}
+
+function written(document: Document, time: 'createTime' | 'updateTime', withData: boolean, call: Call): Rows {
+  const documentData = withData ? plainFields(document.fields) : undefined;
+  return documentOf(
+    { documentPath: relativePath(document.name ?? ''), [time]: document[time], documentData },
+    call,
+  );
+}
+
+/** The paths of the innermost values, so that a map is merged into the stored one. */
+function leafPaths(fields: Fields, above: readonly string[] = []): string[][] {
+  return Object.entries(fields).flatMap(([name, value]) => {
+    const inner = (value.mapValue as Document | undefined)?.fields ?? {};
+    return Object.keys(inner).length > 0 ? leafPaths(inner, [...above, name]) : [[...above, name]];
+  });
+}
+
+export function collectionPages(
+  store: Firestore,
+  parent: string,
+  call: Call,
+): AsyncIterable<{ collectionIds?: string[] }> {
+  return store.api.pages(store.request(parent, ':listCollectionIds', { body: { pageSize: 300 } }), call);
+}
+
+export const documentTools = [
+  defineTool({
+    type: 'firestore-list-collections',
+    description: 'List the collections at the root, or under a document.',
+    needs: FIRESTORE,
+    parameters: {
+      parentPath: { type: 'string', default: '', description: 'A document such as users/ann, or empty.' },
+    },
+    writes: 'never',
+    run({ source, args: { parentPath }, call }) {
+      const parent = parentPath ? source.nameOf(parentPath, 'document') : source.root;
+      const row = (id: string): object =>
+        parentPath ? { id, path: `${parentPath}/${id}`, parent: parentPath } : { id, path: id };
+      return pagedRows(collectionPages(source, parent, call), (page) => page.collectionIds?.map(row), call);
+    },
+  }),
+  defineTool({
+    type: 'firestore-get-documents',
+    description: 'Get documents by their paths.',
+    needs: FIRESTORE,
+    parameters: { documentPaths },
+    writes: 'never',
+    freeForm: true,
+    async run({ source, args, call }) {
+      const documents = namesOf(args.documentPaths, source);
+      // They come in any order.
+      const found = new Map<unknown, Document | undefined>();
+      await source.api.stream<{ found?: Document }>(
+        source.request(source.root, ':batchGet', { body: { documents } }),
+        call,
+        (message) => Boolean(found.set(message.found?.name, message.found)),
+      );
+      const rows = documents.map((name) => {
+        const document = found.get(name);
+        return {
+          path: relativePath(name),
+          exists: document !== undefined,
+          ...(document && documentRow(document)),
+        };
+      });
+      return rowsOf(rows, call);
+    },
+  }),
+  defineTool({
+    type: 'firestore-add-documents',
+    description: 'Add a document to a collection, under a new ID.',
+    needs: FIRESTORE,
+    parameters: {
+      collectionPath: { type: 'string', description: 'The collection, such as users or users/ann/orders.' },
+      documentData,
+      returnData,
+    },
+    writes: 'always',
+    freeForm: true,
+    async run({ source, args, call }) {
+      const body = { fields: typedFields(args.documentData, source) };
+      const request = source.request(source.nameOf(args.collectionPath, 'collection'), '', {
+        body,
+        writes: true,
+      });
+      return written(await source.api.json(request, call), 'createTime', args.returnData, call);
+    },
+  }),
+  defineTool({
+    type: 'firestore-update-document',
+    description:
+      'Merge fields into a document, which is created if it is missing, or change only those of updateMask.',
+    needs: FIRESTORE,
+    parameters: {
+      documentPath: { type: 'string', description: 'A path such as users/ann.' },
+      documentData,
+      updateMask: {
+        type: 'array',
+        items: { type: 'string' },
+        required: false,
+        description:
+          'The only fields to change, such as address.city. One that documentData lacks is deleted.',
+      },
+      returnData,
+    },
+    writes: 'always',
+    freeForm: true,
+    async run({ source, args, call }) {
+      const name = source.nameOf(args.documentPath, 'document');
+      const fields = typedFields(args.documentData, source);
+      const mask = args.updateMask?.length ? args.updateMask : undefined;
+      // Such a key is not the nested field that the mask names, which would then be deleted.
+      const dotted = mask?.find((field) => field.includes('.') && own(fields, field));
+      if (dotted) throw new ArgumentError(`write "${dotted}" in documentData as nested maps`);
+      const paths = mask?.map((field) => field.split('.')) ?? leafPaths(fields);
+      if (paths.length === 0) throw new ArgumentError('documentData has no fields');
+      const write = {
+        update: { name, fields },
+        updateMask: { fieldPaths: paths.map(fieldPath) },
+        currentDocument: mask && { exists: true },
+      };
+      const { commitTime } = await source.api.json<{ commitTime: string }>(
+        source.request(source.root, ':commit', { body: { writes: [write] }, writes: true }),
+        call,
+      );
+      const stored = args.returnData
+        ? await source.api.json<Document>(source.request(name, '', {}), call)
+        : {};
+      return written({ ...stored, name, updateTime: commitTime }, 'updateTime', args.returnData, call);
+    },
+  }),
+  defineTool({
+    type: 'firestore-delete-documents',
+    description: 'Delete documents, all or none. Their subcollections stay.',
+    needs: FIRESTORE,
+    parameters: { documentPaths },
+    writes: 'always',
+    freeForm: true,
+    async run({ source, args, call }) {
+      const names = namesOf(args.documentPaths, source);
+      const body = { writes: names.map((name) => ({ delete: name })) };
+      await source.api.json(source.request(source.root, ':commit', { body, writes: true }), call);
+      return rowsOf(
+        names.map((name) => ({ path: relativePath(name), success: true })),
+        call,
+      );
+    },
+  }),
+];

@@ -1,0 +1,24 @@
+import * as v from 'valibot';
+import { described, text } from '../../../core/fields.js';
+import { capability, defineSource } from '../../../core/source.js';
+import { googleFields, ON_STAND_IN, projectField } from '../config.js';
+import type { Firestore } from './store.js';
+
+export const FIRESTORE = capability<Firestore>('firestore');
+
+export const firestore = defineSource({
+  type: 'firestore',
+  summary: 'A Firestore database.',
+  testedOn: ON_STAND_IN,
+  readOnlyBy: 'Reading tools call only methods that read, and the others follow the write mode.',
+  provides: [FIRESTORE],
+  config: {
+    project: projectField,
+    database: described(v.optional(text(), '(default)'), "The database's ID."),
+    ...googleFields,
+  },
+  async open(config, context) {
+    const [{ GoogleApi }, { Firestore }] = await Promise.all([import('../api.js'), import('./store.js')]);
+    return new Firestore(await GoogleApi.open('firestore', config, context), config.project, config.database);
+  },
+});

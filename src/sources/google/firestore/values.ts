@@ -1,0 +1,111 @@
+import { ArgumentError } from '../../../core/errors.js';
+import { exactNumber, isExactNumber, isRecord } from '../../../core/json.js';
+import type { Firestore } from './store.js';
+
+/** One key, which names the type: `{ stringValue: 'a' }`. */
+export type Value = Readonly<Record<string, unknown>>;
+export type Fields = Readonly<Record<string, Value>>;
+
+export interface Document {
+  readonly name?: string;
+  readonly fields?: Fields;
+  readonly createTime?: string;
+  readonly updateTime?: string;
+}
+
+const AS_GIVEN = /^(string|boolean|double|timestamp|bytes|geoPoint)Value$/;
+
+function mapValues<From, To>(
+  record: Readonly<Record<string, From>>,
+  convert: (value: From) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value)]));
+}
+
+/** What follows `…/documents/` in a full name. */
+export function relativePath(name: string): string {
+  return name.split('/').slice(5).join('/');
+}
+
+export function plainFields(fields: Fields = {}): Record<string, unknown> {
+  return mapValues(fields, plainValue);
+}
+
+function plainValue(value: Value): unknown {
+  const [type, content] = Object.entries(value)[0] ?? ['nullValue'];
+  switch (type) {
+    case 'nullValue':
+      return null;
+    case 'integerValue':
+      return exactNumber(String(content));
+    case 'referenceValue':
+      return relativePath(content as string);
+    case 'geoPointValue':
+      return { latitude: 0, longitude: 0, ...(content as object) };
+    case 'arrayValue':
+      return (content as { values?: Value[] }).values?.map(plainValue) ?? [];
+    case 'mapValue':
+      return plainFields((content as Document).fields);
+    default:
+      return content;
+  }
+}
+
+export function documentRow({
+  name = '',
+  fields,
+  createTime,
+  updateTime,
+}: Document): Record<string, unknown> {
+  return {
+    id: name.split('/').at(-1),
+    path: relativePath(name),
+    data: plainFields(fields),
+    createTime,
+    updateTime,
+  };
+}
+
+export function typedFields(data: Readonly<Record<string, unknown>>, store: Firestore): Fields {
+  return mapValues(data, (value) => typedValue(value, store));
+}
+
+/** Takes plain JSON, or Firestore's typed form for what JSON cannot say, such as a timestamp. */
+export function typedValue(value: unknown, store: Firestore): Value {
+  if (value == null) return { nullValue: null };
+  if (typeof value === 'string') return { stringValue: value };
+  if (typeof value === 'boolean') return { booleanValue: value };
+  if (isExactNumber(value))
+    return typeof value === 'bigint' || Number.isSafeInteger(value) ? integer(value) : { doubleValue: value };
+  if (Array.isArray(value)) return { arrayValue: { values: value.map((item) => typedValue(item, store)) } };
+  const record = value as Record<string, unknown>;
+  const [type = '', ...others] = Object.keys(record);
+  const content = record[type];
+  if (others.length === 0) {
+    if (AS_GIVEN.test(type)) return record;
+    if (type === 'nullValue') return { nullValue: null };
+    if (type === 'integerValue') return integer(content);
+    if (type === 'referenceValue') {
+      const name = String(content);
+      return { referenceValue: name.startsWith(`${store.root}/`) ? name : store.nameOf(name, 'document') };
+    }
+    if (type === 'arrayValue' && isRecord(content)) return typedValue(content.values ?? [], store);
+    if (type === 'mapValue' && isRecord(content))
+      return { mapValue: { fields: typedFields(isRecord(content.fields) ? content.fields : {}, store) } };
+  }
+  return { mapValue: { fields: typedFields(record, store) } };
+}
+
+function integer(value: unknown): Value {
+  const digits = String(value);
+  if (/^-?\d{1,19}$/.test(digits) && BigInt.asIntN(64, BigInt(digits)) === BigInt(digits))
+    return { integerValue: digits };
+  throw new ArgumentError(`${digits.slice(0, 40)} is not a 64-bit integer`);
+}
+
+/** A field's path in the API's spelling, where a name that is not a plain word has backquotes. */
+export function fieldPath(names: readonly string[]): string {
+  return names
+    .map((name) => (/^[A-Za-z_]\w*$/.test(name) ? name : `\`${name.replace(/[`\\]/g, '\\$&')}\``))
+    .join('.');
+}

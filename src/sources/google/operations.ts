@@ -1,0 +1,95 @@
+import * as v from 'valibot';
+import type { Call } from '../../core/call.js';
+import { AgentError } from '../../core/errors.js';
+import { type ConfigOf, count, described, duration } from '../../core/fields.js';
+import type { ParameterSpecs } from '../../core/parameter-definition.js';
+import type { Capability } from '../../core/source.js';
+import { type Arguments, defineConfiguredTool, type ToolType } from '../../core/tool.js';
+import { MAX_DURATION } from '../../core/units.js';
+import { type GoogleApi, pause } from './api.js';
+import { baseUrlField, withDefaultProject } from './rest-tool.js';
+import { documentOf } from './results.js';
+
+/** Cloud SQL has `status` and a list of errors, where other APIs have `done` and one. */
+export interface Operation {
+  readonly name: string;
+  readonly done?: boolean;
+  readonly status?: string;
+  readonly error?: {
+    readonly message?: string;
+    readonly errors?: readonly { code?: string; message?: string }[];
+  };
+}
+
+const pollingFields = {
+  delay: described(v.optional(duration(), '3s'), 'The first pause between looks.'),
+  maxDelay: described(v.optional(duration(), '4m'), 'The longest pause.'),
+  multiplier: described(
+    v.optional(v.pipe(v.number(), v.minValue(1, 'must be at least 1')), 2),
+    'How each pause grows.',
+  ),
+  maxRetries: described(v.optional(count(1, 10_000), 10), 'The most looks.'),
+};
+
+export function pausesOf({
+  delay,
+  maxDelay,
+  multiplier,
+  maxRetries,
+}: ConfigOf<typeof pollingFields>): number[] {
+  return Array.from({ length: maxRetries - 1 }, (_, index) =>
+    Math.min(delay * multiplier ** index, maxDelay),
+  );
+}
+
+export async function awaitOperation<Done extends Operation>(
+  api: GoogleApi,
+  path: string,
+  pauses: readonly number[],
+  call: Call,
+): Promise<Done> {
+  for (let look = 0; ; look++) {
+    const operation = await api.json<Done>({ path }, call);
+    const { name, done, status, error } = operation;
+    if (done || status === 'DONE') {
+      if (!error) return operation;
+      const why = error.message ?? error.errors?.map(({ code, message }) => message ?? code).join('; ');
+      throw new AgentError(`the operation ${name} failed: ${why}`);
+    }
+    const next = pauses[look];
+    if (next === undefined)
+      throw new AgentError(`the operation ${name} is still running. Wait for it again.`);
+    await pause(next, call.cancellation);
+  }
+}
+
+export function waitTool(
+  type: string,
+  needs: Capability<GoogleApi>,
+  parameters: ParameterSpecs,
+  pathOf: (args: Arguments) => string,
+): ToolType {
+  const description = 'Wait until an operation that another tool started has ended, and return it.';
+  return defineConfiguredTool({
+    type,
+    needs,
+    summary: description,
+    description,
+    config: { ...pollingFields, ...baseUrlField },
+    create(config, context) {
+      const pauses = pausesOf(config);
+      return {
+        parameters: withDefaultProject(parameters, context),
+        writes: 'never',
+        defaults: {
+          queryTimeout: Math.min(
+            pauses.reduce((sum, one) => sum + one, 60_000),
+            MAX_DURATION,
+          ),
+        },
+        run: async ({ source, args, call }) =>
+          documentOf(await awaitOperation(source, pathOf(args), pauses, call), call),
+      };
+    },
+  });
+}

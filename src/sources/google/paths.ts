@@ -1,0 +1,13 @@
+import { ArgumentError } from '../../core/errors.js';
+
+/** One part of a resource's name, which cannot reach another resource or method. */
+export function segment(name: unknown): string {
+  const text = String(name);
+  if (/^\.{0,2}$|\//.test(text)) throw new ArgumentError(`${JSON.stringify(text)} is not a valid name`);
+  return encodeURIComponent(text);
+}
+
+/** A URL path in which each inserted value is one segment. */
+export function path(literals: TemplateStringsArray, ...names: unknown[]): string {
+  return String.raw(literals, ...names.map(segment));
+}

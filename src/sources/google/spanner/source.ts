@@ -1,0 +1,37 @@
+import * as v from 'valibot';
+import { type ConfigOf, described, text } from '../../../core/fields.js';
+import { capability, defineSource } from '../../../core/source.js';
+import { clientOAuthField, googleFields, ON_STAND_IN, projectField } from '../config.js';
+import type { SpannerDatabase } from './database.js';
+
+export const SPANNER = capability<SpannerDatabase>('spanner');
+
+const fields = {
+  project: projectField,
+  instance: described(text(), "The instance's ID."),
+  database: described(text(), "The database's ID."),
+  dialect: described(
+    v.optional(v.picklist(['googlesql', 'postgresql']), 'googlesql'),
+    "The database's dialect.",
+  ),
+  useClientOAuth: clientOAuthField,
+  ...googleFields,
+};
+
+export type SpannerConfig = ConfigOf<typeof fields>;
+
+export const spanner = defineSource({
+  type: 'spanner',
+  summary: 'A Spanner database, in either dialect.',
+  testedOn: ON_STAND_IN,
+  readOnlyBy: "Spanner's read-only transaction.",
+  provides: [SPANNER],
+  config: fields,
+  async open(config, context) {
+    const [{ GoogleApi }, { SpannerDatabase }] = await Promise.all([
+      import('../api.js'),
+      import('./database.js'),
+    ]);
+    return new SpannerDatabase(await GoogleApi.open('spanner', config, context), config);
+  },
+});

@@ -1,0 +1,3 @@
+SELECT property_graph_schema, property_graph_name, property_graph_metadata_json
+FROM information_schema.property_graphs
+ORDER BY property_graph_schema, property_graph_name

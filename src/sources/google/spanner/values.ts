@@ -1,0 +1,76 @@
+import { stringifyJson } from '../../../core/json.js';
+import { compactJson } from '../../../core/json-rows.js';
+import type { ValueSpec } from '../../../core/parameter-definition.js';
+import { digitsJson, singleJson } from '../../../sql/driver-values.js';
+import { itemsOf, TYPE_NAMES, type TypedValue } from '../statement.js';
+
+export interface Type {
+  readonly code: string;
+  readonly arrayElementType?: Type | undefined;
+  readonly structType?: StructType;
+  readonly typeAnnotation?: string | undefined;
+}
+
+export interface StructType {
+  readonly fields?: readonly { readonly name?: string; readonly type: Type }[];
+}
+
+export function cellJson(value: unknown, type: Type): string {
+  if (value === null) return 'null';
+  switch (type.code) {
+    case 'INT64':
+    case 'NUMERIC':
+    case 'ENUM':
+      return digitsJson(value as string);
+    case 'FLOAT32':
+      return typeof value === 'number' ? singleJson(Math.fround(value)) : JSON.stringify(value);
+    case 'JSON':
+      return compactJson(value as string);
+    case 'ARRAY':
+      return `[${(value as unknown[]).map((item) => cellJson(item, type.arrayElementType as Type)).join(',')}]`;
+    case 'STRUCT': {
+      const members = (type.structType?.fields ?? []).map(
+        (field, index) =>
+          `${JSON.stringify(field.name || `_${index + 1}`)}:${cellJson((value as unknown[])[index], field.type)}`,
+      );
+      return `{${members.join(',')}}`;
+    }
+    default:
+      return JSON.stringify(value);
+  }
+}
+
+/** Joins a value that a stream split. Where two lists meet, a string or a list on the seam was split too. */
+export function joinChunks(head: unknown, tail: unknown): unknown {
+  if (!Array.isArray(head) || !Array.isArray(tail)) return `${head}${tail}`;
+  const [last, first] = [head.at(-1), tail[0]];
+  const isSplit =
+    (typeof last === 'string' && typeof first === 'string') || (Array.isArray(last) && Array.isArray(first));
+  return isSplit ? [...head.slice(0, -1), joinChunks(last, first), ...tail.slice(1)] : [...head, ...tail];
+}
+
+/** In the PostgreSQL dialect, `$1` is the parameter named p1. */
+export function boundParameters(values: readonly TypedValue[], postgres: boolean): object {
+  const byName = (convert: (value: TypedValue) => unknown): object =>
+    Object.fromEntries(
+      values.map((value, index) => [postgres ? `p${index + 1}` : value.name, convert(value)]),
+    );
+  return {
+    params: byName(({ value, spec }) => wireValue(value, spec)),
+    paramTypes: byName(({ spec }) => typeOf(spec, postgres)),
+  };
+}
+
+function typeOf(spec: ValueSpec, postgres: boolean): Type {
+  return {
+    code: TYPE_NAMES[spec.type],
+    arrayElementType: spec.type === 'array' ? typeOf(itemsOf(spec), postgres) : undefined,
+    typeAnnotation: postgres && spec.type === 'map' ? 'PG_JSONB' : undefined,
+  };
+}
+
+function wireValue(value: unknown, spec: ValueSpec): unknown {
+  if (value == null) return null;
+  if (spec.type === 'array') return (value as unknown[]).map((item) => wireValue(item, itemsOf(spec)));
+  return spec.type === 'integer' || spec.type === 'map' ? stringifyJson(value) : value;
+}
