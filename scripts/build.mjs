@@ -12,18 +12,7 @@ const external = Object.keys({ ...manifest.dependencies, ...manifest.peerDepende
   (name) => !BUNDLED.includes(name),
 );
 
-rmSync('dist', { recursive: true, force: true });
-await build({
-  entryPoints: {
-    cli: 'src/cli/main.ts',
-    index: 'src/index.ts',
-    adk: 'src/adk/index.ts',
-    auth: 'src/client/auth.ts',
-    evals: 'src/evals/index.ts',
-    'ai-sdk': 'src/adapters/ai-sdk.ts',
-    langchain: 'src/adapters/langchain.ts',
-    'sqlite-child': 'src/sources/sqlite/child/main.ts',
-  },
+const forNode = {
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -39,6 +28,23 @@ await build({
     js: "import { createRequire as nodeRequire } from 'node:module'; const require = nodeRequire(import.meta.url);",
   },
   logLevel: 'warning',
+};
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  ...forNode,
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', evals: 'src/evals/index.ts' },
+  inject: ['scripts/startup.ts'],
+});
+await build({ ...forNode, entryPoints: { 'sqlite-child': 'src/sources/sqlite/child/main.ts' } });
+await build({
+  ...forNode,
+  entryPoints: {
+    adk: 'src/adk/index.ts',
+    auth: 'src/client/auth.ts',
+    'ai-sdk': 'src/adapters/ai-sdk.ts',
+    langchain: 'src/adapters/langchain.ts',
+  },
 });
 chmodSync('dist/cli.js', 0o755);
 

@@ -13,6 +13,7 @@ export async function importScript(path) {
     ...settings,
     entryPoints: { script: path },
     outdir,
+    target: 'node20.19',
     loader: { '.sql': 'text' },
     logLevel: 'warning',
   });
