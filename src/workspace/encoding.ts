@@ -1,0 +1,50 @@
+import { isUtf8 } from 'node:buffer';
+
+export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+
+export const SNIFFED_BYTES = 8192;
+
+/** How a file is encoded, judged by its start. Undefined for a binary one. */
+export function encodingOf(start: Buffer): Encoding | undefined {
+  if (start[0] === 0xff && start[1] === 0xfe) return 'utf-16le';
+  if (start[0] === 0xfe && start[1] === 0xff) return 'utf-16be';
+  const nul = start.indexOf(0);
+  return nul >= 0 && nul < SNIFFED_BYTES ? undefined : 'utf-8';
+}
+
+/** Text to show: without a byte order mark, and with U+FFFD for what is not valid. */
+export function decodeLossy(bytes: Buffer, encoding: Encoding): string {
+  const text = encoding === 'utf-8' ? bytes.toString() : new TextDecoder(encoding).decode(bytes);
+  return text[0] === '\ufeff' ? text.slice(1) : text;
+}
+
+export function encode(text: string, encoding: Encoding): Buffer {
+  if (encoding === 'utf-8') return Buffer.from(text);
+  const bytes = Buffer.from(text, 'utf16le');
+  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+}
+
+/** A file's text for editing, and the way back to its bytes. */
+export interface Editable {
+  readonly text: string;
+  /** Whether every line ended in CRLF. `text` then has plain newlines. */
+  readonly crlf: boolean;
+  toBytes(text: string): Buffer;
+}
+
+/** Undefined where writing the text back would not give the same bytes. */
+export function editable(bytes: Buffer): Editable | undefined {
+  const encoding = encodingOf(bytes);
+  if (!encoding || (encoding === 'utf-8' ? !isUtf8(bytes) : bytes.length % 2 === 1)) return undefined;
+  const whole =
+    encoding === 'utf-8'
+      ? bytes.toString()
+      : (encoding === 'utf-16be' ? Buffer.from(bytes).swap16() : bytes).toString('utf16le');
+  const mark = whole[0] === '\ufeff' ? '\ufeff' : '';
+  const crlf = whole.includes('\r\n') && !/(?<!\r)\n/.test(whole);
+  return {
+    text: crlf ? whole.slice(mark.length).replaceAll('\r\n', '\n') : whole.slice(mark.length),
+    crlf,
+    toBytes: (text) => encode(mark + (crlf ? text.replaceAll('\n', '\r\n') : text), encoding),
+  };
+}

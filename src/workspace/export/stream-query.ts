@@ -1,0 +1,51 @@
+import type { Call } from '../../core/call.js';
+import { AgentError, Refusal, WriteRefused } from '../../core/errors.js';
+import type { Rows } from '../../core/result.js';
+import type { SqlDatabase } from '../../sql/database.js';
+import { modelStatements } from '../../sql/free-form-tool.js';
+import { guarded } from '../../sql/run.js';
+import { MIB } from '../parameters.js';
+import type { RowFile } from './row-file.js';
+
+const LARGEST_ROW_BYTES = 16 * MIB;
+/** Some engines take the row limit, plus one, as a 32-bit number. */
+const MOST_ROWS = 2_000_000_000;
+
+/** Runs the model's query as a free-form read, with the source's guard and masks, into a file. Gives its columns. */
+export async function streamQuery(
+  database: SqlDatabase,
+  sql: string,
+  call: Call,
+  file: RowFile,
+): Promise<readonly string[]> {
+  const read: Call = { ...call, access: 'read' };
+  const [statement, ...more] = modelStatements(sql, database.dialect, read);
+  if (!statement || more.length > 0) throw new AgentError('an export is exactly one query.');
+  const drain = (piece: Rows, before: number): void => {
+    try {
+      if (!call.cancellation.reason) file.add(piece, before);
+    } catch (error) {
+      call.cancellation.cancel(error as Error);
+    }
+  };
+  const limits = { ...call.limits, maxRows: MOST_ROWS, maxResultBytes: LARGEST_ROW_BYTES, drain };
+  try {
+    const checked = await guarded(database, statement, read);
+    const run = (): Promise<Rows> => {
+      file.rows = 0;
+      return database.execute(checked, { ...read, limits });
+    };
+    let last = await run();
+    // Postgres holds rows back until it has learnt the types of their columns, which it now has.
+    if (last.truncated) last = await run();
+    call.cancellation.throwIfCancelled();
+    if (last.truncated)
+      throw new AgentError(`a row is larger than ${LARGEST_ROW_BYTES} bytes. Nothing was written.`);
+    if (!last.columns) throw new AgentError('the statement returns no columns. Nothing was written.');
+    file.add(last, file.rows);
+    return last.columns;
+  } catch (error) {
+    call.cancellation.throwIfCancelled();
+    throw error instanceof WriteRefused ? new Refusal(`${error.message}. An export only reads.`) : error;
+  }
+}

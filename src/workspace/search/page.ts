@@ -1,0 +1,52 @@
+import type { Call } from '../../core/call.js';
+import { choice, flag, integer, narrowed, textOr } from '../parameters.js';
+import type { Roots } from '../roots.js';
+
+export const SEARCH_OPTIONS = {
+  path: textOr('.', 'Where to search.'),
+  use_regex: flag('Read the pattern as an RE2 regular expression.'),
+  case_insensitive: flag('Ignore case.'),
+  offset: integer(0, 'How many results to skip, for the next page.'),
+  path_format: choice(['relative', 'absolute'], 'Relative paths start at the first root, as in other tools.'),
+};
+
+export function pathFormatter(roots: Roots, format: string): (path: string) => string {
+  return format === 'absolute' ? String : (path) => roots.shown(path);
+}
+
+/** One page of results. */
+export class Page<T> {
+  readonly items: T[] = [];
+  /** Whether a result came after the page was full. */
+  more = false;
+  readonly #size: number;
+  #toSkip: number;
+
+  constructor(
+    private readonly args: { offset: number; max_results: number },
+    call: Call,
+  ) {
+    this.#size = narrowed(args.max_results, call.limits.maxRows);
+    this.#toSkip = args.offset;
+  }
+
+  /** Answers false once there is no need to look further. */
+  offer(make: () => T): boolean {
+    if (this.#toSkip > 0) this.#toSkip--;
+    else if (this.items.length < this.#size) this.items.push(make());
+    else this.more = true;
+    return !this.more;
+  }
+
+  get continuation(): { truncated: boolean; next_offset: number | undefined } {
+    return {
+      truncated: this.more,
+      next_offset: this.more ? this.args.offset + this.items.length : undefined,
+    };
+  }
+
+  get note(): string | false {
+    if (this.items.length === 0) return 'No matches.';
+    return this.more && `[There are more. Continue with offset ${this.continuation.next_offset}.]`;
+  }
+}

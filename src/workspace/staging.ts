@@ -1,0 +1,165 @@
+import { randomUUID } from 'node:crypto';
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Call } from '../core/call.js';
+import { AgentError, Refusal } from '../core/errors.js';
+import { entryAt, isWithin, lineage } from './paths.js';
+import type { Roots } from './roots.js';
+
+export type Contents = Uint8Array | AsyncIterable<Uint8Array> | ((fd: number) => Promise<void>);
+
+export interface Budget {
+  readonly bytes: number;
+  /** The setting that raises it. */
+  readonly setting: string;
+}
+
+const fsync = promisify(fs.fsync);
+const MOST_UNSYNCED = 32;
+
+export function overBudget({ bytes, setting }: Budget): Refusal {
+  return new Refusal(
+    `this would write more than the ${setting} limit of ${bytes} bytes. Nothing was written.`,
+    {
+      code: 'too-large',
+    },
+  );
+}
+
+export function transferBudget({ maxTransferBytes }: { maxTransferBytes: number }): Budget {
+  return { bytes: maxTransferBytes, setting: 'maxTransferBytes' };
+}
+
+/** Makes changes to the entries of these directories durable. Windows cannot, and does not need to. */
+export async function syncDirectories(directories: Iterable<string>): Promise<void> {
+  if (process.platform === 'win32') return;
+  for (const directory of new Set(directories)) {
+    const fd = fs.openSync(directory, 'r');
+    await fsync(fd).finally(() => fs.closeSync(fd));
+  }
+}
+
+/** Files that are written beside their targets, and renamed into place only once all are on the disk. */
+export class Staging {
+  bytes = 0;
+  readonly #files: { readonly temporary: string; readonly path: string }[] = [];
+  readonly #madeDirectories: string[] = [];
+  readonly #syncing: Promise<void>[] = [];
+
+  private constructor(
+    private readonly call: Call,
+    private readonly roots: Roots,
+    private readonly budget: Budget | undefined,
+  ) {}
+
+  /** If `work` throws, nothing is left of it. The caller holds the paths. */
+  static async run<T>(
+    call: Call,
+    roots: Roots,
+    work: (staging: Staging) => Promise<T>,
+    budget?: Budget,
+  ): Promise<T> {
+    const staging = new Staging(call, roots, budget);
+    let result: T;
+    try {
+      result = await work(staging);
+      await staging.#commit();
+    } catch (error) {
+      await staging.#discard();
+      throw error;
+    }
+    await syncDirectories(
+      [...staging.#files.map(({ path }) => path), ...staging.#madeDirectories].map(dirname),
+    );
+    return result;
+  }
+
+  /** Makes a directory with its parents, and tells whether it is new. */
+  directory(path: string, mode?: number): boolean {
+    const first = fs.mkdirSync(path, {
+      recursive: true,
+      mode: mode === undefined ? undefined : (mode & 0o777) | 0o700,
+    });
+    if (first)
+      this.#madeDirectories.push(
+        ...lineage(path)
+          .filter((made) => isWithin(first, made))
+          .reverse(),
+      );
+    return first !== undefined;
+  }
+
+  /** The file keeps its owner, and its mode unless one is given. */
+  async file(path: string, contents: Contents, mode?: number): Promise<void> {
+    this.call.cancellation.throwIfCancelled();
+    const old = this.#replaceable(path);
+    // Renaming would get around a file's lack of write permission.
+    if (old) fs.accessSync(path, fs.constants.W_OK);
+    else if (!entryAt(dirname(path))?.isDirectory())
+      throw new AgentError(`the directory ${this.roots.shown(dirname(path))} does not exist.`);
+    const temporary = join(dirname(path), `.sluice-${randomUUID()}.tmp`);
+    const kept = mode ?? old?.mode;
+    const fd = fs.openSync(temporary, 'wx', kept === undefined ? 0o644 : 0o600);
+    this.#files.push({ temporary, path });
+    try {
+      if (old) keepOwner(fd, old);
+      if (kept !== undefined) fs.fchmodSync(fd, kept & 0o777);
+      if (typeof contents === 'function') await contents(fd);
+      else if (contents instanceof Uint8Array) this.#write(fd, contents);
+      else for await (const chunk of contents) this.#write(fd, chunk);
+    } catch (error) {
+      fs.closeSync(fd);
+      throw error;
+    }
+    const synced = fsync(fd).finally(() => fs.closeSync(fd));
+    // Its failure is heard when it is awaited.
+    synced.catch(() => {});
+    if (this.#syncing.push(synced) >= MOST_UNSYNCED) await Promise.all(this.#syncing.splice(0));
+  }
+
+  /** Counts bytes toward the budget. */
+  spend(bytes: number): void {
+    this.call.cancellation.throwIfCancelled();
+    this.bytes += bytes;
+    if (this.budget && this.bytes > this.budget.bytes) throw overBudget(this.budget);
+  }
+
+  #write(fd: number, chunk: Uint8Array): void {
+    this.spend(chunk.length);
+    fs.writeFileSync(fd, chunk);
+  }
+
+  #replaceable(path: string): fs.Stats | undefined {
+    const old = entryAt(path);
+    if (!old || old.isFile()) return old;
+    throw new AgentError(
+      `${this.roots.shown(path)} is ${old.isDirectory() ? 'a directory' : 'not a regular file'}.`,
+    );
+  }
+
+  async #commit(): Promise<void> {
+    await Promise.all(this.#syncing);
+    this.call.cancellation.throwIfCancelled();
+    // A later file's parent may have taken an earlier file's place.
+    if (this.#madeDirectories.length > 0) for (const { path } of this.#files) this.#replaceable(path);
+    for (const { temporary, path } of this.#files) fs.renameSync(temporary, path);
+  }
+
+  async #discard(): Promise<void> {
+    await Promise.allSettled(this.#syncing);
+    for (const { temporary } of this.#files) fs.rmSync(temporary, { force: true });
+    // Another call may have put a file into one of them meanwhile.
+    for (const directory of this.#madeDirectories.reverse())
+      if (fs.readdirSync(directory).length === 0) fs.rmdirSync(directory);
+  }
+}
+
+function keepOwner(fd: number, { uid, gid }: fs.Stats): void {
+  if (!process.getuid || (uid === process.getuid() && gid === process.getgid?.())) return;
+  try {
+    fs.fchownSync(fd, uid, gid);
+  } catch {
+    // Only root may give a file away.
+  }
+}
