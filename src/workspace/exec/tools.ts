@@ -184,12 +184,10 @@ export const execTools = [
               redact(value).replace(/:\/\/[^/@\s]*@/g, `://${REDACTED}@`),
               narrowed(args.value_max_bytes, contentRoom(call)),
             );
-      const variables = found
-        .slice(0, narrowed(args.limit, call.limits.maxRows))
-        .map(([name, value]) => ({
-          name,
-          value: (args.include_values ?? (key || filter)) ? shown(name, value) : undefined,
-        }));
+      const variables = found.slice(0, narrowed(args.limit, call.limits.maxRows)).map(([name, value]) => ({
+        name,
+        value: (args.include_values ?? (key || filter)) ? shown(name, value) : undefined,
+      }));
       const truncated = variables.length < found.length;
       const rows = variables.map(({ name, value }) => (value === undefined ? name : `${name}=${value}`));
       const text = lines(...rows, truncated && `[${found.length - rows.length} more left out.]`);

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, renameSync, symlinkSync, unlinkSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import type { Call } from '../../core/call.js';
 import { AgentError, Refusal } from '../../core/errors.js';
 import { OpenFile } from '../open-file.js';
@@ -32,7 +32,7 @@ export function checkVacant(roots: Roots, path: string, overwrite: boolean): voi
 
 /** The place of an entry in a tree that is being written, which must not lead through a link. */
 export function placeIn(roots: Roots, directory: string, name: string): string {
-  const written = join(directory, name);
+  const written = resolve(directory, name);
   const path = roots.locate(written, 'write');
   if (folded(path) === folded(written)) return path;
   throw new Refusal(`${roots.shown(written)} leads through a link. Nothing was written.`);

@@ -1,0 +1,447 @@
+import { execFileSync } from 'node:child_process';
+import { hash, randomBytes } from 'node:crypto';
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { applyPatch } from 'diff';
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { snapshot, startWorkspace } from './support.js';
+
+let app;
+beforeAll(async () => {
+  app = await startWorkspace();
+});
+afterAll(() => app.stop());
+
+const numbered = (count) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join('');
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
+
+describe('read_file', () => {
+  test.for([
+    [{}, numbered(5)],
+    [{ start_line: 2, end_line: 3 }, 'line 2\nline 3\n'],
+    [{ head: 1, start_line: 3 }, 'line 1\n'],
+    [{ tail: 2 }, 'line 4\nline 5\n'],
+    [{ head: 3, tail: 1 }, 'line 3\n'],
+    [
+      {
+        ranges: [
+          [5, 9],
+          [1, 2],
+          [2, 2],
+        ],
+        head: 1,
+        show_line_numbers: true,
+      },
+      '1\tline 1\n2\tline 2\n5\tline 5\n',
+    ],
+  ])('takes the window %j', async ([window, expected]) => {
+    app.put({ 'five.txt': numbered(5) });
+    expect(await app.text('read_file', { path: 'five.txt', ...window })).toBe(expected);
+  });
+
+  test('finds lines deep in a large file, and says when it cuts', async () => {
+    app.put({ 'large.txt': numbered(200_000), 'wide.txt': 'é'.repeat(10) });
+    expect(await app.text('read_file', { path: 'large.txt', tail: 1 })).toBe('line 200000\n');
+    expect(await app.text('read_file', { path: 'large.txt' })).toMatch(/\[Cut at the byte limit/);
+    expect(await app.data('read_file', { path: 'wide.txt', max_bytes: 5 })).toMatchObject({
+      content: 'éé',
+      truncated: true,
+    });
+  });
+
+  test('decodes UTF-16, and only describes a binary file', async () => {
+    app.put({ le: utf16('añb'), be: utf16('añb').swap16(), binary: Buffer.from([1, 0, 2]) });
+    for (const path of ['le', 'be']) expect(await app.text('read_file', { path })).toBe('añb');
+    expect(await app.text('read_file', { path: 'binary' })).toBe('[A binary file of 3 bytes.]');
+    expect((await app.data('read_file', { path: 'binary', include_base64: true })).base64).toBe('AQAC');
+  });
+
+  test('names the cause of a failure, and does not wait on a pipe', async () => {
+    execFileSync('mkfifo', [app.path('pipe')]);
+    await expect(app.text('read_file', { path: 'pipe' })).rejects.toThrow('pipe is not a regular file');
+    await expect(app.text('read_file', { path: 'absent' })).rejects.toThrow('absent: no such file');
+    await expect(app.text('read_file', { path: '.' })).rejects.toThrow('is a directory');
+    await expect(app.text('read_file', { path: 'five.txt', ranges: [[3, 1]] })).rejects.toThrow(
+      'a range of lines',
+    );
+  });
+});
+
+describe('writing', () => {
+  test('write_file makes parents, keeps the mode, and writes through a link', async () => {
+    expect(await app.data('write_file', { path: 'w/a/run.sh', content: '' })).toMatchObject({
+      created: true,
+      bytes: 0,
+    });
+    chmodSync(app.path('w/a/run.sh'), 0o751);
+    symlinkSync('a/run.sh', app.path('w/link'));
+    expect(await app.text('write_file', { path: 'w/link', content: 'new\n', show_diff: true })).toContain(
+      '@@ -0,0 +1,1 @@\n+new',
+    );
+    expect(snapshot(app.path('w'))).toEqual({ 'a/': '', 'a/run.sh': 'new\n', link: '-> a/run.sh' });
+    expect(statSync(app.path('w/a/run.sh')).mode & 0o777).toBe(0o751);
+    await expect(app.text('write_file', { path: 'w/b/c', content: '', create_dirs: false })).rejects.toThrow(
+      'w/b does not exist',
+    );
+  });
+
+  test("append_to_file creates, ends an open line, and keeps the file's encoding", async () => {
+    for (const content of ['one', 'two\n', 'three'])
+      await app.text('append_to_file', { path: 'logs/log', content, ensure_leading_newline: true });
+    expect(app.read('logs/log')).toBe('one\ntwo\nthree');
+    app.put({ 'logs/wide': utf16('a') });
+    await app.text('append_to_file', { path: 'logs/wide', content: 'b' });
+    expect(app.read('logs/wide', null)).toEqual(utf16('ab'));
+  });
+});
+
+describe('edit_file', () => {
+  const edit = (args) => app.data('edit_file', { path: 'edited', ...args });
+
+  test('replaces the first match with a warning, and takes $ literally', async () => {
+    app.put({ edited: 'a a\n' });
+    expect((await edit({ old_str: 'a', new_str: '$&$1' })).notes).toEqual([
+      expect.stringContaining('more than once'),
+    ]);
+    expect(app.read('edited')).toBe('$&$1 a\n');
+  });
+
+  test('applies edits in order, lists misses with a hint, and can try first', async () => {
+    app.put({ edited: 'id = 12\n  Name  =  x\n' });
+    const edits = [
+      { old_str: '(?P<n>\\d)(\\d)', new_str: '$2${n}$$', use_regex: true },
+      { old_str: '21', new_str: '3' },
+      { old_str: 'name = x', new_str: '' },
+    ];
+    expect(await edit({ edits, dry_run: true })).toMatchObject({ replacements: 2, written: false });
+    expect((await edit({ edits })).notes[0]).toMatch(/Edit 3 found no match.*spacing or case from line 2/);
+    expect(app.read('edited')).toBe('id = 3$\n  Name  =  x\n');
+    await expect(edit({ edits: [{ old: 'a' }] })).rejects.toThrow(/"edits".*element #0.*unknown key "old"/);
+  });
+
+  test.for([
+    ['CRLF', Buffer.from('\ufeffa\r\nb\r\nz'), Buffer.from('\ufeffc\r\nd\r\nz')],
+    ['UTF-16', utf16('a\nb').swap16(), utf16('c\nd').swap16()],
+    ['mixed endings', Buffer.from('a\nb\r\n'), Buffer.from('c\nd\r\n')],
+  ])('keeps %s', async ([, before, after]) => {
+    app.put({ edited: before });
+    await edit({ old_str: 'a\nb', new_str: 'c\nd' });
+    expect(app.read('edited', null)).toEqual(after);
+  });
+
+  test('refuses what it would damage, or what is too large', async () => {
+    app.put({ edited: Buffer.from('caf\xe9 a', 'latin1') });
+    await expect(edit({ old_str: 'a' })).rejects.toThrow('would damage it');
+    await expect(edit({ old_str: 'a', max_file_size: 2 })).rejects.toThrow('more than the limit of 2');
+  });
+
+  test('answers an expression on which a backtracking engine would hang', async () => {
+    app.put({ edited: `${'a'.repeat(50_000)}!` });
+    expect((await edit({ old_str: '^(a+)+$', use_regex: true })).replacements).toBe(0);
+  });
+});
+
+test('diff_files gives a patch that turns one file into the other', async () => {
+  const text = fc
+    .array(fc.constantFrom('a\n', 'b\n', '\n', 'c', 'same\n'.repeat(9)), { maxLength: 12 })
+    .map((parts) => parts.join(''));
+  const property = fc.asyncProperty(
+    text,
+    text,
+    text,
+    text,
+    fc.nat(4),
+    async (head, a, b, tail, context_lines) => {
+      app.put({ old: head + a + tail, new: head + b + tail });
+      const { diff, identical } = await app.data('diff_files', {
+        path_a: 'old',
+        path_b: 'new',
+        context_lines,
+      });
+      expect(identical).toBe(a === b);
+      if (!identical) expect(applyPatch(head + a + tail, diff)).toBe(head + b + tail);
+    },
+  );
+  await fc.assert(property, { seed: 11, numRuns: 200 });
+  app.put({ old: numbered(9), new: numbered(9).replace('5', 'five') });
+  expect(await app.text('diff_files', { path_a: 'old', path_b: 'new', context_lines: 1 })).toBe(
+    '--- old\n+++ new\n@@ -4,3 +4,3 @@\n line 4\n-line 5\n+line five\n line 6\n',
+  );
+});
+
+test('copy_file and move_file merge trees only when told to, and delete_file takes a link alone', async () => {
+  app.put({ 't/src/a': '1', 't/src/sub/b': '2', 't/dst/a': 'old', 't/dst/c': '3' });
+  chmodSync(app.path('t/src/a'), 0o700);
+  const ends = { source: 't/src', destination: 't/dst' };
+  await expect(app.text('copy_file', ends)).rejects.toThrow('t/dst exists');
+  await expect(app.text('copy_file', { ...ends, destination: 't/src/in' })).rejects.toThrow(
+    'inside the other',
+  );
+  await app.text('copy_file', { ...ends, destination: 't/new/copy' });
+  expect(statSync(app.path('t/new/copy/a')).mode & 0o777).toBe(0o700);
+  await app.text('move_file', { ...ends, overwrite: true });
+  expect(snapshot(app.path('t/dst'))).toEqual({ a: '1', c: '3', 'sub/': '', 'sub/b': '2' });
+  expect(existsSync(app.path('t/src'))).toBe(false);
+
+  await app.text('create_symlink', { source: 'sub/b', link: 't/dst/link' });
+  await expect(app.text('create_symlink', { source: '../new', link: 't/dst/up' })).rejects.toThrow(
+    'not under',
+  );
+  await expect(app.text('copy_file', { source: 't/dst', destination: 't/x' })).rejects.toThrow('is a link');
+  expect(existsSync(app.path('t/x'))).toBe(false);
+  await app.text('move_file', { source: 't/dst/link', destination: 't/dst/moved' });
+  expect(readlinkSync(app.path('t/dst/moved'))).toBe('sub/b');
+  await app.text('delete_file', { path: 't/dst/moved' });
+  expect(app.read('t/dst/sub/b')).toBe('2');
+  await expect(app.text('delete_file', { path: 't/dst' })).rejects.toThrow('is a directory');
+});
+
+test('paths are described, one or several at a time', async () => {
+  app.put({ 'i/a': 'x\ny' });
+  chmodSync(app.path('i/a'), 0o640);
+  symlinkSync('a', app.path('i/link'));
+  expect(await app.text('get_file_info', { path: 'i/a', count_lines: true })).toMatch(
+    /^i\/a: type=file size=3 mode=0640 modified=\S+Z lines=2$/,
+  );
+  expect(await app.text('get_file_info', { path: 'i/link', output_mode: 'details' })).toMatch(
+    /type: link\n.*target: a/s,
+  );
+  expect(await app.data('path_exists', { path: 'i/a/b' })).toEqual({ path: 'i/a/b', exists: false });
+  expect(await app.text('path_exists_batch', { paths: ['i/a', 'i/b', 'i'], limit: 2 })).toBe(
+    'i/a: true (file, 3 bytes)\ni/b: false\n[1 more left out at the limit.]',
+  );
+  expect((await app.data('get_multiple_file_info', { paths: ['i/b', 'i'] })).results).toMatchObject([
+    { error: expect.stringContaining('no such file') },
+    { type: 'directory' },
+  ]);
+  expect(await app.text('calculate_checksum', { paths: ['i/a'], algorithm: 'md5' })).toBe(
+    `${hash('md5', 'x\ny')}  i/a`,
+  );
+});
+
+describe('archives', () => {
+  const long = `${'ñ'.repeat(90)}/${'n'.repeat(150)}`;
+
+  test.for(['zip', 'tar', 'tgz'])('a %s holds what went in, and leaves links out', async (extension) => {
+    const [base, archive] = [`a-${extension}`, `out/archive.${extension}`];
+    app.put({
+      [`${base}/tree/${long}`]: 'long',
+      [`${base}/tree/empty`]: '',
+      [`${base}/tree/big`]: numbered(90_000),
+      [`${base}/x/one`]: '1',
+    });
+    chmodSync(app.path(`${base}/x/one`), 0o755);
+    const expected = { ...snapshot(app.path(`${base}/tree`), 'tree/'), 'tree/': '', one: '1' };
+    symlinkSync('big', app.path(`${base}/tree/link`));
+    expect(
+      await app.data('compress_files', { paths: [`${base}/tree`, `${base}/x/one`], output: archive }),
+    ).toMatchObject({
+      files: 4,
+      skipped: [`${base}/tree/link`],
+    });
+    await app.text('extract_archive', { archive, output: `${base}/back` });
+    expect(snapshot(app.path(`${base}/back`))).toEqual(expected);
+    expect(lstatSync(app.path(`${base}/back/one`)).mode & 0o777).toBe(0o755);
+    if (extension !== 'zip')
+      expect(execFileSync('tar', ['-xOf', app.path(archive), 'one']).toString()).toBe('1');
+  });
+
+  test.for(['zip', 'tar', 'tgz'])('a damaged %s leaves nothing', async (extension) => {
+    const archive = `broken.${extension}`;
+    app.put({ 'whole/a': '1', 'whole/b': randomBytes(400_000) });
+    await app.text('compress_files', { paths: ['whole'], output: archive });
+    for (const bytes of [app.read(archive, null).subarray(0, 200_000), Buffer.from(numbered(300))]) {
+      writeFileSync(app.path(archive), bytes);
+      await expect(app.text('extract_archive', { archive, output: 'nothing' })).rejects.toThrow(
+        'cannot be extracted',
+      );
+      expect(existsSync(app.path('nothing'))).toBe(false);
+    }
+  });
+
+  test('the output may not be an input', async () => {
+    await expect(app.text('compress_files', { paths: ['whole'], output: 'whole/a.zip' })).rejects.toThrow(
+      'its own input',
+    );
+  });
+});
+
+describe('batches', () => {
+  test('read_multiple_files takes names, windows and a glob, within a total', async () => {
+    app.put({ 'm/a.sql': 'a1\na2\n', 'm/b.txt': 'b1\nb2\n', 'm/sub/c.sql': 'c1\nc2\n' });
+    const args = { root: 'm', paths: [{ path: 'b.txt', tail: 1 }, 'gone', 'a.sql'], glob: '*.sql', head: 1 };
+    expect((await app.data('read_multiple_files', args)).results).toMatchObject([
+      { path: 'm/b.txt', content: 'b2\n' },
+      { path: 'm/gone', error: expect.any(String) },
+      { path: 'm/a.sql', content: 'a1\n' },
+      { path: 'm/sub/c.sql', content: 'c1\n' },
+    ]);
+    expect(await app.data('read_multiple_files', { ...args, total_max_bytes: 5 })).toMatchObject({
+      left_out: 1,
+      truncated: true,
+    });
+    await expect(app.text('read_multiple_files', {})).rejects.toThrow('give paths or glob');
+  });
+
+  test('write_multiple_files writes what it can, or all or nothing', async () => {
+    const files = [
+      { path: 'many/a', content: '1' },
+      { path: 'many/a/b', content: '2' },
+    ];
+    await expect(app.text('write_multiple_files', { files, all_or_nothing: true })).rejects.toThrow(
+      'is a directory',
+    );
+    expect(existsSync(app.path('many'))).toBe(false);
+    await expect(app.text('write_multiple_files', { files })).rejects.toThrow(
+      /1 of 2 changes failed.*new file many\/a/s,
+    );
+    expect(snapshot(app.path('many'))).toEqual({ a: '1' });
+  });
+
+  test('find_replace_in_files changes every match, and reports what it skips', async () => {
+    app.put({
+      'r/a.ts': 'x x\r\n',
+      'r/b.ts': 'y',
+      'r/c.md': 'x',
+      'r/d.ts': Buffer.from('x\0'),
+      'r/node_modules/e.ts': 'x',
+    });
+    const args = { path: 'r', old_str: 'x', new_str: 'z\nz', glob: '*.ts' };
+    expect(
+      await app.text('find_replace_in_files', {
+        ...args,
+        dry_run: true,
+        show_diff: true,
+        show_unmodified: true,
+      }),
+    ).toMatch(/^2 replacements in 1 file; nothing was written.*-x x.*r\/b.ts: 0\n\[Skipped 1 path: r\/d.ts/s);
+    await app.text('find_replace_in_files', args);
+    expect(snapshot(app.path('r'))).toMatchObject({
+      'a.ts': 'z\r\nz z\r\nz\r\n',
+      'c.md': 'x',
+      'node_modules/e.ts': 'x',
+    });
+  });
+
+  test('copy_paths, move_paths and delete_files take each path on its own', async () => {
+    app.put({ 'p/a': '1', 'p/b': '2', 'p/c': '3' });
+    const entries = [
+      { source: 'p/a', destination: 'p/b', overwrite: false },
+      { source: 'p/a', destination: 'p/c' },
+    ];
+    await expect(app.text('copy_paths', { entries, overwrite: true })).rejects.toThrow('p/b exists');
+    await app.text('move_paths', { entries: [{ source: 'p/b', destination: 'p/d' }] });
+    await expect(app.text('delete_files', { paths: ['p/gone', 'p/a'] })).rejects.toThrow('Deleted p/a');
+    expect(snapshot(app.path('p'))).toEqual({ c: '1', d: '2' });
+  });
+});
+
+test('directories are created, listed and deleted', async () => {
+  expect((await app.data('create_directory', { path: 'd/z/empty' })).created).toBe(true);
+  expect((await app.data('create_directory', { path: 'd/z' })).created).toBe(false);
+  app.put({ 'd/a.txt': '1', 'd/b.txt': '123', 'd/y/c.sql': '12', 'd/.hidden': '', 'd/dist/x': '' });
+  symlinkSync('y', app.path('d/link'));
+  expect(await app.text('list_directory', { path: 'd', sort_by: 'size' })).toBe(
+    'y/\nz/\nb.txt\t3\na.txt\t1\nlink@\n[2 directories, 3 files.]',
+  );
+  const everything = {
+    path: 'd',
+    recursive: true,
+    show_hidden: true,
+    exclude_patterns: [],
+    detail: 'full',
+    max_entries: 2,
+  };
+  expect(await app.data('list_directory', everything)).toMatchObject({
+    entries: [{ path: 'dist' }, { path: 'dist/x', size: 0, modified: expect.any(String) }],
+    files: 6,
+    truncated: true,
+  });
+  expect(await app.text('directory_tree', { path: 'd', glob: '*.sql' })).toBe(
+    'y/\n  c.sql\n[1 directory, 1 file.]',
+  );
+  await expect(app.text('delete_directory', { path: 'd' })).rejects.toThrow('not empty');
+  await expect(app.text('delete_directory', { path: 'd/link', force: true })).rejects.toThrow(
+    'not a directory',
+  );
+  await app.text('delete_directory', { path: 'd', force: true });
+  expect(existsSync(app.path('d'))).toBe(false);
+});
+
+describe('search', () => {
+  beforeAll(() =>
+    app.put({
+      's/a.sql': 'one\r\nSELECT a.b\r\nthree\r\nselect c\r\n',
+      's/lib/(x)+[1].ts': utf16('select wide'),
+      's/lib/deep/b.SQL': `${'-'.repeat(300_000)}select far`,
+      's/image': Buffer.from('select\0'),
+      's/vendor/c.sql': 'select',
+    }),
+  );
+
+  test.for([
+    [{ pattern: '*.sql' }, ['a.sql']],
+    [{ pattern: '*.{sql,ts}', case_insensitive: true }, ['a.sql', 'lib/(x)+[1].ts', 'lib/deep/b.SQL']],
+    [{ pattern: '(x)+*' }, ['lib/(x)+[1].ts']],
+    [{ pattern: '[!a-k]??' }, ['lib']],
+    [{ pattern: '**/*.sql', exclude_patterns: [] }, ['a.sql', 'vendor/c.sql']],
+    [{ pattern: 'lib/*', entry_type: 'dir' }, ['lib/deep']],
+    [{ pattern: '^[ab]\\.', use_regex: true, recursive: false }, ['a.sql']],
+    [{ pattern: '*', offset: 1, max_results: 2 }, ['image', 'lib']],
+  ])('search_files %j', async ([args, expected]) => {
+    const { results } = await app.data('search_files', { path: 's', ...args });
+    expect(results).toEqual(expected.map((path) => ({ path: `s/${path}` })));
+  });
+
+  test('a glob that could take for ever is refused', async () => {
+    for (const pattern of [`${'*a'.repeat(12)}b`, '{a,a}'.repeat(30)])
+      await expect(app.text('search_files', { pattern })).rejects.toThrow('too complex');
+  });
+
+  test.for([
+    [{ pattern: 'a.b' }, 's/a.sql:2:SELECT a.b'],
+    [
+      { pattern: 'select', case_insensitive: true, context_lines: 1 },
+      's/a.sql-1-one\ns/a.sql:2:SELECT a.b\ns/a.sql-3-three\ns/a.sql:4:select c',
+    ],
+    [{ pattern: '\\Ath.*e$', use_regex: true }, 's/a.sql:3:three'],
+    [{ pattern: 'b\\sthree', use_regex: true }, 'No matches.'],
+    [{ pattern: 'b\\sthree', use_regex: true, multiline: true }, 's/a.sql:2:SELECT a.b\ns/a.sql:3:three'],
+    [{ pattern: 'e', output_mode: 'count' }, 's/a.sql:3'],
+    [
+      { pattern: 'e', output_mode: 'content', offset: 1, max_results: 1 },
+      's/a.sql:3:three\n[There are more. Continue with offset 2.]',
+    ],
+    [
+      { pattern: 'e', max_matches_per_file: 1 },
+      's/a.sql:1:one\n[1 file had more than the 1 matches shown of each.]',
+    ],
+  ])('grep_files %j', async ([args, expected]) => {
+    expect(await app.text('grep_files', { path: 's', glob: '*.sql', ...args })).toBe(expected);
+  });
+
+  test('grep_files shortens long lines, reports binaries, and falls back to files', async () => {
+    const found = await app.data('grep_files', { path: 's', pattern: 'select' });
+    expect(found.matches.map(({ text }) => text)).toEqual([
+      'select c',
+      'select wide',
+      `…${'-'.repeat(100)}select far`,
+    ]);
+    expect(found.skipped).toEqual({ count: 1, examples: ['s/image (binary)'] });
+    expect(
+      await app.data('grep_files', { path: 's', pattern: 'select', max_results: 2, path_format: 'absolute' }),
+    ).toMatchObject({
+      files: [{ path: app.path('s/a.sql') }, { count: 1 }],
+      next_offset: 2,
+    });
+    await expect(app.text('grep_files', { pattern: '(?=a)', use_regex: true })).rejects.toThrow('RE2');
+  });
+});
