@@ -1,4 +1,5 @@
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { build } from 'esbuild';
 import { buildConsole } from './build-console.mjs';
@@ -30,11 +31,29 @@ const forNode = {
   logLevel: 'warning',
 };
 
+const quickStart = {
+  name: 'quick-start',
+  setup(bundler) {
+    const startup = `import ${JSON.stringify(resolve('scripts/startup.ts'))};`;
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(/^(#!.*\n)?/, (shebang) => shebang + startup),
+      loader: 'ts',
+    }));
+    // Importing one of these runs all of its lazy getters, which requiring it does not.
+    bundler.onResolve({ filter: /^node:(crypto|fs|util)$/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'required' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = require('${path}');`,
+    }));
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 await build({
   ...forNode,
   entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', evals: 'src/evals/index.ts' },
-  inject: ['scripts/startup.ts'],
+  plugins: [quickStart],
 });
 await build({ ...forNode, entryPoints: { 'sqlite-child': 'src/sources/sqlite/child/main.ts' } });
 await build({

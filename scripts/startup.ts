@@ -9,6 +9,7 @@ import '../src/mcp/dispatcher.js';
 import '../src/server/bindings.js';
 import '../src/server/options.js';
 import '../src/sql/access-fields.js';
+import '../src/sql/concealment.js';
 import '../src/sql/fixed-tool.js';
 import '../src/sql/free-form-tool.js';
 import '../src/sql/source-fields.js';
