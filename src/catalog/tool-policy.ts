@@ -53,12 +53,13 @@ export function resolvePolicy(inputs: PolicyInputs): ToolPolicy {
 }
 
 function resolveWriteRule({ config, behaviour, source, flags }: PolicyInputs, writeMode: string): WriteRule {
+  const confirmsEach = config.confirm === true;
   const blocked = (advice: string): WriteRule => ({
     mode: 'blocked',
+    confirmsEach,
     advice: `Nothing was written: ${advice}.`,
   });
-  if (behaviour.writes === 'never')
-    return config.confirm ? { mode: 'confirm', advice: '' } : blocked('this tool only reads');
+  if (behaviour.writes === 'never') return blocked('this tool only reads');
   if (flags.readOnly) return blocked('the operator started the server with --read-only');
   if (source?.config.readOnly) return blocked(`the operator set readOnly on the source "${source.name}"`);
   if (config.readOnly || config.annotations?.readOnlyHint)
@@ -69,7 +70,8 @@ function resolveWriteRule({ config, behaviour, source, flags }: PolicyInputs, wr
     );
   }
   return {
-    mode: config.confirm || (behaviour.freeForm && writeMode === 'confirm') ? 'confirm' : 'allowed',
+    mode: confirmsEach || (behaviour.freeForm && writeMode === 'confirm') ? 'confirm' : 'allowed',
+    confirmsEach,
     advice: '',
   };
 }

@@ -8,6 +8,7 @@ import { visible } from '../core/visible.js';
 import { isConcealed, recordedArguments } from './arguments.js';
 import type { Counters } from './counters.js';
 import type { CallRequest } from './request.js';
+import { DRY_RUN, type Parameter } from './served-tool.js';
 
 const LIFETIME_MS = 5 * 60_000;
 
@@ -103,6 +104,8 @@ function expired(): Refusal {
 function question(request: CallRequest, preview: Preview | undefined): Question {
   const { tool } = request;
   const rows = preview?.rowsAffected;
+  const isStatement = ({ name }: Parameter): boolean =>
+    tool.behaviour.freeForm === true && (name === 'sql' || name === DRY_RUN);
   const lines = [
     `Allow "${tool.name}" to run${tool.source ? ` on "${tool.source.name}"` : ''}?`,
     rows === undefined
@@ -110,9 +113,7 @@ function question(request: CallRequest, preview: Preview | undefined): Question 
       : `A trial, since rolled back, affected ${rows} row${rows === 1 ? '' : 's'}.`,
     // A template may have written a concealed value into the statement.
     preview && !tool.parameters.some(isConcealed) ? preview.action : undefined,
-    preview && Object.keys(request.arguments).every((name) => name === 'sql')
-      ? undefined
-      : `Arguments: ${recordedArguments(request)}`,
+    preview && tool.parameters.every(isStatement) ? undefined : `Arguments: ${recordedArguments(request)}`,
   ];
 
   return {

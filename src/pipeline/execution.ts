@@ -29,17 +29,19 @@ export class Execution {
 
   async run(): Promise<ToolResult> {
     const { behaviour, writeRule, source, takesDryRun } = this.request.tool;
-    const { mode, advice } = writeRule;
+    const { mode, advice, confirmsEach } = writeRule;
     if (takesDryRun && this.args[DRY_RUN] === true) return this.#dryRun();
     if (mode === 'blocked' && behaviour.writes === 'always')
       throw new WriteRefused(`this tool writes. ${advice}`);
+
+    if (mode === 'blocked' && confirmsEach) await this.#approve(async () => undefined);
 
     const plainRead =
       behaviour.isPlainRead?.(source && (source.opened ?? (await this.#open(source)))) === true;
     // In `confirm` mode the engine tells reads from writes, so that only writes are put to a person.
     const readsFirst =
       mode === 'blocked' ||
-      (behaviour.writes === 'depends' && (mode === 'confirm' ? behaviour.freeForm : plainRead));
+      (behaviour.writes === 'depends' && (mode === 'confirm' ? !confirmsEach : plainRead));
     if (readsFirst) {
       try {
         return await this.#invoke(this.#call('read', plainRead), behaviour.run);
@@ -49,14 +51,15 @@ export class Execution {
       }
     }
 
-    let approvedRows: number | undefined;
-    if (mode === 'confirm') {
-      approvedRows = await this.approvals.obtain(this.request, this.args, () => this.#preview());
-      this.record.approved = true;
-    }
-    if (behaviour.writes === 'never') return this.#invoke(this.#call('read'), behaviour.run);
+    const approvedRows = mode === 'confirm' ? await this.#approve(() => this.#preview()) : undefined;
     this.#announceWrite();
     return this.#invoke(this.#call('write', false, approvedRows), behaviour.run);
+  }
+
+  async #approve(preview: () => Promise<Preview | undefined>): Promise<number | undefined> {
+    const rows = await this.approvals.obtain(this.request, this.args, preview);
+    this.record.approved = true;
+    return rows;
   }
 
   #open(source: SourceHandle): Promise<Source> {

@@ -16,6 +16,8 @@ export interface WriteRule {
   readonly mode: WriteMode;
   /** Why writes are off, and how the operator can turn them on. */
   readonly advice: string;
+  /** Whether a person approves every call, those that only read too. */
+  readonly confirmsEach: boolean;
 }
 
 export interface RateLimit {

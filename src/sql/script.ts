@@ -24,7 +24,8 @@ export function splitScript(text: string, dialect: Dialect): ScriptPart[] {
   let blocks = 0;
   let routine = false;
   for (const [index, token] of all.entries()) {
-    const word = keyword(token);
+    // After a dot, a word such as END is a column's name.
+    const word = token.kind === 'word' && tokens.at(-1)?.text === '.' ? '' : keyword(token);
     if (word === ';' && dialect.block && tokens.length > 0) {
       if (dialect.block.test(tokens.slice(0, 6).map(keyword).join(' '))) {
         const rest = withoutComments(all.slice(index));
@@ -39,13 +40,19 @@ export function splitScript(text: string, dialect: Dialect): ScriptPart[] {
     if (token.kind === 'comment') continue;
     if (word === '(') parentheses++;
     else if (word === ')') parentheses--;
-    else if (ROUTINES.has(word) && parentheses === 0) routine ||= keyword(tokens[0]) === 'CREATE';
+    else if (ROUTINES.has(word) && parentheses === 0) routine ||= mayBeRoutine(tokens);
     else if (routine && (word === 'BEGIN' || (word === 'CASE' && keyword(tokens.at(-1)) !== 'END'))) blocks++;
     else if (routine && word === 'END' && !UNCOUNTED_ENDS.has(keyword(all[index + 1]))) blocks--;
     tokens.push(token);
   }
   if (tokens.length > 0) parts.push({ start, end: text.length, tokens });
   return parts;
+}
+
+/** A table or a view may be called `event`, or have such a column. */
+function mayBeRoutine(tokens: readonly Token[]): boolean {
+  const words = tokens.slice(0, 5).map(keyword);
+  return words[0] === 'CREATE' && !words.includes('TABLE') && !words.includes('VIEW');
 }
 
 /**
@@ -58,7 +65,7 @@ export function withoutTransactionControl(parts: readonly ScriptPart[]): ScriptP
     const words = tokens.slice(0, 4).map(keyword);
     const [first, second] = words;
     const undoes = (first === 'ROLLBACK' && !words.includes('TO')) || first === 'ABORT';
-    if (undoes || second === 'PREPARED' || (first === 'PREPARE' && second === 'TRANSACTION')) {
+    if (undoes || /^(COMMIT PREPARED|PREPARE TRANSACTION)$/.test(`${first} ${second}`)) {
       throw new Refusal(
         `${first} is not accepted, and nothing ran: each call is one transaction of its own.`,
       );

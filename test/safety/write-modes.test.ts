@@ -49,6 +49,14 @@ describe.for([
       allowed: free({ writeMode: 'allowed' }),
       remove: fixed(),
       askFixed: fixed({ confirm: true }),
+      askHeld: fixed({
+        confirm: true,
+        statement: 'SELECT id FROM bins WHERE id = $1',
+        annotations: { readOnlyHint: true },
+      }),
+      askBlocked: free({ confirm: true }),
+      askAllowed: free({ confirm: true, writeMode: 'allowed' }),
+      askSql: fixed({ confirm: true, parameters: [parameter('sql', 'integer', { default: 1 })] }),
       refund,
     };
     config = configOf(server.source, tools);
@@ -135,6 +143,36 @@ describe.for([
     await client.callTool({ name: 'askFixed', arguments: { id: 1 } });
     expect(question).toContain('Arguments: {"id":1}');
     expect(await left()).toBe(2);
+  });
+
+  test.for([
+    ['askHeld', { id: 1 }],
+    ['askBlocked', { sql: 'SELECT id FROM bins WHERE id = 1' }],
+    ['askAllowed', { sql: 'SELECT id FROM bins WHERE id = 1' }],
+  ])('with confirm: true, %s asks before a read too', async ([name, args]) => {
+    await expect(app.call(name, args)).rejects.toThrow('lacks MCP elicitation');
+    const client = await app.connect({ elicit: () => YES });
+    expect(rowTexts(await client.callTool({ name, arguments: args }))).toEqual(['{"id":1}']);
+  });
+
+  test('an approval does not open a blocked tool to writes', async () => {
+    const client = await app.connect({ elicit: () => YES });
+    expect(textOf(await client.callTool({ name: 'askBlocked', arguments: DELETE }))).toContain(
+      'writes are blocked',
+    );
+    expect(await left()).toBe(3);
+  });
+
+  test('shows the person a bound value whose name is sql', async () => {
+    const asked = [];
+    const client = await app.connect({ elicit: ({ message }) => asked.push(message) && YES });
+    await client.callTool({ name: 'askSql', arguments: { sql: 2 } });
+    expect(asked[0]).toContain('Arguments: {"sql":2}');
+  });
+
+  test('takes no name for a word that controls a transaction or a block', async () => {
+    const sql = `CREATE TEMP VIEW plans AS SELECT 1 AS event, 2 AS begin, 3 AS prepared; SELECT prepared FROM plans`;
+    expect(await app.call('allowed', { sql })).toEqual([{ prepared: 3 }]);
   });
 
   test('binds an approval to its call, and spends it once', async () => {
