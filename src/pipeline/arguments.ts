@@ -1,6 +1,7 @@
 import type { Caller } from '../core/call.js';
 import { AccessDenied, ArgumentError } from '../core/errors.js';
-import { isExactNumber, own, stringifyJson } from '../core/json.js';
+import { own, stringifyJson } from '../core/json.js';
+import type { ValueSpec } from '../core/parameter-definition.js';
 import { checkDepth } from '../core/parameter-parser.js';
 import { REDACTED } from '../core/secret.js';
 import type { Arguments } from '../core/tool.js';
@@ -69,8 +70,8 @@ function claimFor(
   throw new MissingClaim(`error parsing authenticated parameter "${name}": ${fault}`);
 }
 
-export function isConcealed(parameter: Pick<Parameter, 'sensitive' | 'secure'>): boolean {
-  return parameter.sensitive === true || parameter.secure === true;
+export function isConcealed({ sensitive, secure, items }: ValueSpec & Pick<Parameter, 'secure'>): boolean {
+  return sensitive === true || secure === true || (items !== undefined && isConcealed(items));
 }
 
 /** The values of a call's declared parameters as JSON, for a record of it. Concealed ones are left out. */
@@ -93,15 +94,11 @@ function recorded(value: unknown, parameter: Parameter): string {
   }
 }
 
-/** An engine's error may quote a value that the model must not learn. */
-export function withoutConcealedValues(message: string, request: CallRequest): string {
-  const values = request.tool.parameters
+/** The values that the model must not learn, both as they were given and as the tool got them. */
+export function concealedValues(request: CallRequest, args: Arguments): unknown[] {
+  return request.tool.parameters
     .filter(isConcealed)
-    .flatMap((parameter) => givenValue(parameter, request));
-  const texts = values.flatMap((value) =>
-    typeof value === 'string' || isExactNumber(value) ? String(value) : [],
-  );
-  return texts.reduce((clean, text) => (text === '' ? clean : clean.replaceAll(text, REDACTED)), message);
+    .map((parameter) => [givenValue(parameter, request), args[parameter.name]]);
 }
 
 /** A parameter's value before validation, even in a call that is refused. */

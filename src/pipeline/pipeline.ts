@@ -11,11 +11,13 @@ import {
 import type { Logger } from '../core/log.js';
 import type { ToolResult } from '../core/result.js';
 import { redact, type Secret } from '../core/secret.js';
+import type { Arguments } from '../core/tool.js';
 import { Approvals } from './approvals.js';
-import { bindArguments, withoutConcealedValues } from './arguments.js';
+import { bindArguments, concealedValues } from './arguments.js';
 import { authorize } from './authorize.js';
 import { type Counters, LocalCounters } from './counters.js';
 import { Execution } from './execution.js';
+import { withoutQuotedValues } from './quoted-values.js';
 import type { CallObserver, CallRecord, CallRequest, Outcome } from './request.js';
 import type { RateLimit } from './served-tool.js';
 
@@ -50,6 +52,7 @@ export class Pipeline {
     const record = this.#begin(asked.tool.name, asked.caller, asked);
     const started = performance.now();
     let request = asked;
+    let args: Arguments | undefined;
     let source: CallRequest['tool']['source'];
     try {
       authorize(asked.tool, asked.caller);
@@ -59,17 +62,12 @@ export class Pipeline {
       source = tool.source;
       source?.retain();
       if (tool.rateLimit) await this.#checkRate(tool.rateLimit, caller);
-      record.result = await new Execution(
-        request,
-        bindArguments(request),
-        record,
-        this.#observers,
-        this.#approvals,
-      ).run();
+      args = bindArguments(request);
+      record.result = await new Execution(request, args, record, this.#observers, this.#approvals).run();
       record.outcome = 'ok';
       return record.result;
     } catch (error) {
-      record.error = this.#presentable(error, request);
+      record.error = this.#presentable(error, request, args);
       record.outcome = outcomeOf(record.error);
       throw record.error;
     } finally {
@@ -116,16 +114,15 @@ export class Pipeline {
     );
   }
 
-  #presentable(error: unknown, request: CallRequest): Error {
+  /** Until `args` are bound, errors are our own and quote no concealed value. */
+  #presentable(error: unknown, request: CallRequest, args: Arguments | undefined): Error {
     const toolName = request.tool.name;
     if (error instanceof InputRequired) return error;
     const known =
       error instanceof SluiceError
         ? error
         : new ServerError(messageOf(error), { code: 'internal', cause: error });
-    known.message = redact(
-      known instanceof ArgumentError ? known.message : withoutConcealedValues(known.message, request),
-    );
+    known.message = withoutQuotedValues(redact(known.message), args ? concealedValues(request, args) : []);
     // An unforeseen error may quote an argument, so the log gets only where it was thrown.
     if (known !== error)
       this.#log.error(`tool "${toolName}" failed`, (error as Error)?.stack?.match(/^\s+at .*/gm)?.join(''));

@@ -90,3 +90,36 @@ test.skipIf(!findPostgres())(
     expect(app.output()).not.toContain(VALUE);
   },
 );
+
+test('an error quotes no part of a sensitive value, however it was given', async () => {
+  const PIN = 'pin-55102';
+  // SQLite quotes a bad path.
+  const tool = (path, type, rest) => ({
+    kind: 'sqlite-sql',
+    statement: `SELECT json_extract('{}', ${path})`,
+    parameters: [parameter('v', type, { sensitive: true, ...rest })],
+  });
+  await using app = await startSluice(
+    configOf(
+      { kind: 'sqlite', database: ':memory:' },
+      {
+        map: tool("? ->> 'pin'", 'map'),
+        items: tool('? ->> 0', 'array', { sensitive: undefined, items: { type: 'string', sensitive: true } }),
+        usual: tool('?', 'string', { default: PIN }),
+        cut: tool('substr(?, 1, 12)', 'string'),
+      },
+    ),
+  );
+  for (const [name, v] of [
+    ['map', { pin: PIN }],
+    ['items', [PIN]],
+    ['items', `["${PIN}"]`],
+    ['usual', undefined],
+    ['cut', `${PIN} and a long tail`],
+  ])
+    await expect(app.call(name, { v })).rejects.toThrow(/path.*'\[redacted\]'/);
+  await expect.poll(() => readdirSync(app.auditDirectory)).toHaveLength(1);
+  expect(readFileSync(join(app.auditDirectory, readdirSync(app.auditDirectory)[0]), 'utf8')).not.toContain(
+    PIN,
+  );
+});
