@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { extname, isAbsolute, relative, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { ownPaths } from '../core/own-paths.js';
 
 export const DEFAULT_MAX_SIZE = 5 * 1024 * 1024;
 
@@ -46,6 +47,9 @@ export async function readResourceFile(
 export async function confined(path: string, folders: readonly string[]): Promise<string | undefined> {
   const real = await realpath(path).catch(() => undefined);
   if (!real || !mimeTypeOf(real) || !(await stat(real)).isFile()) return undefined;
+  // A config and the files of its secrets often lie beside the documents.
+  const own = await Promise.all([...ownPaths].map((file) => realpath(file).catch(() => file)));
+  if (own.includes(real)) return undefined;
   for (const folder of folders) {
     const inside = relative(await realpath(folder), real);
     // This also keeps out "..", and hidden folders such as .git and .ssh, but not Kubernetes's "..data".

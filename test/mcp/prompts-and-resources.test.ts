@@ -91,6 +91,20 @@ test.for([
   expect(error.message).not.toContain(app.folder.path);
 });
 
+test("a template serves neither the config nor a secret's file", async () => {
+  const config = configOf(
+    { kind: 'redis', address: ['127.0.0.1:1'], passwordFile: 'password.txt' },
+    {},
+    { resourceTemplates: { notes: { kind: 'file', uriTemplate: 'notes://{path}', allowedPaths: ['.'] } } },
+  );
+  await using own = await startSluice(config, { files: { 'password.txt': 'open sesame', 'a.txt': 'A' } });
+  symlinkSync(own.folder.file('tools.yaml'), own.folder.file('link.txt'));
+  const read = (name) => own.rpc('resources/read', { uri: `notes://${name}` });
+  expect((await read('a.txt')).result.contents[0].text).toBe('A');
+  for (const name of ['tools.yaml', 'password.txt', 'link.txt'])
+    expect((await read(name)).error.code).toBe(-32002);
+});
+
 test('refuses a template that would serve the whole disk', async () => {
   const files = { 'c.yaml': { resourceTemplates: { all: { kind: 'file', uriTemplate: 'file:///{path}' } } } };
   expect((await runSluice(['check', '--config', 'c.yaml'], { files })).stderr).toContain('allowedPaths');
