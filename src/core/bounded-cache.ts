@@ -1,11 +1,15 @@
 /** A map that forgets its oldest entry when full, for values that can be made again. */
 export class BoundedCache<Key, Value> extends Map<Key, Value> {
-  constructor(private readonly capacity: number) {
+  /** A value that is `inUse` is never forgotten. */
+  constructor(
+    private readonly capacity: number,
+    private readonly inUse?: (value: Value) => boolean,
+  ) {
     super();
   }
 
   override set(key: Key, value: Value): this {
-    if (this.size >= this.capacity && !this.has(key)) this.delete(this.keys().next().value as Key);
+    if (this.size >= this.capacity && !this.has(key)) this.#forgetOne();
     return super.set(key, value);
   }
 
@@ -17,5 +21,9 @@ export class BoundedCache<Key, Value> extends Map<Key, Value> {
       this.set(key, value);
     }
     return value;
+  }
+
+  #forgetOne(): void {
+    for (const [key, value] of this) if (!this.inUse?.(value) && this.delete(key)) return;
   }
 }

@@ -147,7 +147,7 @@ function toInteger(input: unknown): unknown {
   if (value === undefined) return undefined;
   // Going through the digits makes 1e21 exact, where BigInt(1e21 + 1e6) would not be.
   const [, whole, fraction = '', exponent = '0'] =
-    /^(-?\d+)(?:\.(\d*?)0*)?(?:e\+?(\d{1,3}))?$/i.exec(String(value)) ?? [];
+    /^(-?\d+)(?:\.(\d*[1-9])?0*)?(?:e\+?(\d{1,3}))?$/i.exec(String(value)) ?? [];
   if (whole === undefined || fraction.length > Number(exponent)) return undefined;
   const integer = exactNumber(whole + fraction.padEnd(Number(exponent), '0'));
   return integer instanceof Decimal ? undefined : integer;

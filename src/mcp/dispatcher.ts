@@ -1,7 +1,7 @@
 import type { Group } from '../catalog/catalog.js';
 import type { Service } from '../catalog/service.js';
 import { AccessDenied, cancelled, messageOf, ServerError } from '../core/errors.js';
-import { isExactNumber, isRecord } from '../core/json.js';
+import { isRecord } from '../core/json.js';
 import { redact } from '../core/secret.js';
 import { enclosed, type Wire, wireJson } from '../core/wire.js';
 import { listen, subscribe, unsubscribe } from './changes.js';
@@ -12,6 +12,7 @@ import { complete, getPrompt, listPrompts } from './prompts.js';
 import {
   CODES,
   errorMessage,
+  isId,
   META,
   membersJson,
   type Params,
@@ -107,17 +108,14 @@ export class Dispatcher {
     }
     const { id, method } = message;
     const params = message.params ?? {};
-    const identified = typeof id === 'string' || isExactNumber(id);
+    const identified = isId(id);
     if (message.jsonrpc !== '2.0')
-      return errorReply(
-        identified ? id : null,
-        new RpcError(CODES.invalidRequest, 'invalid json-rpc version'),
-      );
+      return errorReply(id, new RpcError(CODES.invalidRequest, 'invalid json-rpc version'));
     if (method === undefined && ('result' in message || 'error' in message))
       return deliver(message, exchange.session);
     if (typeof method !== 'string' || !isRecord(params) || (id != null && !identified)) {
       return errorReply(
-        identified ? id : null,
+        id,
         new RpcError(
           CODES.invalidRequest,
           'a request needs a method, an object of params and a string or number id',
@@ -216,10 +214,7 @@ export function deliver(message: Params, session: Session | undefined): undefine
   const { id, method, params } = message;
   const requestId = isRecord(params) ? params.requestId : undefined;
   if (method === undefined) session?.asked.get(id as string)?.(message);
-  else if (
-    method === 'notifications/cancelled' &&
-    (typeof requestId === 'string' || isExactNumber(requestId))
-  ) {
+  else if (method === 'notifications/cancelled' && isId(requestId)) {
     session?.running.get(wireJson(requestId))?.cancel(cancelled());
   }
 }

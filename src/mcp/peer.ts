@@ -4,7 +4,7 @@ import type { Cancellation } from '../core/cancellation.js';
 import { isRecord, own } from '../core/json.js';
 import { type Wire, wireJson } from '../core/wire.js';
 import type { Context } from './exchange.js';
-import { META, notification, type Params, type Result, resultOf, STATELESS } from './protocol.js';
+import { isId, META, notification, type Params, type Result, resultOf, STATELESS } from './protocol.js';
 import type { Session } from './session.js';
 
 export const LOG_LEVELS: readonly unknown[] = [
@@ -23,7 +23,7 @@ export function peerFor(params: Params, { client, meta, send, session, revision 
   const stateless = revision === STATELESS;
   const peer: { -readonly [Key in keyof Peer]: Peer[Key] } = { client: client.name };
   const progressToken = meta?.progressToken;
-  if (send && progressToken !== undefined) {
+  if (send && isId(progressToken)) {
     peer.progress = (progress, total, message) =>
       send(notification('notifications/progress', { progressToken, progress, total, message }));
   }

@@ -1,3 +1,4 @@
+import { isExactNumber } from '../core/json.js';
 import { type Wire, wireJson } from '../core/wire.js';
 
 export const REVISIONS = ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25', '2026-07-28'] as const;
@@ -52,12 +53,17 @@ export function isRevision(value: unknown): value is Revision {
 export function unsupportedRevision(requested: unknown): RpcError {
   return new RpcError(CODES.unsupportedRevision, 'unsupported protocol version', 400, {
     supported: REVISIONS,
-    requested,
+    requested: typeof requested === 'string' ? requested : undefined,
   });
 }
 
+/** Only these are echoed: any other value could be nested too deeply to write. */
+export function isId(value: unknown): boolean {
+  return typeof value === 'string' || isExactNumber(value);
+}
+
 export function errorMessage(id: unknown, { code, message, data }: RpcError): Wire {
-  return wireJson({ jsonrpc: '2.0', id: id ?? null, error: { code, message, data } });
+  return wireJson({ jsonrpc: '2.0', id: isId(id) ? id : null, error: { code, message, data } });
 }
 
 export function notification(method: string, params?: Params): Wire {

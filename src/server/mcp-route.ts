@@ -21,7 +21,10 @@ const MOST_IDLE_SESSIONS = 10_000;
 
 /** Streamable HTTP at `/mcp[/group]`, and the older SSE transport at `/mcp[/group]/sse`. */
 export class McpRoute {
-  readonly #sessions = new BoundedCache<string, Session>(MOST_IDLE_SESSIONS);
+  readonly #sessions = new BoundedCache<string, Session>(
+    MOST_IDLE_SESSIONS,
+    ({ running, push }) => running.size > 0 || push !== undefined,
+  );
   readonly #sseSessions = new Map<string, Session>();
 
   constructor(
@@ -228,13 +231,12 @@ function parseMessage(body: string): unknown {
 }
 
 function failureReply(error: unknown, id: unknown): Reply {
-  const echoed = typeof id === 'object' ? null : id;
-  if (error instanceof RpcError) return errorReply(echoed, error);
+  if (error instanceof RpcError) return errorReply(id, error);
   if (error instanceof HttpError)
     return errorReply(null, new RpcError(CODES.parseError, error.message, error.status));
   if (error instanceof AccessDenied)
     return { ...errorReply(null, new RpcError(-error.status, error.message, error.status)), denied: error };
   if (error instanceof ServerError)
-    return errorReply(echoed, new RpcError(CODES.internalError, error.message, 500));
+    return errorReply(id, new RpcError(CODES.internalError, error.message, 500));
   throw error;
 }

@@ -233,3 +233,23 @@ describe('result formats (S11)', () => {
     expect(structuredContent).toEqual({ rows: [{ said: 'é' }], columns: ['said'], truncated: false });
   });
 });
+
+test('echoes no deeply nested id or revision over stdio', async () => {
+  const deep = `${'['.repeat(50_000)}${']'.repeat(50_000)}`;
+  const ping = (id, revision) =>
+    `{"jsonrpc":"2.0","id":${id},"method":"ping","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":${revision}}}}\n`;
+  const { status, stdout } = await runSluice(['--dsn', 'sqlite::memory:', '--stdio'], {
+    input: ping(1, deep) + ping(deep, '"1999"') + ping(3, '"2025-06-18"'),
+  });
+  expect(status).toBe(0);
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
+    { id: 1, error: { code: -32022 } },
+    { id: null, error: { code: -32022 } },
+    { id: 3, result: {} },
+  ]);
+});

@@ -138,6 +138,7 @@ describe.skipIf(!findPostgres())('faults', () => {
       /nested|stack/,
     ],
     ['a number of a million digits', '9'.repeat(1e6), /not type/],
+    ['a fraction of a million zeros', `1.${'0'.repeat(1e6)}1`, /not type/],
   ])('%s is refused under a memory cap', async ([, n, message]) => {
     const reply = await app.post(
       `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"n":${n}}}}`,
