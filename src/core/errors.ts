@@ -72,6 +72,11 @@ export function outcomeUnknown(cause: unknown): ServerError {
   );
 }
 
+/** For a write that goes on after we hang up, whose time limit therefore leaves its outcome unknown. */
+export function unknownIfTimedOut(error: unknown): unknown {
+  return error instanceof AgentError && error.code === 'timeout' ? outcomeUnknown(error) : error;
+}
+
 export function messageOf(error: unknown): string {
   // Node reports a refused connection to a dual-stack host as an AggregateError with no message.
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');

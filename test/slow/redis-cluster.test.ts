@@ -59,6 +59,13 @@ describe.for([
             commands: [['MULTI'], ['APPEND', '$key', '!'], ['GET', '$key'], ['EXEC']],
           },
           scan: { kind: 'redis-scan-keys' },
+          both: {
+            kind,
+            commands: [
+              ['INCR', 'b'],
+              ['INCR', 'a'],
+            ],
+          },
         },
       ),
     );
@@ -81,5 +88,10 @@ describe.for([
       await client.call('CLUSTER', 'SETSLOT', slot, 'NODE', to.id);
     expect((await app.call('transaction', { key })).at(-1)).toEqual([key.length + 1, `${key}!`]);
     expect(await to.client.get(key)).toBe(`${key}!`);
+
+    // The first node holds "b", and the last "a".
+    await nodes.pop().stop();
+    await expect(app.call('both')).rejects.toThrow();
+    await expect(app.call('both')).rejects.toThrow(/first command ran.*unable to connect/);
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseJson, stringifyJson } from '../../src/core/json.js';
 import { configOf, startSluice, textOf } from '../support/sluice.js';
-import { httpStandIn, realSource, running } from './stand-in.js';
+import { httpStandIn, limited, realSource, running } from './stand-in.js';
 
 const real = realSource('SLUICE_TEST_ARCADEDB');
 const WRITES = {
@@ -21,6 +21,7 @@ function answer({ url, body }) {
         exception: 'java.lang.IllegalArgumentException',
       },
     ];
+  if (command.includes('endless')) return undefined;
   if (command.includes('nonsense')) return [500, { error: 'Cannot execute command', detail: 'Syntax error' }];
   return stringifyJson({ user: 'root', result: [params], truncated: command.includes('ceiling') });
 }
@@ -65,6 +66,11 @@ describe(real ? 'ArcadeDB' : 'ArcadeDB, on a stand-in', () => {
       { executionPlanAsString: expect.any(String) },
     ]);
     await expect(app.call(name, { [name]: `${text} nonsense (` })).rejects.toThrow('unable to execute query');
+  });
+
+  test.skipIf(real)('a write that times out has an unknown outcome', async () => {
+    const call = app.call('sqlChange', { sql: 'DELETE FROM endless' }, limited({ queryTimeoutMs: 1000 }));
+    await expect(call).rejects.toThrow('may or may not');
   });
 
   test('refuses what reaches the host, and a write inside a read', async () => {

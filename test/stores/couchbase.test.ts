@@ -17,6 +17,7 @@ function answerQuery({ body, socket }) {
       : done([], { metrics: { mutationCount: 1 } });
   if (statement === MANY) return done(Array.from({ length: 50 }, (_, n) => n));
   if (/late/.test(statement)) return done([1], failed(5010, 'Error evaluating projection'));
+  if (/endless/.test(statement)) return undefined;
   if (/dropped/.test(statement)) return void socket.destroy();
   return /nonsense/.test(statement)
     ? [400, failed(3000, 'syntax error')]
@@ -88,6 +89,13 @@ describe(real ? 'Couchbase' : 'Couchbase, on a stand-in', () => {
     expect(await app.call('write')).toEqual([{ rowsAffected: 1 }]);
     await expect(app.call('held')).rejects.toThrow(/read-only.*Nothing was written/);
     await expect(app.call('change', { sql: 'SELECT CURL("x")' })).rejects.toThrow("database's host");
+  });
+
+  test.skipIf(real).for([
+    ['DELETE FROM endless', 'may or may not'],
+    ['SELECT * FROM endless', 'queryTimeout'],
+  ])('says what a timeout means for %s', async ([sql, message]) => {
+    await expect(app.call('change', { sql }, limited({ queryTimeoutMs: 1000 }))).rejects.toThrow(message);
   });
 
   test('reports errors and limits', async () => {

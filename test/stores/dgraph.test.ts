@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { configOf, parameter, startSluice } from '../support/sluice.js';
-import { httpStandIn, realSource, running } from './stand-in.js';
+import { httpStandIn, limited, realSource, running } from './stand-in.js';
 
 const real = realSource('SLUICE_TEST_DGRAPH');
 const QUERY = 'query q($id: string) { q(func: uid($id)) { sluice_name sluice_note } }';
@@ -14,6 +14,7 @@ describe(real ? 'Dgraph' : 'Dgraph, on a stand-in', () => {
       if (url === '/login') return { data: { accessJWT: `token-number-${++token}` } };
       if (headers['x-dgraph-accesstoken'] !== `token-number-${token}`)
         return { errors: [{ message: 'unable to parse jwt token: Token is expired' }] };
+      if (body.includes('endless')) return undefined;
       if (body.includes('nonsense'))
         return { errors: [{ message: 'line 1 column 2: Expected Left round brackets' }], data: null };
       if (url.startsWith('/query')) return { data: { q: [stored] }, extensions: {} };
@@ -58,6 +59,11 @@ describe(real ? 'Dgraph' : 'Dgraph, on a stand-in', () => {
       { q: [{ sluice_name: args.name, sluice_note: '" costs $5' }] },
     ]);
     await expect(app.call('node', { ...args, name: '0x1> * * . <0x2' })).rejects.toThrow('only letters');
+  });
+
+  test.skipIf(real)('a mutation that times out has an unknown outcome', async () => {
+    const call = app.call('add', { name: 'endless', name2: '' }, limited({ queryTimeoutMs: 1000 }));
+    await expect(call).rejects.toThrow('may or may not');
   });
 
   test('a mutation is labelled as a write, and held to readOnly', async () => {

@@ -123,6 +123,8 @@ describe.skipIf(!program)('MongoDB, as a replica set', () => {
           heldInsert: tool('insert-one', 'held', { readOnly: true }),
           things: tool('find', 'things', { ...byKind, limit: 10 }),
           updateOne: tool('update-one', 'things', setting),
+          raise: tool('update-many', 'mixed', { filterPayload: '{}', updatePayload: '{"$inc": {"n": 1}}' }),
+          insertMixed: tool('insert-many', 'mixed'),
           updateMany: tool('update-many', 'things', { ...setting, upsert: true }),
           deleteOne: tool('delete-one', 'things', byKind),
           deleteMany: tool('delete-many', 'things', byKind),
@@ -228,6 +230,11 @@ describe.skipIf(!program)('MongoDB, as a replica set', () => {
     expect(await app.call('deleteOne', { kind: 'k' })).toEqual([1]);
     expect(await app.call('deleteMany', { kind: 'k' })).toEqual([2]);
     expect(await app.call('deleteMany', { kind: 'k' })).toEqual([0]);
+  });
+
+  test('an update that fails halfway says that its changes stay', async () => {
+    await app.call('insertMixed', { data: '[{"n": 1}, {"n": "text"}]' });
+    await expect(app.call('raise')).rejects.toThrow(/non-numeric.*stays changed/s);
   });
 
   test('a pipeline that writes is labelled so, and held to readOnly', async () => {

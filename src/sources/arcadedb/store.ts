@@ -1,4 +1,5 @@
 import type { Call } from '../../core/call.js';
+import { unknownIfTimedOut } from '../../core/errors.js';
 import { type HttpClient, type HttpResponse, openHttpClient } from '../../core/http-client.js';
 import { stringifyJson } from '../../core/json.js';
 import { readJsonRows } from '../../core/json-rows.js';
@@ -55,7 +56,13 @@ export class ArcadeStore {
     return new ArcadeStore(await openHttpClient(context, { headers }), api, config);
   }
 
-  async query({ language, text, params, explain }: ArcadeQuery, call: Call): Promise<Rows> {
+  query(query: ArcadeQuery, call: Call): Promise<Rows> {
+    return this.#run(query, call).catch((error: unknown) => {
+      throw call.access === 'write' && !query.explain ? unknownIfTimedOut(error) : error;
+    });
+  }
+
+  async #run({ language, text, params, explain }: ArcadeQuery, call: Call): Promise<Rows> {
     const { cancellation, limits } = call;
     const { allowHostAccess, database } = this.config;
     const guarded = explain ? ({ access: 'write' } as const) : call;

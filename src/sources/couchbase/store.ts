@@ -2,7 +2,7 @@ import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Call } from '../../core/call.js';
-import { ServerError, type WriteRefused } from '../../core/errors.js';
+import { ServerError, unknownIfTimedOut, type WriteRefused } from '../../core/errors.js';
 import { type HttpClient, openHttpClient } from '../../core/http-client.js';
 import { stringifyJson } from '../../core/json.js';
 import { readJsonRows } from '../../core/json-rows.js';
@@ -26,6 +26,8 @@ const guard = tokenGuard(SQL_PLUS_PLUS, {
   reading: 'SELECT WITH FROM EXPLAIN ADVISE INFER',
   host: 'curl (, LANGUAGE JAVASCRIPT',
 });
+
+const findSelect = guard.finder('^SELECT');
 
 /** Speaks the Query REST API, as Couchbase's SDKs do for queries. */
 export class CouchbaseStore {
@@ -89,7 +91,7 @@ export class CouchbaseStore {
       return writer.finish(JSON.parse(members.get('metrics') ?? '{}').mutationCount);
     } catch (error) {
       if (error instanceof ServerError) this.#nodes = undefined;
-      throw error;
+      throw writes && !findSelect(statement.text) ? unknownIfTimedOut(error) : error;
     }
   }
 

@@ -1,5 +1,5 @@
 import type { Call } from '../../core/call.js';
-import { ServerError } from '../../core/errors.js';
+import { ServerError, unknownIfTimedOut } from '../../core/errors.js';
 import {
   type HttpClient,
   type HttpRequest,
@@ -44,7 +44,11 @@ export class DgraphStore {
   }
 
   mutate(body: string, call: Call): Promise<Rows> {
-    return this.#run('/mutate?commitNow=true', 'application/rdf', { body, writes: true }, call);
+    return this.#run('/mutate?commitNow=true', 'application/rdf', { body, writes: true }, call).catch(
+      (error: unknown) => {
+        throw unknownIfTimedOut(error);
+      },
+    );
   }
 
   async ping(): Promise<void> {

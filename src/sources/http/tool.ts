@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import * as v from 'valibot';
-import { AgentError, outcomeUnknown, Refusal } from '../../core/errors.js';
+import { AgentError, Refusal, unknownIfTimedOut } from '../../core/errors.js';
 import { type ConfigOf, described, text } from '../../core/fields.js';
 import type { HttpResponse } from '../../core/http-client.js';
 import { parameterList } from '../../core/parameter-definition.js';
@@ -84,9 +84,7 @@ export const httpTool = defineConfiguredTool({
           if (!response.ok) throw await statusError(response, api?.returnFullError === true);
           return await readAnswer(response, call, clean);
         } catch (error) {
-          // Hanging up does not undo a request that the server has.
-          const timedOut = error instanceof AgentError && error.code === 'timeout';
-          throw timedOut && !onlyReads ? outcomeUnknown(error) : error;
+          throw onlyReads ? error : unknownIfTimedOut(error);
         }
       },
     };

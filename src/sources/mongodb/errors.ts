@@ -11,6 +11,7 @@ import { SqlError } from '../../sql/errors.js';
 
 /** AuthenticationFailed, and the codes of a server that is stepping down or stopping. */
 const UNAVAILABLE = new Set([18, 91, 189, 10107, 11600, 11602, 13435, 13436]);
+const NOT_UNDONE = 'What the write had changed by then stays changed.';
 const INTERRUPTED = 11601;
 const TIME_LIMIT = 50;
 const SIGN_IN_AGAIN = 391;
@@ -41,7 +42,7 @@ export function translateError(error: unknown, writes: boolean, stopped: Error |
   const code = inner instanceof MongoServerError ? Number(inner.code) : undefined;
   if (writes && (code === INTERRUPTED || code === TIME_LIMIT)) {
     const reason = stopped?.message ?? `${messageOf(error)}.`;
-    return new AgentError(`${reason} What the write had changed by then stays changed.`, {
+    return new AgentError(`${reason} ${NOT_UNDONE}`, {
       code: 'outcome-unknown',
     });
   }
@@ -55,4 +56,10 @@ export function translateError(error: unknown, writes: boolean, stopped: Error |
   const before =
     error instanceof MongoBulkWriteError ? ` (documents inserted before it: ${error.insertedCount})` : '';
   return new SqlError(messageOf(error) + before, code?.toString());
+}
+
+/** For a write of many documents, which the server does not undo when one of them fails. */
+export function failedPartway(error: unknown): never {
+  if (error instanceof SqlError && error.engineCode) error.message += `\n${NOT_UNDONE}`;
+  throw error;
 }

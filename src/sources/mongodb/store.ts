@@ -15,7 +15,7 @@ import { RowWriter } from '../../core/row-writer.js';
 import type { SourceContext } from '../../core/source.js';
 import { addDocument } from './bson-json.js';
 import { readDirectly } from './direct-read.js';
-import { translateError } from './errors.js';
+import { failedPartway, translateError } from './errors.js';
 import { entriesOf, guardFreeForm, requireRead, writingStage } from './guard.js';
 import type { Tree } from './json-tree.js';
 import { SampledSchema } from './sampled-schema.js';
@@ -103,7 +103,7 @@ export class MongoStore {
     const most = call.limits.maxRows + 1;
     const pipeline = writes ? stages : [...stages, { $limit: most }];
     const cursor = { batchSize: most + 1 };
-    return this.operate(call, writes, async (tagged) => {
+    const running = this.operate(call, writes, async (tagged) => {
       const command = { aggregate: target.collection, pipeline, cursor, ...tagged, $db: target.database };
       const rows = writes ? undefined : await readDirectly(this.client, command, call);
       return (
@@ -111,6 +111,7 @@ export class MongoStore {
         rowsFrom(this.#collection(target).aggregate(pipeline, { ...tagged, ...cursor, raw: true }), call)
       );
     });
+    return writes ? running.catch(failedPartway) : running;
   }
 
   /** Gives the ids. */
@@ -131,16 +132,18 @@ export class MongoStore {
       ? change.update.map((stage) => documentFrom(stage, 'expression', 'a stage', target))
       : documentFrom(change.update, 'data', 'the update', target);
     const method = change.many ? 'updateMany' : 'updateOne';
-    return this.operate(call, true, (tagged) =>
+    const updating = this.operate(call, true, (tagged) =>
       this.#collection(target)[method](filter, update, { ...tagged, upsert: change.upsert }),
     );
+    return change.many ? updating.catch(failedPartway) : updating;
   }
 
   delete(target: Target, tree: Tree, many: boolean, call: Call) {
     const filter = documentFrom(tree, 'query', 'the filter', target);
-    return this.operate(call, true, (tagged) =>
+    const deleting = this.operate(call, true, (tagged) =>
       this.#collection(target)[many ? 'deleteMany' : 'deleteOne'](filter, tagged),
     );
+    return many ? deleting.catch(failedPartway) : deleting;
   }
 
   /** Runs driver calls under a comment by which they can be found and killed. */

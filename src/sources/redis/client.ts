@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import slotOf from 'cluster-key-slot';
 import { Cancellation } from '../../core/cancellation.js';
-import { ServerError } from '../../core/errors.js';
+import { messageOf, ServerError } from '../../core/errors.js';
 import { type Address, parseAddress } from '../stores/address.js';
 import { CommandTable } from './command-table.js';
 import { type ConnectionSettings, OWN_ROOM } from './connection.js';
@@ -57,7 +57,14 @@ export class RedisClient {
     const replies: Reply[] = [];
     let { room } = request;
     for (const [index, command] of commands.entries()) {
-      const reply = await this.sendOne(command, keys[index], { ...request, room });
+      const reply = await this.sendOne(command, keys[index], { ...request, room }).catch((cause: unknown) => {
+        if (index === 0 || !request.writes) throw cause;
+        const ran = index === 1 ? 'command' : `${index} commands`;
+        throw new ServerError(
+          `the first ${ran} ran, and nothing was undone when the next failed: ${messageOf(cause)}`,
+          { code: 'outcome-unknown', cause },
+        );
+      });
       room = Math.max(room - (reply?.length ?? 0), 4096);
       replies.push(reply);
     }
