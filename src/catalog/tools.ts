@@ -5,7 +5,7 @@ import { decode, reportFor } from '../config/decode.js';
 import type { Caller } from '../core/call.js';
 import { AccessDenied } from '../core/errors.js';
 import { type ConfigOf, described, stringMap, text } from '../core/fields.js';
-import { own, stringifyJson } from '../core/json.js';
+import { isExactNumber, own, stringifyJson } from '../core/json.js';
 import type { ParameterDefinition } from '../core/parameter-definition.js';
 import { policyFields } from '../core/policy.js';
 import type { ConfigReport } from '../core/source.js';
@@ -185,7 +185,7 @@ function chooseByClaim(
       throw new AccessDenied(`unauthorized Tool call: it needs a token from "${authService}"`, 401);
     const value = own(claims.get(authService), claim);
     const variant =
-      typeof value === 'string' || typeof value === 'number' ? variants.get(String(value)) : undefined;
+      typeof value === 'string' || isExactNumber(value) ? variants.get(String(value)) : undefined;
     if (!variant)
       throw new AccessDenied(`the caller's "${claim}" claim selects none of this tool's sources`, 403);
     return variant;

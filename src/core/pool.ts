@@ -121,3 +121,10 @@ export class Pool<C extends Pooled> {
     this.#unused = this.#idle.length;
   }
 }
+
+const TURN: Pooled = { usable: true, close() {} };
+
+/** A pool of nothing but turns, for an engine whose calls hold no connection of ours and must still queue. */
+export function turns(size?: number): Pool<Pooled> {
+  return new Pool(async () => TURN, size);
+}

@@ -4,13 +4,14 @@ import { isIPv6 } from 'node:net';
 import type { Call } from '../../core/call.js';
 import { AgentError, outcomeUnknown, ServerError } from '../../core/errors.js';
 import { type HttpClient, type HttpResponse, openHttpClient } from '../../core/http-client.js';
-import { Pool, type Pooled } from '../../core/pool.js';
+import { type Pool, type Pooled, turns } from '../../core/pool.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SourceContext } from '../../core/source.js';
 import type { SqlDatabase, SqlStatement } from '../../sql/database.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 import type { Introspection } from '../../sql/schema/model.js';
+import { basicAuthorization } from '../stores/http.js';
 import type { ClickhouseConfig } from './config.js';
 import { CLICKHOUSE_DIALECT, withValues } from './dialect.js';
 import { GUARD, guard } from './guard.js';
@@ -37,9 +38,10 @@ const PROFILE_QUERY = `SELECT name, value, readonly FROM system.settings
 
 const READ_ONLY_CODE = '164';
 const SIGN_IN_CODES = new Set(['192', '193', '194', '516']);
-const TURN: Pooled = { usable: true, close() {} };
+
 const findQuery = GUARD.finder('^SELECT|WITH');
 const findInsert = GUARD.finder('INSERT INTO');
+const onlyReads = (text: string): boolean => findQuery(text) !== undefined && !findInsert(text);
 
 /** What the login's profile lets a request set. Setting anything else would fail the query. */
 interface Profile {
@@ -57,7 +59,7 @@ export async function openClickhouse(
   const read = (file: string | undefined): Buffer | undefined => (file ? readFileSync(file) : undefined);
   const http = await openHttpClient(context, {
     headers: {
-      authorization: `Basic ${Buffer.from(`${config.user}:${config.password.reveal()}`).toString('base64')}`,
+      authorization: basicAuthorization(config.user, config.password),
     },
     tls: { ca: read(config.sslrootcert), cert: read(config.sslcert), key: read(config.sslkey) },
   });
@@ -79,7 +81,7 @@ export class ClickhouseDatabase implements SqlDatabase {
     const { host, port, secure, protocol, maxConnections } = config;
     const tls = secure || protocol === 'https';
     this.#origin = `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port ?? (tls ? 8443 : 8123)}`;
-    this.#turns = new Pool(async () => TURN, maxConnections);
+    this.#turns = turns(maxConnections);
   }
 
   guard(statement: SqlStatement, call: Call): SqlStatement {
@@ -99,8 +101,7 @@ export class ClickhouseDatabase implements SqlDatabase {
   }
 
   isPlainRead(text: string): boolean {
-    if (!this.#plainReads.has(text))
-      this.#plainReads.set(text, findQuery(text) !== undefined && !findInsert(text));
+    if (!this.#plainReads.has(text)) this.#plainReads.set(text, onlyReads(text));
     return this.#plainReads.get(text) === true;
   }
 
@@ -146,7 +147,7 @@ export class ClickhouseDatabase implements SqlDatabase {
       );
     } catch (error) {
       // No transaction undoes the part of a write that has run.
-      throw access === 'write' && cancellation.reason && !findQuery(statement.text)
+      throw access === 'write' && cancellation.reason && !onlyReads(statement.text)
         ? outcomeUnknown(error)
         : error;
     } finally {

@@ -1,7 +1,7 @@
 import type * as duckdb from '@duckdb/node-api';
 import type { Call } from '../../core/call.js';
 import { messageOf, SluiceError, WriteRefused } from '../../core/errors.js';
-import { Pool, type Pooled } from '../../core/pool.js';
+import { type Pool, type Pooled, turns } from '../../core/pool.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { RunStatement, SqlDatabase, SqlStatement } from '../../sql/database.js';
@@ -16,7 +16,6 @@ const READ_ONLY_FAULT =
   /^\w[\w ]* Error: Cannot (write to|execute statement of type|.*checkpoint).*read-only/i;
 /** An interrupt that comes between two steps is forgotten, so it is repeated. */
 const INTERRUPT_INTERVAL = 50;
-const TURN: Pooled = { usable: true, close() {} };
 
 const findQuery = GUARD.finder('^SELECT|FROM|WITH');
 const findWrite = GUARD.finder('INSERT|UPDATE|DELETE|MERGE|COPY, nextval|setval (');
@@ -40,7 +39,7 @@ export class DuckdbDatabase implements SqlDatabase {
     sourceName: string,
   ) {
     this.#store = new Store(driver, config, sourceName);
-    this.#turns = new Pool(async () => TURN, config.maxConnections);
+    this.#turns = turns(config.maxConnections);
   }
 
   execute(statement: SqlStatement, call: Call): Promise<Rows> {
