@@ -70,7 +70,8 @@ export class CallResult {
       throw new ToolboxError('the result is text, not rows', 'not-rows', { cause });
     }
     const [only] = values;
-    return (values.length === 1 && (only === null || Array.isArray(only)) ? (only ?? []) : values) as T[];
+    const isEmpty = values.length === 1 && (only === null || (Array.isArray(only) && only.length === 0));
+    return (isEmpty ? [] : values) as T[];
   }
 }
 

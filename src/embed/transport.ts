@@ -79,7 +79,7 @@ function peerOf({ onProgress, ask }: CallRequest): Peer {
 }
 
 function decode({ members, meta = '' }: Result): McpResult {
-  return parseJson(fromWire(`{${members},"_meta":{${meta}}}`)) as McpResult;
+  return parseJson(fromWire(`{${members.join('')},"_meta":{${meta}}}`)) as McpResult;
 }
 
 function failure(error: unknown): McpResult {

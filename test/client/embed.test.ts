@@ -3,7 +3,8 @@ import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { ConfigError, createSluice } from 'sluice-mcp';
 import { ToolboxClient } from 'sluice-mcp/client';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { httpStandIn } from '../stores/stand-in.js';
 import { configOf, scratch } from '../support/sluice.js';
 import { startSqlite } from '../support/sqlite.js';
 import { listen, SETUP, sql } from './fixture.js';
@@ -72,4 +73,22 @@ test('the handler refuses a foreign origin, and names a body parser that came fi
   expect(foreign.status).toBe(403);
   using parsing = await listen((request, response) => text(request).then(() => handle(request, response)));
   await expect(new ToolboxClient(parsing.url).loadToolset()).rejects.toThrow('ahead of any body parser');
+});
+
+test('a result of many pieces arrives unchanged', async () => {
+  using database = startSqlite();
+  await using sluice = await start({ config: configFor(database, 'SELECT hex(zeroblob(50000)) AS long') });
+  const [{ long }] = await (await sluice.loadTool('fixed')).rows();
+  expect(long.replaceAll('0', '')).toBe('');
+  expect(long).toHaveLength(100_000);
+});
+
+test('a lone row that is an array stays one row', async () => {
+  const api = await httpStandIn(() => '[[1,2]]');
+  onTestFinished(api.stop);
+  const source = { kind: 'http', baseUrl: api.url, allowPrivateNetworks: true };
+  await using sluice = await start({
+    config: configOf(source, { pairs: { kind: 'http', method: 'GET', path: '/' } }),
+  });
+  expect(await (await sluice.loadTool('pairs')).rows()).toEqual([[1, 2]]);
 });
