@@ -1,10 +1,5 @@
 import * as v from 'valibot';
-import { type ConfigOf, described, secret, text } from '../core/fields.js';
-
-const url = v.pipe(
-  text(),
-  v.check((address) => /^https?:\/\//.test(address) && URL.canParse(address), 'must be an http or https URL'),
-);
+import { type ConfigOf, described, httpUrl, secret, text } from '../core/fields.js';
 
 const commonFields = {
   type: v.string(),
@@ -16,8 +11,8 @@ export const AUTH_FIELDS = {
   generic: {
     ...commonFields,
     audience: text(),
-    authorizationServer: described(url, "The issuer's URL, under which its metadata is found."),
-    introspectionEndpoint: v.optional(url),
+    authorizationServer: described(httpUrl(), "The issuer's URL, under which its metadata is found."),
+    introspectionEndpoint: v.optional(httpUrl()),
     introspectionMethod: v.optional(v.picklist(['POST', 'GET'])),
     introspectionParamName: v.optional(text()),
     introspectionClientId: described(v.optional(text()), 'For an endpoint that wants its caller to sign in.'),

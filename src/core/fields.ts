@@ -28,6 +28,12 @@ export const count = (least = 1, most = Number.MAX_SAFE_INTEGER): Field<number, 
     v.maxValue(most, `must be at most ${most}`),
   );
 
+export const httpUrl = (): Field<string, string> =>
+  v.pipe(
+    v.string(),
+    v.check((url) => /^https?:\/\//i.test(url) && URL.canParse(url), 'must be an http:// or https:// URL'),
+  );
+
 export const port = (): Field<number, number> => count(1, 65535);
 
 /** A Go duration such as `30s`, as milliseconds. */

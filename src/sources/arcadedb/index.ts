@@ -1,10 +1,9 @@
 import * as v from 'valibot';
-import { type ConfigOf, described, port, secret, text } from '../../core/fields.js';
+import { type ConfigOf, described, httpUrl, port, secret, text } from '../../core/fields.js';
 import { capability, defineSource } from '../../core/source.js';
 import { defineConfiguredTool, type ToolType } from '../../core/tool.js';
 import { sshField } from '../../core/tunnel.js';
 import { EXPLAIN_PARAMETER, hostAccessField } from '../cypher/tools.js';
-import { httpUrl } from '../stores/fields.js';
 import type { ArcadeQuery, ArcadeStore } from './store.js';
 
 const ARCADEDB = capability<ArcadeStore>('arcadedb');

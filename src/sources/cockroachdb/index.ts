@@ -7,6 +7,7 @@ import { operatorStatement, SQL, type SqlDatabase } from '../../sql/database.js'
 import { fixedSqlTool } from '../../sql/fixed-tool.js';
 import { freeFormSqlTool } from '../../sql/free-form-tool.js';
 import { runSql } from '../../sql/run.js';
+import { LIST_TABLES_PARAMETERS } from '../../sql/table-listing.js';
 import { POSTGRES } from '../postgres/capability.js';
 import { type ServerConfig, type SessionConfig, serverFields, sessionFields } from '../postgres/config.js';
 import { POSTGRES_DIALECT } from '../postgres/dialect.js';
@@ -121,19 +122,7 @@ export const tools = [
     type: 'cockroachdb-list-tables',
     description: 'List tables, by name alone or with their columns, constraints and indexes.',
     needs: COCKROACHDB,
-    parameters: {
-      table_names: {
-        type: 'string',
-        description: 'Table names, separated by commas; all if empty.',
-        default: '',
-      },
-      output_format: {
-        type: 'string',
-        description: 'simple gives names alone; detailed gives everything.',
-        default: 'detailed',
-        allowedValues: ['simple', 'detailed'],
-      },
-    },
+    parameters: LIST_TABLES_PARAMETERS,
     writes: 'never',
     run: ({ source, args, call }) =>
       runSql(source, [operatorStatement(tables, [args.table_names, args.output_format])], call),

@@ -1,10 +1,9 @@
 import * as v from 'valibot';
-import { type ConfigOf, count, described, duration, secret, text } from '../../core/fields.js';
+import { type ConfigOf, count, described, duration, httpUrl, secret, text } from '../../core/fields.js';
 import { parameterList } from '../../core/parameter-definition.js';
 import { capability, defineSource } from '../../core/source.js';
 import { defineConfiguredTool } from '../../core/tool.js';
 import { sshField } from '../../core/tunnel.js';
-import { httpUrl } from '../stores/fields.js';
 import { fillMutation, textOf } from './mutation.js';
 import type { DgraphStore } from './store.js';
 

@@ -16,11 +16,6 @@ export const modelFields = {
   dimension: described(v.optional(count(0)), "The length of the vectors; the model's own if unset."),
 };
 
-export const urlField = v.pipe(
-  text(),
-  v.check((url) => /^https?:\/\//i.test(url) && URL.canParse(url), 'must be an http:// or https:// URL'),
-);
-
 /** One provider's way to ask for a vector. */
 export interface Endpoint {
   readonly url: string;

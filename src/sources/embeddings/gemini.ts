@@ -1,10 +1,10 @@
 import * as v from 'valibot';
 import { messageOf, ServerError } from '../../core/errors.js';
-import { type ConfigOf, described, secret, text } from '../../core/fields.js';
+import { type ConfigOf, described, httpUrl, secret, text } from '../../core/fields.js';
 import { loadDriver } from '../../core/package.js';
 import { Secret } from '../../core/secret.js';
 import { defineSource } from '../../core/source.js';
-import { type Endpoint, modelFields, openEmbedder, urlField } from './endpoint.js';
+import { type Endpoint, modelFields, openEmbedder } from './endpoint.js';
 
 const GEMINI_API = 'https://generativelanguage.googleapis.com';
 
@@ -18,7 +18,7 @@ const fields = {
   ),
   // Vectors that Toolbox stored were made for this task, and compare only with their like.
   taskType: described(v.optional(text(), 'SEMANTIC_SIMILARITY'), 'What the vectors are made for.'),
-  baseUrl: described(v.optional(urlField), "A gateway to use in place of Google's host."),
+  baseUrl: described(v.optional(httpUrl()), "A gateway to use in place of Google's host."),
 };
 
 type Config = ConfigOf<typeof fields>;

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { described, secret } from '../../core/fields.js';
+import { described, httpUrl, secret } from '../../core/fields.js';
 import { Secret } from '../../core/secret.js';
 import { defineSource } from '../../core/source.js';
-import { modelFields, openEmbedder, urlField } from './endpoint.js';
+import { modelFields, openEmbedder } from './endpoint.js';
 
 const OPENAI = 'https://api.openai.com/v1';
 
@@ -13,7 +13,7 @@ export const openai = defineSource({
   provides: [],
   config: {
     ...modelFields,
-    baseUrl: described(v.optional(urlField, OPENAI), 'What precedes /embeddings.'),
+    baseUrl: described(v.optional(httpUrl(), OPENAI), 'What precedes /embeddings.'),
     apiKey: described(v.optional(secret()), 'For OpenAI itself, OPENAI_API_KEY if unset.'),
   },
   check({ baseUrl, apiKey }, report) {

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import * as v from 'valibot';
-import { type ConfigOf, described, duration, text } from '../../core/fields.js';
+import { type ConfigOf, described, duration, httpUrl } from '../../core/fields.js';
 import { Secret } from '../../core/secret.js';
 import { capability, defineSource } from '../../core/source.js';
 import { AddressGuard, parseRange } from './address-guard.js';
@@ -37,11 +37,7 @@ export const addressFields = {
 
 const fields = {
   baseUrl: described(
-    v.pipe(
-      text(),
-      v.check((url) => /^https?:\/\//i.test(url) && URL.canParse(url), 'must be an http:// or https:// URL'),
-      v.transform(splitBaseUrl),
-    ),
+    v.pipe(httpUrl(), v.transform(splitBaseUrl)),
     "What each tool's path is resolved against, and must stay under.",
   ),
   timeout: described(v.optional(duration()), 'The time limit of a call where no queryTimeout is set.'),

@@ -1,10 +1,9 @@
 import type { Call } from '../../core/call.js';
 import { Cancellation } from '../../core/cancellation.js';
-import { Refusal, ServerError } from '../../core/errors.js';
-import { FIXED_LIMITS } from '../../core/limits.js';
+import { Refusal } from '../../core/errors.js';
 import type { Logger } from '../../core/log.js';
 import { Pool } from '../../core/pool.js';
-import { type Rows, rowValues } from '../../core/result.js';
+import type { Rows } from '../../core/result.js';
 import {
   operatorStatement,
   type RunStatement,
@@ -12,6 +11,7 @@ import {
   type SqlStatement,
 } from '../../sql/database.js';
 import { PlainReads } from '../../sql/plain-reads.js';
+import { giveUp, ownRead, Retry, type Work } from '../../sql/pooled-work.js';
 import type { Introspection } from '../../sql/schema/model.js';
 import { query } from './commands.js';
 import type { SessionConfig } from './config.js';
@@ -20,7 +20,7 @@ import { MYSQL_DIALECT } from './dialect.js';
 import type { MysqlEndpoint } from './endpoint.js';
 import { FLAVORS, type Flavor } from './flavor.js';
 import { findSideEffect, Guard } from './guard.js';
-import { Lease, Retry, type Work } from './lease.js';
+import { Lease } from './lease.js';
 import { FILE_ACCESS, powersIn, SHOW_GRANTS, SUPERUSER } from './powers.js';
 import { type Session, signIn } from './sign-in.js';
 import namedObjects from './sql/named-objects.sql';
@@ -185,16 +185,4 @@ export class MysqlDatabase implements SqlDatabase {
       `source "${this.endpoint.sourceName}" signs in as a superuser (SUPER or FILE). "sluice doctor" prints the SQL for a narrower login.`,
     );
   }
-}
-
-async function ownRead<Row>(run: (work: Work) => Promise<Rows>): Promise<Row[]> {
-  const cancellation = new Cancellation();
-  const giveUp = (): void => cancellation.cancel(new ServerError('the database did not answer'));
-  const timer = setTimeout(giveUp, FIXED_LIMITS.queryTimeout);
-  const work: Work = { access: 'read', limits: FIXED_LIMITS, shape: 'object', cancellation };
-  return rowValues<Row>(await run(work).finally(() => clearTimeout(timer)));
-}
-
-function giveUp(error: unknown): never {
-  throw error instanceof Retry ? error.failure : error;
 }

@@ -1,8 +1,8 @@
-import type { Call } from '../../core/call.js';
 import { AgentError, outcomeUnknown } from '../../core/errors.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SqlStatement } from '../../sql/database.js';
+import { Retry, type Work } from '../../sql/pooled-work.js';
 import { type Command, execute, prepare, query, RESET } from './commands.js';
 import type { MysqlConnection, Outcome } from './connection.js';
 import { endsSession, faultError, isNotPreparable } from './errors.js';
@@ -11,16 +11,6 @@ import { checkForSession } from './guard.js';
 import type { Reply } from './reply.js';
 import { type Prepared, RowReader } from './row-reader.js';
 import { isQuery, outlivesReset } from './statement-kinds.js';
-
-/** The part of a call that running a statement needs. */
-export type Work = Pick<Call, 'access' | 'limits' | 'shape' | 'cancellation'>;
-
-/** The connection was lost before anything took effect, so a second try on another can succeed. */
-export class Retry extends Error {
-  constructor(readonly failure: Error) {
-    super(failure.message);
-  }
-}
 
 const READ_ONLY = query('SET SESSION TRANSACTION READ ONLY');
 const BEGIN = query('BEGIN');

@@ -4,6 +4,7 @@ import { RowWriter } from '../../core/row-writer.js';
 import { defineTool } from '../../core/tool.js';
 import type { SqlDatabase } from '../../sql/database.js';
 import { type CatalogueRow, catalogueRows } from '../../sql/schema/catalogue.js';
+import { LIST_TABLES_PARAMETERS } from '../../sql/table-listing.js';
 import { MYSQL } from './capability.js';
 import { namedQuery } from './named-query.js';
 import columns from './sql/list-columns.sql';
@@ -19,19 +20,7 @@ export const listTables = defineTool({
   type: 'mysql-list-tables',
   description: 'List tables, by name alone or with their columns, constraints, indexes and triggers.',
   needs: MYSQL,
-  parameters: {
-    table_names: {
-      type: 'string',
-      description: 'Table names, separated by commas; all if empty.',
-      default: '',
-    },
-    output_format: {
-      type: 'string',
-      description: 'simple gives names alone; detailed gives everything.',
-      default: 'detailed',
-      allowedValues: ['simple', 'detailed'],
-    },
-  },
+  parameters: LIST_TABLES_PARAMETERS,
   writes: 'never',
   async run({ source, args, call }) {
     const read = reader(source, args.table_names.trim().replace(/ ?, */g, ','), call);

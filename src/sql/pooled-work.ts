@@ -1,0 +1,28 @@
+import type { Call } from '../core/call.js';
+import { Cancellation } from '../core/cancellation.js';
+import { ServerError } from '../core/errors.js';
+import { FIXED_LIMITS } from '../core/limits.js';
+import { type Rows, rowValues } from '../core/result.js';
+
+/** The part of a call that running a statement needs. */
+export type Work = Pick<Call, 'access' | 'limits' | 'shape' | 'cancellation'>;
+
+/** The connection was lost before anything took effect, so a second try on another can succeed. */
+export class Retry extends Error {
+  constructor(readonly failure: Error) {
+    super(failure.message);
+  }
+}
+
+export function giveUp(error: unknown): never {
+  throw error instanceof Retry ? error.failure : error;
+}
+
+/** Runs a read of Sluice's own, outside any call. */
+export async function ownRead<Row>(run: (work: Work) => Promise<Rows>): Promise<Row[]> {
+  const cancellation = new Cancellation();
+  const stop = (): void => cancellation.cancel(new ServerError('the database did not answer'));
+  const timer = setTimeout(stop, FIXED_LIMITS.queryTimeout);
+  const work: Work = { access: 'read', limits: FIXED_LIMITS, shape: 'object', cancellation };
+  return rowValues<Row>(await run(work).finally(() => clearTimeout(timer)));
+}
