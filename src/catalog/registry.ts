@@ -38,6 +38,17 @@ export class Registry {
     return [...this.sources.values()].find(({ dsn }) => dsn?.schemes.includes(scheme));
   }
 
+  /** The type of the tools that run an operator's SQL on such a source. */
+  fixedSqlType({ type, provides }: SourceType): string | undefined {
+    const fitting = [...this.tools.values()].filter(
+      (tool) =>
+        tool.type.endsWith('-sql') &&
+        'statement' in tool.config &&
+        provides.some(({ name }) => name === tool.needs?.name),
+    );
+    return (fitting.find((tool) => tool.type === `${type}-sql`) ?? fitting[0])?.type;
+  }
+
   #has(name: string): boolean {
     return (
       this.sources.has(name) ||

@@ -61,17 +61,10 @@ function surveySql(handle: SourceHandle): Promise<Survey['sql']> {
     if (!isSql(handle)) return undefined;
     const database = source as SqlDatabase;
     if (!(await database.introspection()).readSchema) return undefined;
-    const { type, provides } = handle.type;
-    const fitting = [...(await Registry.load()).tools.values()].filter(
-      (tool) =>
-        tool.type.endsWith('-sql') &&
-        'statement' in tool.config &&
-        provides.some(({ name }) => name === tool.needs?.name),
-    );
     return {
       view: await currentSchema(database, call),
       dialect: database.dialect,
-      fixedToolType: (fitting.find((tool) => tool.type === `${type}-sql`) ?? fitting[0])?.type,
+      fixedToolType: (await Registry.load()).fixedSqlType(handle.type),
     };
   });
 }
