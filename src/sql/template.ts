@@ -132,8 +132,9 @@ function encode(hole: Hole, token: Token, dialect: Dialect): string {
   return unsigned(text);
 }
 
-function escapeQuoted(text: string, { close, backslash }: Quote): string {
-  return (backslash ? text.replaceAll('\\', '\\\\') : text).replaceAll(close, close + close);
+function escapeQuoted(text: string, { close, backslash, undoubled }: Quote): string {
+  const escaped = backslash ? text.replaceAll('\\', '\\\\') : text;
+  return escaped.replaceAll(close, (backslash && undoubled ? '\\' : close) + close);
 }
 
 function letterFor(token: Token): string {

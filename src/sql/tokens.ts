@@ -64,6 +64,9 @@ function scan(
   const prefixed = dialect.quotes[pair.toLowerCase()];
   let quote = prefixed ?? dialect.quotes[first];
   if (quote) {
+    // GoogleSQL's triple-quoted strings start with a quote character.
+    const long = endOf(dialect.opaque, text, start);
+    if (long !== undefined) return ['opaque', long];
     // A string that follows another continues it, under the first one's rules.
     if (first === "'") quote = continuedString(before) ?? quote;
     const end = endOfQuoted(text, start + (prefixed ? pair.length : 1), quote);

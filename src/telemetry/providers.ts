@@ -21,6 +21,8 @@ const SCOPE = 'sluice';
 const FLUSH_MS = 5000;
 
 export interface Exporters {
+  /** What the receiver needs on the resource. */
+  readonly attributes?: Readonly<Record<string, string>>;
   readonly spans: SpanExporter;
   readonly metrics: PushMetricExporter;
 }
@@ -37,6 +39,7 @@ export function startProviders(serviceName: string, exporters: readonly Exporter
   const warn = (error: unknown): void => log.warn('telemetry was not exported', error);
   setGlobalErrorHandler(warn);
   const resource = defaultResource()
+    .merge(resourceFromAttributes(Object.assign({}, ...exporters.map(({ attributes }) => attributes))))
     .merge(detectResources({ detectors: [envDetector] }))
     .merge(resourceFromAttributes({ 'service.name': serviceName, 'service.version': VERSION }));
   const traces = new NodeTracerProvider({
