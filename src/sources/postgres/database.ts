@@ -1,10 +1,7 @@
 import type { Call } from '../../core/call.js';
-import { Cancellation } from '../../core/cancellation.js';
-import { ServerError } from '../../core/errors.js';
-import { FIXED_LIMITS } from '../../core/limits.js';
 import type { Logger } from '../../core/log.js';
 import { Pool } from '../../core/pool.js';
-import { type Rows, rowValues } from '../../core/result.js';
+import type { Rows } from '../../core/result.js';
 import { Concealment } from '../../sql/concealment.js';
 import {
   operatorStatement,
@@ -13,6 +10,7 @@ import {
   type SqlStatement,
 } from '../../sql/database.js';
 import { SqlError } from '../../sql/errors.js';
+import { giveUp, ownRead, Retry, type Work } from '../../sql/pooled-work.js';
 import type { Introspection } from '../../sql/schema/model.js';
 import { type AccessConfig, confinedBy, type SessionConfig } from './config.js';
 import { PostgresConnection } from './connection.js';
@@ -20,7 +18,7 @@ import { POSTGRES_DIALECT } from './dialect.js';
 import type { PostgresEndpoint } from './endpoint.js';
 import { Guard, type GuardedStatement } from './guard/guard.js';
 import { Identity, type Settings } from './guard/identity.js';
-import { Lease, Retry, type Work } from './lease.js';
+import { Lease } from './lease.js';
 import { PlainReads } from './plain-reads.js';
 import { SharedReads } from './shared-reads.js';
 import { signIn } from './sign-in.js';
@@ -188,26 +186,9 @@ export class PostgresDatabase implements SqlDatabase {
   }
 }
 
-async function ownRead<Row>(run: (work: Work) => Promise<Rows>): Promise<Row[]> {
-  const cancellation = new Cancellation();
-  const timer = setTimeout(
-    () => cancellation.cancel(new ServerError('the database did not answer')),
-    FIXED_LIMITS.queryTimeout,
-  );
-  try {
-    return rowValues<Row>(await run({ access: 'read', limits: FIXED_LIMITS, shape: 'object', cancellation }));
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
 /** The detail of a failed constraint quotes the row, masked columns included. */
 function withoutDetail(error: unknown): never {
   if (error instanceof SqlError && !error.engineCode?.startsWith('42'))
     error.message = error.message.replace(/\nDETAIL: [\s\S]*/, '');
   throw error;
-}
-
-function giveUp(error: unknown): never {
-  throw error instanceof Retry ? error.failure : error;
 }

@@ -1,10 +1,10 @@
-import type { Call } from '../../core/call.js';
 import { Cancellation } from '../../core/cancellation.js';
 import { AgentError, outcomeUnknown } from '../../core/errors.js';
 import { FIXED_LIMITS } from '../../core/limits.js';
 import { type Rows, rowValues } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SqlStatement } from '../../sql/database.js';
+import { Retry, type Work } from '../../sql/pooled-work.js';
 import { parameterText } from './arrays.js';
 import type { Batch, PostgresConnection, Reply } from './connection.js';
 import { JSON_TYPES } from './encoders.js';
@@ -14,16 +14,6 @@ import { RowReader } from './row-reader.js';
 import arrayElements from './sql/array-elements.sql';
 import * as steps from './transaction-steps.js';
 import type { ArrayType, TypeEncoders } from './types.js';
-
-/** The part of a call that running a statement needs. */
-export type Work = Pick<Call, 'access' | 'limits' | 'shape' | 'cancellation'>;
-
-/** Nothing took effect, and a second try on a sound connection can succeed. */
-export class Retry extends Error {
-  constructor(readonly failure: Error) {
-    super(failure.message);
-  }
-}
 
 const COUNTED_COMMAND = /^(?:INSERT \d+|UPDATE|DELETE|MERGE) (\d+)$/;
 
