@@ -92,6 +92,7 @@ export type AuditState =
   | {
       readonly kept: 'files';
       readonly keyed: boolean;
+      readonly checkedAt: number;
       readonly records: number;
       readonly chains: number;
       readonly faults: readonly string[];

@@ -1,8 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import * as v from 'valibot';
-import { verifyAudit } from '../audit/verify.js';
+
 import { identify } from '../auth/identify.js';
 import { isSql, probe } from '../catalog/probe.js';
+import { Registry } from '../catalog/registry.js';
 import type { Service } from '../catalog/service.js';
 import { formatProblem } from '../config/problems.js';
 import { redact } from '../core/secret.js';
@@ -13,7 +14,8 @@ import { HttpError, readBody } from '../server/http-io.js';
 import type { SqlDatabase } from '../sql/database.js';
 import { currentSchema } from '../sql/schema/current.js';
 import type { SchemaView } from '../sql/schema/view.js';
-import type { AuditState, Health, Overview } from './api.js';
+import type { Health, Overview } from './api.js';
+import { auditChecker } from './audit-check.js';
 import { shownFlags } from './flags.js';
 import { RecentCalls } from './recent-calls.js';
 import { tableSummaries, tableView } from './tables.js';
@@ -35,7 +37,7 @@ const draftSchema = v.pipe(
 );
 
 const isEditor = ({ type, source }: ServedTool): boolean =>
-  type.endsWith('-execute-sql') && source !== undefined && isSql(source);
+  (type === 'sql-execute' || type.endsWith('-execute-sql')) && source !== undefined && isSql(source);
 
 /** What the operator's token opens, by method and name. None of it changes anything or reads a table's rows. */
 export function operatorEndpoints(
@@ -44,6 +46,7 @@ export function operatorEndpoints(
 ): Record<string, Endpoint> {
   const calls = new RecentCalls();
   service.pipeline.observe(calls);
+  const checkAudit = auditChecker(service.audit);
   let reloads = 0;
   service.on('reload', () => reloads++);
 
@@ -118,18 +121,14 @@ export function operatorEndpoints(
       if (!draft.success) throw new HttpError(400, draft.issues[0].message);
       const editor = service.catalog.all.tools.get(draft.output.editor);
       if (!editor?.source || !isEditor(editor)) throw new HttpError(404, 'there is no such SQL tool');
-      const target = { source: editor.source.name, type: editor.type.replace(/execute-sql$/, 'sql') };
+      const type = (await Registry.load(undefined, service.options.types)).fixedSqlType(editor.source.type);
+      if (!type) throw new HttpError(400, 'this kind of source takes no fixed SQL tools');
+      const target = { source: editor.source.name, type };
       return editor.source.use(async ({ dialect }: SqlDatabase) => toolYaml(draft.output, target, dialect));
     },
 
     'GET calls': (query) => calls.after(Number(query.get('after'))),
 
-    async 'GET audit'(): Promise<AuditState> {
-      const { audit } = service;
-      if (!audit?.directory) return { kept: audit ? 'stderr' : 'off' };
-      audit.flush();
-      const verification = await verifyAudit(audit.directory, audit.key);
-      return { kept: 'files', keyed: audit.key !== undefined, ...verification };
-    },
+    'GET audit': (query) => checkAudit(query.has('again')),
   };
 }

@@ -28,3 +28,6 @@ export function matcher(search: string): (text: string) => boolean {
     return words.every((word) => lowered.includes(word));
   };
 }
+
+export const clockTime = (time: string | number): string =>
+  new Date(time).toLocaleTimeString('en', { hourCycle: 'h23' });

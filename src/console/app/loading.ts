@@ -8,13 +8,13 @@ export interface Loaded<T> {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** Loads afresh when an input changes. The last value stays until the next is in. */
+/** Loads afresh when an input changes. The last outcome stays until the next is in. */
 export function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>, inputs: unknown[]): Loaded<T> {
   const [state, setState] = useState<Loaded<T>>({ busy: true });
   useEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
-    setState((last) => ({ value: last.value, busy: true }));
+    setState((last) => ({ ...last, busy: true }));
     load(signal).then(
       (value) => signal.aborted || setState({ value }),
       (error) => signal.aborted || setState({ error: messageOf(error) }),

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { AuditState } from '../../api.js';
-import { counted } from '../format.js';
+import { clockTime, counted } from '../format.js';
 import { useServer } from '../operator.js';
 import { Notice } from '../widgets.js';
 
@@ -13,11 +13,11 @@ function Verdict({ state }: { readonly state: AuditState }): VNode {
       <Notice tone="info" title="Records go to stderr, and cannot be checked from here" />
     );
   }
-  const { faults, notes, records, chains, keyed } = state;
+  const { faults, notes, records, chains, keyed, checkedAt } = state;
   return (
     <Notice tone={faults.length > 0 ? 'bad' : 'good'} title={faults.length > 0 ? 'Broken' : 'Intact'}>
       {faults.length === 0 &&
-        `${counted(records, 'record')} in ${counted(chains, 'chain')} at the last check, hashed ${keyed ? 'with' : 'without'} a key.`}
+        `${counted(records, 'record')} in ${counted(chains, 'chain')} at ${clockTime(checkedAt)}, hashed ${keyed ? 'with' : 'without'} a key.`}
       {[...faults, ...notes].slice(0, 10).map((line) => (
         <p key={line}>{line}</p>
       ))}
@@ -27,7 +27,7 @@ function Verdict({ state }: { readonly state: AuditState }): VNode {
 
 export function AuditCard(): VNode {
   const [round, setRound] = useState(0);
-  const { value, error, busy } = useServer<AuditState>('audit', {}, round);
+  const { value, error, busy } = useServer<AuditState>('audit', round > 0 ? { again: '' } : {}, round);
   return (
     <section class="card" aria-label="Audit chain">
       <div class="card-head actions">

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { CallEntry } from '../../api.js';
 import { Code } from '../code.js';
-import { counted, duration, grouped, shortened } from '../format.js';
+import { clockTime, counted, duration, grouped, shortened } from '../format.js';
 import { Badge, Dialog, Notice, Scroller, type Tone } from '../widgets.js';
 
 export const OUTCOME_TONES: Record<string, Tone> = {
@@ -45,7 +45,7 @@ export function CallTable({ calls }: { readonly calls: readonly CallEntry[] }): 
           <tbody>
             {calls.slice(0, most).map((call) => (
               <tr key={call.position}>
-                <td class="muted">{new Date(call.time).toLocaleTimeString('en', { hourCycle: 'h23' })}</td>
+                <td class="muted">{clockTime(call.time)}</td>
                 <td>
                   <button type="button" class="link" onClick={() => open(call)}>
                     <code>{call.tool || '(no name)'}</code>

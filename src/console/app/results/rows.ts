@@ -51,8 +51,18 @@ function cellOf(json: string): Cell {
   return { kind: /^[-\d]/.test(json) ? 'number' : 'json', text: json };
 }
 
+/** Reads the `table` format: a list of names, then a list of values on each line. */
+export function gridOfLists(text: string): Grid | undefined {
+  const lines = text.split('\n');
+  if (!lines.every((line) => line.startsWith('[') && isJson(line))) return undefined;
+  const [names = [], ...rows] = lines.map((line) => partsOf(line).map(cellOf));
+  const isTable =
+    names.every(({ kind }) => kind === 'text') && rows.every((row) => row.length === names.length);
+  return isTable ? { columns: names.map((name) => name.text), rows } : undefined;
+}
+
 /** Reads a JSON object on each line, or one list of them. Undefined for any other text. */
-export function gridOf(text: string): Grid | undefined {
+export function gridOfObjects(text: string): Grid | undefined {
   const records = text.startsWith('[') && isJson(text) ? partsOf(text) : text.split('\n');
   if (!records.every((record) => record.startsWith('{') && isJson(record))) return undefined;
   const positions = new Map<string, number>();

@@ -4,7 +4,7 @@ import type { Arguments, ListedTool } from '../../../client/transport.js';
 import { messageOf } from '../loading.js';
 import { headers, transport } from '../mcp.js';
 import { askPerson } from './approval.js';
-import { type Grid, gridOf, unfenced } from './rows.js';
+import { type Grid, gridOfLists, gridOfObjects, unfenced } from './rows.js';
 
 export interface Request {
   readonly tool: ListedTool;
@@ -60,8 +60,14 @@ export async function startRun(run: Run, request: Request, asValues = false): Pr
     const milliseconds = performance.now() - started;
     const result = new CallResult(answer);
     const modelText = result.content.flatMap((block) => block.text ?? []).join('\n');
-    const text = unfenced(result.notice ? modelText.slice(0, -result.notice.length - 1) : modelText);
-    const grid = result.isError || result.rowsAffected !== undefined ? undefined : gridOf(text);
+    const data = result.notice ? modelText.slice(0, -result.notice.length - 1) : modelText;
+    const text = unfenced(data);
+    // Lists that come a block each, or one bare list, are values and not a table under its names.
+    const mayBeTable = result.content.length === 1 && data.includes('\n');
+    const grid =
+      result.isError || result.rowsAffected !== undefined
+        ? undefined
+        : (gridOfObjects(text) ?? (mayBeTable ? gridOfLists(text) : undefined));
     run.value = { state: 'answered', request, result, modelText, text, grid, asValues, milliseconds };
   } catch (error) {
     run.value = controller.signal.aborted

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Relation, TableView } from '../../api.js';
 import { counted, shortened } from '../format.js';
 import { Link } from '../router.js';
@@ -88,11 +89,21 @@ export function Diagram({
     );
   }
 
+  // On a narrow screen the table itself is what must be in view.
+  const frame = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const scroller = frame.current?.parentElement;
+    scroller?.scrollTo(
+      ownX + (WIDTH - scroller.clientWidth) / 2,
+      ownY + (ownHeight - scroller.clientHeight) / 2,
+    );
+  }, []);
+
   const undrawn = table.relations.length - children.length - parents.length;
   return (
     <>
       <Scroller label="Diagram of relations">
-        <div class="diagram">
+        <div class="diagram" ref={frame}>
           <svg width={width} height={height}>
             <title>The tables that {table.name} joins</title>
             {children.map(neighbour)}

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Health, SourceSummary, TableSummary } from '../../api.js';
 import { Locked } from '../access.js';
 import { counted, duration, matcher } from '../format.js';
@@ -10,6 +10,8 @@ import { hrefOf, Link, route } from '../router.js';
 import { Badge, Empty, LongList, Notice, Search } from '../widgets.js';
 import { Editor, takesOnlySql } from './editor.js';
 import { TableDetails } from './table-details.js';
+
+const HEALTH_MS = 30_000;
 
 export function SchemaPage(): VNode | null {
   const { value: tools = [] } = useTools();
@@ -45,7 +47,12 @@ function SourceLink({
   readonly source: SourceSummary;
   readonly current: boolean;
 }): VNode {
-  const { value, error } = useServer<Health>('health', { source: source.name }, Number(current));
+  const [round, setRound] = useState(0);
+  const { value, error, busy } = useServer<Health>('health', { source: source.name }, round);
+  useEffect(() => {
+    const timer = busy ? undefined : setInterval(() => document.hidden || setRound(round + 1), HEALTH_MS);
+    return () => clearInterval(timer);
+  }, [busy, round]);
   const time = value?.milliseconds;
   return (
     <Link href={hrefOf('schema', { source: source.name })} current={current}>

@@ -20,7 +20,7 @@ const LONG_TEXT = /^(cypher|query|statement|body|content|text)$/;
 const written = (value: unknown): string => (typeof value === 'string' ? value : stringifyJson(value));
 
 function typeOf({ type = 'any', items, minimum, maximum }: JsonSchema): string {
-  const bounds = [minimum != null && `≥ ${minimum}`, maximum != null && `≤ ${maximum}`];
+  const bounds = [minimum != null && `from ${minimum}`, maximum != null && `up to ${maximum}`];
   return [items?.type ? `${items.type}[]` : type, ...bounds].filter(Boolean).join(' ');
 }
 

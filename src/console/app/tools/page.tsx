@@ -1,10 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { ListedTool } from '../../../client/transport.js';
 import { counted, matcher } from '../format.js';
 import { onlyReads, useTools, useToolsets } from '../mcp.js';
 import { hrefOf, Link, navigate, route } from '../router.js';
 import { Badge, Empty, LongList, Notice, Search, Select } from '../widgets.js';
 import { ToolView } from './tool-view.js';
+
+/** A first visit opens on a tool that is safe to try with one click. */
+const runsAtOnce = (tool: ListedTool): boolean => onlyReads(tool) && !tool.inputSchema?.required?.length;
 
 export function ToolsPage(): VNode {
   const { toolset = '', tool: chosen } = route.value.query;
@@ -13,7 +17,7 @@ export function ToolsPage(): VNode {
   const [search, setSearch] = useState('');
   const matches = matcher(search);
   const found = tools.filter(({ name, description }) => matches(`${name} ${description}`));
-  const tool = chosen ? tools.find(({ name }) => name === chosen) : tools[0];
+  const tool = chosen ? tools.find(({ name }) => name === chosen) : (tools.find(runsAtOnce) ?? tools[0]);
   return (
     <div class="split">
       <aside aria-label="Tools">
