@@ -3,7 +3,9 @@ import { hasCredentials } from '../core/dsn.js';
 import { REDACTED, redact } from '../core/secret.js';
 import { isConcealed } from '../pipeline/arguments.js';
 
-const URL_TO_END = /[\w+-]+:\/\/.*/s;
+const URL_TO_END = /[\w+-]+:.*/s;
+/** Some services take a token in the place of the user's name. */
+const LOGIN = /\/\/[^/]*@/;
 
 /** The server's flags as `sluice connect` takes them, with no credential left in them. */
 export function shownFlags(words: readonly string[], { all }: Catalog): string[] | undefined {
@@ -18,6 +20,8 @@ export function shownFlags(words: readonly string[], { all }: Catalog): string[]
     if (word === '--ui' || (word === 'serve' && isCommand(index))) return [];
     const [binding, name = ''] = /^(?:--bind=)?([^=]*)=/.exec(word) ?? [];
     if (binding && concealed.has(name)) return binding + REDACTED;
-    return redact(word.replace(URL_TO_END, (url) => (hasCredentials(url) ? REDACTED : url)));
+    return redact(
+      word.replace(URL_TO_END, (url) => (hasCredentials(url) || LOGIN.test(url) ? REDACTED : url)),
+    );
   });
 }

@@ -179,6 +179,7 @@ describe.skipIf(!CHROMIUM)('the console in Chromium', () => {
     const token = await issuer.sign({ sub: 'ada' });
     await button(page, 'Sign in').click();
     await page.getByLabel('Header 1 value').fill(token);
+    await expectAccessible(page);
     await button(page, 'Save').click();
     await page.getByLabel('pin').fill('314159');
     await button(page, 'Run').click();
@@ -286,6 +287,7 @@ describe.skipIf(!CHROMIUM)('the console in Chromium', () => {
     await button(page, 'Save as tool').click();
     await page.getByLabel('Name').fill('later_notes');
     await shows(page.getByRole('dialog').locator('pre'), 'name: later_notes');
+    await expectAccessible(page);
     appendFileSync(
       small.folder.file('tools.yaml'),
       await page.getByRole('dialog').locator('pre').textContent(),

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { freePort } from '../support/programs.js';
@@ -101,4 +102,19 @@ test('a draft of a write asks for approval, and one that would be read as a temp
   expect(parse(await (await draft('DELETE FROM t')).json()).confirm).toBe(true);
   expect((await draft("SELECT 'Dear {{.name}}'")).status).toBe(400);
   expect((await ask('tool-yaml', { editor: 7 })).status).toBe(400);
+});
+
+test.for([
+  'password: [fresh-secret',
+  'password: [fresh-secret]',
+  'pasword: fresh-secret',
+  'password: "fresh-secret',
+])('a bad reload does not quote the new password in %s', async (line) => {
+  const reloadError = async () => (await (await ask('overview')).json()).reloadError;
+  const sound = readFileSync(app.folder.file('tools.yaml'));
+  app.folder.write('tools.yaml', `sources:\n  other:\n    kind: postgres\n    ${line}\n`);
+  await expect.poll(reloadError).toContain('tools.yaml:');
+  expect(await reloadError()).not.toContain('fresh-secret');
+  app.folder.write('tools.yaml', sound);
+  await expect.poll(reloadError).toBeUndefined();
 });

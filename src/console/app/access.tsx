@@ -73,7 +73,7 @@ export function Locked({ what }: { readonly what: string }): VNode {
       <Empty icon="lock" title={`${what} needs the operator's token`}>
         <p>Open the link that Sluice printed when it started, or paste it here.</p>
         <form
-          class="actions"
+          class="row"
           onSubmit={submitting((form) => acceptToken(String(new FormData(form).get('token'))))}
         >
           <input

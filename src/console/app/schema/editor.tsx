@@ -112,7 +112,7 @@ function SaveDialog({
             />
           </label>
         </div>
-        <label class="actions">
+        <label class="row">
           <input
             type="checkbox"
             checked={draft.withParameters}
