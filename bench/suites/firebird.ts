@@ -2,8 +2,12 @@ import { startFirebird } from '../../test/support/firebird.js';
 import { httpRate, startBoth } from '../harness.js';
 import { COLUMNS, freeForm, lookup, page, sqlConfig } from '../sql-work.js';
 
-// Firebird has no LIMIT, and gives unquoted names in upper case.
-const rowsFrom = (id, count) => `SELECT ${COLUMNS} FROM items WHERE id >= ${id} ORDER BY id ROWS ${count}`;
+// With an open range, Firebird spends its time on the rest of the index. It gives unquoted names in upper case.
+const rowsFrom = (
+  id,
+  count,
+) => `SELECT ${COLUMNS} FROM (SELECT CAST(${id} AS INTEGER) AS low FROM rdb$database)
+  JOIN items ON id BETWEEN low AND low + ${count - 1} ORDER BY id`;
 // Toolbox gives decimals as strings, and a zone to times that have none.
 const same = (row) => ({ ...row, PRICE: Number(row.PRICE), CREATED_AT: row.CREATED_AT.replace('Z', '') });
 const upper = (work) => ({ ...work, same, expect: (id) => work.expect(id).replace('name', 'NAME') });
@@ -20,11 +24,16 @@ export default async function (row) {
   );
   const config = sqlConfig(firebird.source, 'firebird', '?');
   config.tools.page.statement = rowsFrom('?', 1000);
-  await using servers = await startBoth(config);
-  await row('Firebird key lookup, 32 clients', () => httpRate(servers, upper(lookup(32))));
-  await row('Firebird key lookup, 1 client', () => httpRate(servers, upper(lookup(1))));
-  await row('Firebird 1,000 rows, 8 clients', () => httpRate(servers, upper(page(8))));
-  await row('Firebird `execute_sql`, 50 rows, 8 clients', () =>
-    httpRate(servers, { ...upper(freeForm(8)), args: (id) => ({ sql: rowsFrom(id, 50) }) }),
+  // Toolbox can stop answering once a load is cut off in mid-call, so each row has fresh servers,
+  // and no more clients than its pool has connections.
+  async function rate(work) {
+    await using servers = await startBoth(config);
+    return await httpRate(servers, work);
+  }
+  await row('Firebird key lookup, 4 clients', () => rate(upper(lookup(4))));
+  await row('Firebird key lookup, 1 client', () => rate(upper(lookup(1))));
+  await row('Firebird 1,000 rows, 4 clients', () => rate(upper(page(4))));
+  await row('Firebird `execute_sql`, 50 rows, 4 clients', () =>
+    rate({ ...upper(freeForm(4)), args: (id) => ({ sql: rowsFrom(id, 50) }) }),
   );
 }

@@ -1,9 +1,12 @@
+import { BoundedCache } from '../core/bounded-cache.js';
 import { JSON_NUMBER } from '../core/json.js';
 import { type Rows, rowValues, truncationNotice } from '../core/result.js';
 
 // The JSON text of values that drivers hand over in parts.
 
 const DAY_SECONDS = 86_400;
+/** Formatting a Date costs more than all the rest of a row. */
+const dates = new BoundedCache<number, string>(4096);
 
 /** An integer that counts units of `10 ** -scale`. */
 export function scaledJson(units: bigint | number, scale: number): string {
@@ -37,16 +40,18 @@ export function binaryJson(bytes: Buffer): string {
 
 /** `2024-02-29T13:05:00.25`, from whole seconds since 1970 and the digits of the fraction. */
 export function isoTimestamp(seconds: number, fraction = ''): string {
-  const kept = fraction.replace(/0+$/, '');
-  return new Date(seconds * 1000).toISOString().slice(0, -5) + (kept && `.${kept}`);
+  const days = Math.floor(seconds / DAY_SECONDS);
+  return `${isoDate(days)}T${isoTime(seconds - days * DAY_SECONDS, fraction)}`;
 }
 
 export function isoDate(days: number): string {
-  return isoTimestamp(days * DAY_SECONDS).slice(0, -9);
+  return dates.obtain(days, () => new Date(days * DAY_SECONDS * 1000).toISOString().slice(0, -14));
 }
 
 export function isoTime(seconds: number, fraction = ''): string {
-  return isoTimestamp(seconds, fraction).slice(11);
+  const two = (part: number): string => (part < 10 ? `0${Math.floor(part)}` : String(Math.floor(part)));
+  const clock = `${two(seconds / 3600)}:${two((seconds / 60) % 60)}:${two(seconds % 60)}`;
+  return Number(fraction) ? `${clock}.${fraction.replace(/0+$/, '')}` : clock;
 }
 
 /** A plan that the engine gave as rows, in the array shape. */

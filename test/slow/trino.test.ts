@@ -170,7 +170,7 @@ describe.skipIf(!available)('Trino', () => {
     const { stdout, stderr } = await runSluice(['check', '--connect', '--config', 'c.yaml'], {
       files: { 'c.yaml': configOf(trino.source, tools) },
     });
-    expect((stdout + stderr).match(/unable to execute.*/g)).toEqual([expect.stringContaining('nope')]);
+    expect((stdout + stderr).match(/\b[A-Z]+_[A-Z_]+: .*/g)).toEqual([expect.stringContaining('nope')]);
     expect(await postgres.query('SELECT id FROM buyers')).toHaveLength(2);
   });
 });
