@@ -24,6 +24,8 @@ export interface PatternOptions {
 }
 
 const MOST_REGEX_CHARACTERS = 4096;
+/** Each search is linear, but one for each match may read the rest of the text again. */
+const MOST_MATCHING_MILLISECONDS = 10_000;
 const unchanged = (template: string): string => template;
 
 export function compilePattern(source: string, options: PatternOptions): Pattern {
@@ -80,7 +82,10 @@ function regexPattern(source: string, { caseless, lines, dotAll }: PatternOption
         template.replace(/\$(?:\$|(\d+)|\{(\w+)\})/g, (mark, number?: string, name?: string) =>
           mark === '$$' ? '$' : (matcher.group(groupOf(number ?? name ?? '')) ?? ''),
         );
+      const until = performance.now() + MOST_MATCHING_MILLISECONDS;
       for (let end = -1; matcher.find(); end = matcher.end()) {
+        if (performance.now() > until)
+          throw new ArgumentError('finding every match of the pattern takes too long; simplify it');
         // As in RE2, an empty match does not count right after another match.
         if (matcher.end() > end) yield { start: matcher.start(), end: matcher.end(), expand };
       }

@@ -12,6 +12,9 @@ const MOST_PATH_CHARACTERS = 4096;
 /** Windows reads these as another name: a stream of a file, or the name without its last character. */
 const WINDOWS_ALIAS = /:|[. ]$/;
 
+/** These show the server's environment and memory. */
+const PROCESS_FILES = process.platform === 'linux' ? ['/proc'] : [];
+
 interface OwnPlaces {
   readonly count: number;
   readonly closed: ReadonlySet<string>;
@@ -102,7 +105,7 @@ export class Roots {
 
   #ownPlaces(): OwnPlaces {
     if (this.#own?.count === ownPaths.size) return this.#own;
-    const written = [...ownPaths, packageFile('dist'), packageFile('prebuilts')];
+    const written = [...ownPaths, packageFile('dist'), packageFile('prebuilts'), ...PROCESS_FILES];
     const closed = written.flatMap((path) => [realEntry(path), realPath(path)]);
     const anchors = [...written, ...closed].flatMap(lineage).map((path) => folded(realEntry(path)));
     this.#own = { count: ownPaths.size, closed: new Set(closed.map(folded)), anchors: new Set(anchors) };

@@ -11,5 +11,10 @@ export const workspace = defineSource({
   readOnlyBy: 'Tools that change files or start programs are refused.',
   provides: [WORKSPACE],
   config: workspaceFields,
+  check({ deny, protect }, report) {
+    for (const [field, globs] of Object.entries({ deny, protect }))
+      if (globs.some((glob) => /[\\/]/.test(glob)))
+        report.error('a glob here is for one name, and cannot hold a slash', field);
+  },
   open: (config, context) => Workspace.open(config, context),
 });

@@ -3,7 +3,8 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Call } from '../core/call.js';
-import { AgentError, Refusal } from '../core/errors.js';
+import { AgentError, messageOf, Refusal } from '../core/errors.js';
+import { READ_FLAGS } from './open-file.js';
 import { entryAt, isWithin, lineage } from './paths.js';
 import type { Roots } from './roots.js';
 
@@ -13,6 +14,12 @@ export interface Budget {
   readonly bytes: number;
   /** The setting that raises it. */
   readonly setting: string;
+}
+
+interface Staged {
+  readonly temporary: string;
+  readonly path: string;
+  readonly old: fs.Stats | undefined;
 }
 
 const fsync = promisify(fs.fsync);
@@ -43,7 +50,7 @@ export async function syncDirectories(directories: Iterable<string>): Promise<vo
 /** Files that are written beside their targets, and renamed into place only once all are on the disk. */
 export class Staging {
   bytes = 0;
-  readonly #files: { readonly temporary: string; readonly path: string }[] = [];
+  readonly #files: Staged[] = [];
   readonly #madeDirectories: string[] = [];
   readonly #syncing: Promise<void>[] = [];
 
@@ -64,14 +71,13 @@ export class Staging {
     let result: T;
     try {
       result = await work(staging);
-      await staging.#commit();
+      await Promise.all(staging.#syncing);
+      staging.#checkTargets();
     } catch (error) {
       await staging.#discard();
       throw error;
     }
-    await syncDirectories(
-      [...staging.#files.map(({ path }) => path), ...staging.#madeDirectories].map(dirname),
-    );
+    await staging.#commit();
     return result;
   }
 
@@ -101,7 +107,7 @@ export class Staging {
     const temporary = join(dirname(path), `.sluice-${randomUUID()}.tmp`);
     const kept = mode ?? old?.mode;
     const fd = fs.openSync(temporary, 'wx', kept === undefined ? 0o644 : 0o600);
-    this.#files.push({ temporary, path });
+    this.#files.push({ temporary, path, old });
     try {
       if (old) keepOwner(fd, old);
       if (kept !== undefined) fs.fchmodSync(fd, kept & 0o777);
@@ -138,12 +144,32 @@ export class Staging {
     );
   }
 
-  async #commit(): Promise<void> {
-    await Promise.all(this.#syncing);
+  /** Locks bind only this process, and an editor may have saved one of the files meanwhile. */
+  #checkTargets(): void {
     this.call.cancellation.throwIfCancelled();
-    // A later file's parent may have taken an earlier file's place.
-    if (this.#madeDirectories.length > 0) for (const { path } of this.#files) this.#replaceable(path);
-    for (const { temporary, path } of this.#files) fs.renameSync(temporary, path);
+    for (const { path, old } of this.#files) {
+      const now = this.#replaceable(path);
+      if (now?.ino !== old?.ino || now?.mtimeMs !== old?.mtimeMs || now?.size !== old?.size)
+        throw new AgentError(
+          `another program changed ${this.roots.shown(path)} meanwhile. Nothing was written.`,
+        );
+    }
+  }
+
+  async #commit(): Promise<void> {
+    using _replaced = this.#files.length === 1 ? heldOpen(this.#files[0] as Staged) : undefined;
+    let renamed = 0;
+    try {
+      for (const { temporary, path } of this.#files) {
+        fs.renameSync(temporary, path);
+        renamed++;
+      }
+    } catch (cause) {
+      await this.#discard();
+      if (renamed === 0) throw cause;
+      throw new AgentError(`only the first ${renamed} files were written: ${messageOf(cause)}`, { cause });
+    }
+    await syncDirectories([...this.#files.map(({ path }) => path), ...this.#madeDirectories].map(dirname));
   }
 
   async #discard(): Promise<void> {
@@ -152,6 +178,17 @@ export class Staging {
     // Another call may have put a file into one of them meanwhile.
     for (const directory of this.#madeDirectories.reverse())
       if (fs.readdirSync(directory).length === 0) fs.rmdirSync(directory);
+  }
+}
+
+/** Freeing a replaced file's blocks can take as long as the write. While it is open, that is left to its closing. */
+function heldOpen({ path, old }: Staged): Disposable | undefined {
+  if (!old || process.platform === 'win32') return undefined;
+  try {
+    const fd = fs.openSync(path, READ_FLAGS);
+    return { [Symbol.dispose]: () => fs.close(fd, () => {}) };
+  } catch {
+    return undefined;
   }
 }
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { Header } from 'tar';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import yazl from 'yazl';
-import { scratch, startStdio } from '../support/sluice.js';
+import { runSluice, scratch, startStdio } from '../support/sluice.js';
 import { snapshot, startWorkspace, workspaceConfig } from './support.js';
 
 const SECRET = 'words from outside';
@@ -280,4 +280,13 @@ test('kill -9 during a write leaves the old file or the new', async () => {
     await Promise.all([killed, doomed.result(tool, { path: 'watched/file', ...args }).catch(() => {})]);
     expect([old, expected].includes(doomed.read('watched/file'))).toBe(true);
   }
+});
+
+test('a deny glob that could never match is a config error', async () => {
+  const files = {
+    'tools.yaml': { sources: { files: { kind: 'workspace', roots: ['.'], deny: ['config/keys'] } } },
+  };
+  expect((await runSluice(['check', '--config', 'tools.yaml'], { files })).stderr).toContain(
+    'cannot hold a slash',
+  );
 });

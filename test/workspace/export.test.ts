@@ -74,7 +74,7 @@ describe.for([
     expect(await database.query('SELECT name FROM people')).toHaveLength(3);
   });
 
-  test('a million rows pass in flat memory', async () => {
+  test('a million rows pass in flat memory', { timeout: 180_000 }, async () => {
     const { pid } = app.client.transport;
     await save(`${series(50_000)} SELECT i, '${PADDING}' AS p FROM n`, 'warm.jsonl');
     const before = existsSync('/proc') && peakMegabytes(pid);

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { availableParallelism } from 'node:os';
 import { text } from 'node:stream/consumers';
@@ -151,6 +151,12 @@ describe('the web', () => {
         '/broken': () =>
           response.writeHead(200, { 'content-length': 100 }).write('part', () => response.destroy()),
         '/never': () => {},
+        '/meanwhile': () =>
+          response.write('new', async () => {
+            await expect.poll(() => readdirSync(app.path('dl'))).toHaveLength(2);
+            app.put({ 'dl/file': 'saved by an editor' });
+            response.end();
+          }),
       };
       routes[request.url]();
     });
@@ -240,5 +246,11 @@ describe('the web', () => {
       'outside the workspace',
     );
     expect(existsSync(app.outer.file('away'))).toBe(false);
+  });
+
+  test('a file that another program changes during a write is left alone', async () => {
+    app.put({ 'dl/file': 'old' });
+    await expect(download('/meanwhile', { overwrite: true })).rejects.toThrow('another program changed');
+    expect(snapshot(app.path('dl'))).toEqual({ file: 'saved by an editor' });
   });
 });

@@ -21,6 +21,7 @@ export class Page<T> {
   more = false;
   readonly #size: number;
   #toSkip: number;
+  #room: number;
 
   constructor(
     private readonly args: { offset: number; max_results: number },
@@ -28,14 +29,21 @@ export class Page<T> {
   ) {
     this.#size = narrowed(args.max_results, call.limits.maxRows);
     this.#toSkip = args.offset;
+    this.#room = call.limits.maxResultBytes;
   }
 
   /** Answers false once there is no need to look further. */
   offer(make: () => T): boolean {
     if (this.#toSkip > 0) this.#toSkip--;
-    else if (this.items.length < this.#size) this.items.push(make());
-    else this.more = true;
+    else this.more ||= this.items.length === this.#size || !this.#add(make());
     return !this.more;
+  }
+
+  #add(item: T): boolean {
+    this.#room -= Buffer.byteLength(JSON.stringify(item));
+    if (this.#room < 0 && this.items.length > 0) return false;
+    this.items.push(item);
+    return true;
   }
 
   get continuation(): { truncated: boolean; next_offset: number | undefined } {
