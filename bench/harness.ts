@@ -36,10 +36,11 @@ export async function takingTurns(servers, measure, rounds = ROUNDS) {
   return { sluice: median(samples.sluice), toolbox: median(samples.toolbox) };
 }
 
-async function startEach(config, start) {
+async function startEach(config, start, ownFlags = []) {
   const folder = scratch({ 'tools.yaml': config });
   const options = { cwd: folder.path, env: { ...process.env, XDG_STATE_HOME: folder.path } };
-  const launch = (name) => start([...COMMANDS[name](), '--config', 'tools.yaml'], options);
+  const launch = (name) =>
+    start([...COMMANDS[name](), '--config', 'tools.yaml', ...(name === 'sluice' ? ownFlags : [])], options);
   const [sluice, toolbox] = [await launch('sluice'), await launch('toolbox')];
   return {
     sluice,
@@ -55,32 +56,36 @@ async function startEach(config, start) {
 const callMessage = (name, args, id = 1) =>
   JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: args } });
 
-/** Starts both servers on one config over HTTP, with default settings. */
-export function startBoth(config, flags = []) {
-  return startEach(config, async ([command, ...args], options) => {
-    const port = await freePort();
-    const url = `http://127.0.0.1:${port}`;
-    const ready = () => portIsOpen(port);
-    // Toolbox logs every request, which nobody should pay to read.
-    const stdio = ['ignore', 'ignore', 'pipe'];
-    const server = await startServer(command, [...args, ...flags, '--port', String(port)], {
-      ...options,
-      stdio,
-      ready,
-      stopSignal: 'SIGTERM',
-    });
-    async function call(name, args, headers = {}) {
-      const init = {
-        method: 'POST',
-        body: callMessage(name, args),
-        headers: { 'content-type': 'application/json', ...headers },
-      };
-      const reply = await (await fetch(`${url}/mcp`, init)).json();
-      if (reply.error) throw new Error(reply.error.message);
-      return reply.result;
-    }
-    return { ...server, url, call };
-  });
+/** Starts both servers on one config over HTTP, with default settings unless Sluice gets `ownFlags`. */
+export function startBoth(config, flags = [], ownFlags = []) {
+  return startEach(
+    config,
+    async ([command, ...args], options) => {
+      const port = await freePort();
+      const url = `http://127.0.0.1:${port}`;
+      const ready = () => portIsOpen(port);
+      // Toolbox logs every request, which nobody should pay to read.
+      const stdio = ['ignore', 'ignore', 'pipe'];
+      const server = await startServer(command, [...args, ...flags, '--port', String(port)], {
+        ...options,
+        stdio,
+        ready,
+        stopSignal: 'SIGTERM',
+      });
+      async function call(name, args, headers = {}) {
+        const init = {
+          method: 'POST',
+          body: callMessage(name, args),
+          headers: { 'content-type': 'application/json', ...headers },
+        };
+        const reply = await (await fetch(`${url}/mcp`, init)).json();
+        if (reply.error) throw new Error(reply.error.message);
+        return reply.result;
+      }
+      return { ...server, url, call };
+    },
+    ownFlags,
+  );
 }
 
 export function startBothOnStdio(config) {

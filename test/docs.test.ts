@@ -14,13 +14,19 @@ const pages = [
     .map((name) => join('docs', name)),
 ];
 
-/** Compiles a config, giving a value to each variable that has no default. */
+/** Compiles a config, standing in for its secret files and for variables that have no default. */
 function compile(file) {
   const needed = [...file.text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [
     name,
-    /PORT/.test(name) ? '1' : /URL|URI|HOST/.test(name) ? 'http://x' : '.',
+    /PORT/.test(name)
+      ? '1'
+      : /MONGO/.test(name)
+        ? 'mongodb://x'
+        : /URL|URI|HOST/.test(name)
+          ? 'http://x'
+          : '.',
   ]);
-  return buildCatalog([file], {
+  return buildCatalog([{ ...file, text: file.text.replace(/(File: )\S+/g, '$1LICENSE') }], {
     log: createLogger({ level: 'error', format: 'standard', stdout: false }),
     environment: Object.fromEntries(needed),
   });

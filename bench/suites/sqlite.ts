@@ -1,16 +1,5 @@
-import { execFileSync } from 'node:child_process';
-import { CLI, scratch } from '../../test/support/sluice.js';
 import { startSqlite } from '../../test/support/sqlite.js';
-import {
-  httpRate,
-  latency,
-  median,
-  startBoth,
-  startBothOnStdio,
-  stdioRate,
-  stdioServer,
-  toolboxBinary,
-} from '../harness.js';
+import { httpRate, startBoth, startBothOnStdio, stdioRate } from '../harness.js';
 import { freeForm, lookup, page, sqlConfig } from '../sql-work.js';
 
 export default async function (row) {
@@ -35,37 +24,4 @@ export default async function (row) {
     await row('SQLite 1,000 rows over stdio, 32 in flight', () => stdioRate(servers, page(32)));
     await row('SQLite 1,000 rows over stdio, 1 in flight', () => stdioRate(servers, page(1)));
   }
-
-  using folder = scratch({ 'tools.yaml': config });
-  const options = { cwd: folder.path, env: { ...process.env, XDG_STATE_HOME: folder.path } };
-  const commands = { sluice: [process.execPath, CLI], toolbox: [toolboxBinary(), '--disable-version-check'] };
-  const bare = Array.from({ length: 15 }, () => {
-    const started = performance.now();
-    execFileSync(process.execPath, ['-e', '0']);
-    return performance.now() - started;
-  });
-  await row(`Start to first \`tools/list\` on stdio (\`node -e 0\`: ${median(bare).toFixed(0)} ms)`, () =>
-    latency(
-      commands,
-      async (command) => {
-        const server = stdioServer([...command, '--config', 'tools.yaml'], options);
-        await server.request('initialize', {
-          protocolVersion: '2025-11-25',
-          capabilities: {},
-          clientInfo: { name: 'bench', version: '1' },
-        });
-        await server.request('tools/list', {});
-        void server.stop();
-      },
-      15,
-    ),
-  );
-  await row('`invoke` of a SQLite lookup', () =>
-    latency(
-      commands,
-      ([command, ...args]) =>
-        execFileSync(command, [...args, '--config', 'tools.yaml', 'invoke', 'lookup', '{"id":1}'], options),
-      9,
-    ),
-  );
 }

@@ -11,6 +11,7 @@ import namedColumns from './guard/named-columns.sql';
 export const postgres = defineSource({
   type: 'postgres',
   summary: 'A PostgreSQL server, directly or through a pooler.',
+  testedOn: 'PostgreSQL 15, directly and through PgBouncer; the inspection tools also on 18.',
   readOnlyBy: "A read-only transaction that is always rolled back, and a guard on Postgres's own parser.",
   provides: [POSTGRES, SQL],
   config: { ...serverFields, ...sessionFields, ...accessFields },

@@ -13,6 +13,7 @@ import { databasePath } from './path.js';
 export const sqlite = defineSource({
   type: 'sqlite',
   summary: 'A SQLite database file.',
+  testedOn: 'SQLite 3.53, embedded.',
   readOnlyBy: "A query-only connection, and SQLite's authorizer.",
   provides: [SQLITE, SQL],
   config: {

@@ -1,0 +1,46 @@
+import { execFileSync } from 'node:child_process';
+import { CLI, configOf, parameter, scratch } from '../../test/support/sluice.js';
+import { startSqlite } from '../../test/support/sqlite.js';
+import { latency, median, stdioServer, toolboxBinary } from '../harness.js';
+
+const HELLO = {
+  protocolVersion: '2025-11-25',
+  capabilities: {},
+  clientInfo: { name: 'bench', version: '1' },
+};
+
+export default async function (row) {
+  using sqlite = startSqlite();
+  const tool = (n) => [
+    `tool_${n}`,
+    { kind: 'sqlite-sql', statement: `SELECT ? + ${n} AS n`, parameters: [parameter('id', 'integer')] },
+  ];
+  const serving = (count) =>
+    configOf(sqlite.source, Object.fromEntries(Array.from({ length: count }, (_, n) => tool(n))));
+  using folder = scratch({ 'few.yaml': serving(5), 'many.yaml': serving(5000) });
+  // With extra certificates set, Node parses its whole store before it runs any script.
+  const options = {
+    cwd: folder.path,
+    env: { ...process.env, XDG_STATE_HOME: folder.path, NODE_EXTRA_CA_CERTS: undefined },
+  };
+  const commands = { sluice: [process.execPath, CLI], toolbox: [toolboxBinary(), '--disable-version-check'] };
+  const bare = Array.from({ length: 15 }, () => {
+    const started = performance.now();
+    execFileSync(process.execPath, ['-e', '0'], options);
+    return performance.now() - started;
+  });
+  const firstList = (config) => async (command) => {
+    const server = stdioServer([...command, '--config', config], options);
+    await server.request('initialize', HELLO);
+    await server.request('tools/list', {});
+    void server.stop();
+  };
+  const invoke = ([command, ...args]) =>
+    execFileSync(command, [...args, '--config', 'few.yaml', 'invoke', 'tool_0', '{"id":1}'], options);
+
+  await row(`Start to first \`tools/list\` on stdio (\`node -e 0\`: ${median(bare).toFixed(0)} ms)`, () =>
+    latency(commands, firstList('few.yaml'), 15),
+  );
+  await row('The same with 5,000 tools', () => latency(commands, firstList('many.yaml'), 3));
+  await row('`invoke` of a SQLite lookup, start to exit', () => latency(commands, invoke, 9));
+}
