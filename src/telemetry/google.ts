@@ -8,7 +8,7 @@ import type { Exporters } from './providers.js';
 export async function googleExporters(
   project: string | undefined,
   root = 'https://telemetry.googleapis.com',
-): Promise<Exporters & { readonly attributes: Record<string, string> }> {
+): Promise<Exporters> {
   const { GoogleAuth } = await loadDriver('google-auth-library', () => import('google-auth-library'));
   const { GOOGLE_APPLICATION_CREDENTIALS: keyFilename, GOOGLE_CLOUD_PROJECT } = process.env;
   const auth = new GoogleAuth({

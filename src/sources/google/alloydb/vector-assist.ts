@@ -53,6 +53,8 @@ interface Row {
   readonly writes?: boolean;
   /** The extension's function, where it is not named as the tool is. */
   readonly calls?: string;
+  /** Reads this table by `spec_id`, where the extension has no function. */
+  readonly table?: string;
   /** The function's name for a parameter, or null if it takes none such. */
   readonly renamed?: Readonly<Record<string, string | null>>;
 }
@@ -78,7 +80,11 @@ const ROWS: Readonly<Record<string, Row>> = {
     parameters: { spec_id: required(spec_id) },
     writes: true,
   },
-  'get-spec': { description: 'Get a vector spec.', parameters: { spec_id: required(spec_id) } },
+  'get-spec': {
+    description: 'Get a vector spec.',
+    table: 'vector_specs',
+    parameters: { spec_id: required(spec_id) },
+  },
   'list-specs': {
     description: "List a table's vector specs.",
     parameters: { table_name: required(table_name), column_name },
@@ -116,7 +122,11 @@ const ROWS: Readonly<Record<string, Row>> = {
 };
 
 /** Names only the arguments that were given, so that the function's own defaults apply. */
-function statementFor(name: string, { calls, parameters, renamed = {} }: Row, args: Arguments): SqlStatement {
+function statementFor(
+  name: string,
+  { calls, table, parameters, renamed = {} }: Row,
+  args: Arguments,
+): SqlStatement {
   const given = Object.entries(parameters).filter(
     ([key]) => args[key] !== undefined && renamed[key] !== null,
   );
@@ -124,8 +134,11 @@ function statementFor(name: string, { calls, parameters, renamed = {} }: Row, ar
     const cast = key === 'search_vector' ? 'text::vector' : SQL_TYPES[type];
     return `${renamed[key] ?? key} => $${index + 1}::${cast}`;
   });
+  const from = table
+    ? `${table} WHERE spec_id = $1`
+    : `${calls ?? name.replace('-', '_')}(${list.join(', ')})`;
   return {
-    text: `SELECT * FROM vector_assist.${calls ?? name.replace('-', '_')}(${list.join(', ')})`,
+    text: `SELECT * FROM vector_assist.${from}`,
     values: given.map(([key, spec]) => sqlValue(args[key], spec)),
     author: 'operator',
     reusable: false,

@@ -62,14 +62,17 @@ export class AllowedDatasets {
       facts.referencedRoutines,
       facts.referencedPropertyGraphs,
       targets,
-      this.#namedIn(text),
+      this.#namedIn(
+        text,
+        facts.statementType === 'CREATE_TABLE' ? /^(CLONE|COPY|LIKE)$/ : /^(MODEL|CLONE|COPY)$/,
+      ),
     ];
     for (const dataset of reached.flatMap((list) => list ?? []))
       if (!isTemporary(dataset, session)) this.require(dataset);
   }
 
   /** The datasets of models, of copied tables and of INFORMATION_SCHEMA views. */
-  #namedIn(text: string): DatasetReference[] {
+  #namedIn(text: string, introducers: RegExp): DatasetReference[] {
     const tokens = withoutComments(tokenize(text, GOOGLE_SQL));
     const found: DatasetReference[] = [];
     for (let index = 0; index < tokens.length; ) {
@@ -83,8 +86,7 @@ export class AllowedDatasets {
       const schema = upper.indexOf('INFORMATION_SCHEMA');
       if (schema === 0) this.#refuse('INFORMATION_SCHEMA needs a dataset in front of it');
       if (schema > 0) found.push(this.#reference(parts.slice(0, schema)));
-      else if (parts.length > 1 && /^(MODEL|CLONE|COPY)$/.test(before))
-        found.push(this.#reference(parts.slice(0, -1)));
+      else if (parts.length > 1 && introducers.test(before)) found.push(this.#reference(parts.slice(0, -1)));
     }
     return found;
   }

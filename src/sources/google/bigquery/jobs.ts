@@ -59,6 +59,7 @@ interface ResultPage {
   readonly rows?: readonly Row[];
   readonly pageToken?: string;
   readonly numDmlAffectedRows?: string;
+  readonly errors?: readonly unknown[];
 }
 
 /** Query jobs. They run what they are given: `Warehouse` decides what may run. */
@@ -123,7 +124,7 @@ export class Jobs {
     try {
       return await this.#read(reference.jobId, location, call);
     } catch (error) {
-      if (error instanceof GoogleError) return asSqlError(error);
+      if (error instanceof GoogleError || error instanceof SqlError) return asSqlError(error);
       const cancel = `${this.#project}/jobs/${reference.jobId}/cancel`;
       await this.api.json({ method: 'POST', path: cancel, query: { location } }, { caller }).catch(() => {});
       throw writes && error instanceof ServerError ? outcomeUnknown(error) : error;
@@ -144,6 +145,9 @@ export class Jobs {
 
     let page = await pageAt();
     while (!page.jobComplete) page = await pageAt();
+    // These may be mere warnings; only the job itself says whether it failed.
+    if (page.errors?.length)
+      checked(await this.api.json({ path: `${this.#project}/jobs/${jobId}`, query: { location } }, call));
     // A data change comes with its table's schema, and no rows.
     if (page.numDmlAffectedRows !== undefined && !page.rows?.length)
       return writer.finish(Number(page.numDmlAffectedRows));

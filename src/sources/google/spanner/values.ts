@@ -44,6 +44,8 @@ export function cellJson(value: unknown, type: Type): string {
 export function joinChunks(head: unknown, tail: unknown): unknown {
   if (!Array.isArray(head) || !Array.isArray(tail)) return `${head}${tail}`;
   const [last, first] = [head.at(-1), tail[0]];
+  // A number is never split, but an empty string may stand for its rest.
+  if (typeof last === 'number' && first === '') return [...head, ...tail.slice(1)];
   const isSplit =
     (typeof last === 'string' && typeof first === 'string') || (Array.isArray(last) && Array.isArray(first));
   return isSplit ? [...head.slice(0, -1), joinChunks(last, first), ...tail.slice(1)] : [...head, ...tail];

@@ -1,0 +1,430 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { bearer, DROP, failure, HANG, inTurn, TOKEN, toolsOfTypes, useGoogle } from '../support/google.js';
+import { parameter } from '../support/sluice.js';
+
+const table = (datasetId, projectId = 'acme') => ({ projectId, datasetId, tableId: 't' });
+const page = (fields, rows, rest = {}) => ({
+  jobComplete: true,
+  schema: { fields },
+  rows: rows.map(record),
+  ...rest,
+});
+const record = (cells) => ({ f: cells.map((v) => ({ v })) });
+const numbers = (values, rest) =>
+  page(
+    [{ name: 'n', type: 'INTEGER' }],
+    values.map((n) => [`${n}`]),
+    rest,
+  );
+
+let sessions = 0;
+/** Answers a dry run with these facts, and accepts a job. */
+const jobs =
+  (facts = {}, destinationTable = table('_cache')) =>
+  ({ body: { configuration } }) => ({
+    jobReference: { location: 'EU' },
+    configuration: {
+      query: { destinationTable: configuration.query.createSession ? table('_temp') : destinationTable },
+    },
+    statistics: {
+      query: configuration.dryRun ? { statementType: 'SELECT', ...facts } : undefined,
+      sessionInfo: configuration.query.createSession ? { sessionId: `session-${++sessions}` } : undefined,
+    },
+  });
+
+const google = useGoogle({ InsertJob: jobs(), GetQueryResults: numbers([1]) });
+const started = () =>
+  google
+    .sent('InsertJob')
+    .map(({ body }) => body)
+    .filter(({ configuration }) => !configuration.dryRun);
+let app;
+
+beforeAll(async () => {
+  const source = (rest) => ({ kind: 'bigquery', project: 'acme', ...google.fields, ...rest });
+  const free = (source, rest) => ({ kind: 'bigquery-execute-sql', source, ...rest });
+  const fixed = (statement, rest) => ({
+    kind: 'bigquery-sql',
+    source: 'open',
+    description: 'Fixed.',
+    statement,
+    ...rest,
+  });
+  const types = [
+    'list-dataset-ids',
+    'list-table-ids',
+    'get-dataset-info',
+    'get-table-info',
+    'search-catalog',
+    'forecast',
+    'analyze-contribution',
+    'conversational-analytics',
+  ].map((name) => `bigquery-${name}`);
+  app = await google.serve({
+    sources: {
+      open: source({ maximumBytesBilled: 5000, maxQueryResultRows: 3, quotaProject: 'payer' }),
+      narrow: source({ allowedDatasets: ['shop', 'other-co.sales'], writeMode: 'allowed' }),
+      guarded: source({ writeMode: 'protected', useClientOAuth: 'true' }),
+      header: source({ useClientOAuth: 'X-Google-Token' }),
+      acting: source({ impersonateServiceAccount: 'robot@acme.iam.gserviceaccount.com' }),
+    },
+    tools: {
+      ...toolsOfTypes('open', types),
+      ...Object.fromEntries(types.map((kind) => [`narrow-${kind}`, { kind, source: 'narrow' }])),
+      ...Object.fromEntries(['narrow', 'guarded', 'header', 'acting'].map((name) => [name, free(name)])),
+      read: free('open'),
+      write: free('open', { writeMode: 'allowed' }),
+      hasty: free('open', { queryTimeout: '2s' }),
+      named: fixed('SELECT @id, @tags, @note', {
+        parameters: [
+          parameter('id', 'integer'),
+          parameter('tags', 'array', { items: parameter('tag', 'float') }),
+          parameter('note', 'string', { required: false }),
+        ],
+      }),
+      positional: fixed("BEGIN TRANSACTION; UPDATE t SET a = ? WHERE b = '?'; COMMIT TRANSACTION;", {
+        parameters: [parameter('a', 'boolean')],
+      }),
+      template: fixed("SELECT '{{.word}}'", { templateParameters: [parameter('word')] }),
+    },
+  });
+});
+
+describe('queries', () => {
+  test('return every digit, instant and nested value', async () => {
+    const cases = [
+      [{ type: 'INTEGER' }, '9223372036854775807', '9223372036854775807'],
+      [
+        { type: 'BIGNUMERIC' },
+        '0.12345678901234567890123456789012345678',
+        '0.12345678901234567890123456789012345678',
+      ],
+      [{ type: 'FLOAT' }, '-Infinity', '"-Infinity"'],
+      [{ type: 'BOOLEAN' }, 'false', 'false'],
+      [{ type: 'TIMESTAMP' }, '253402300799999999', '"9999-12-31T23:59:59.999999Z"'],
+      [{ type: 'TIMESTAMP' }, '-1', '"1969-12-31T23:59:59.999999Z"'],
+      [
+        { type: 'RANGE', rangeElementType: { type: 'TIMESTAMP' } },
+        '[0, UNBOUNDED)',
+        '"[1970-01-01T00:00:00Z, UNBOUNDED)"',
+      ],
+      [{ type: 'JSON' }, '{"a": 9007199254740993}', '{"a":9007199254740993}'],
+      [{ type: 'STRING' }, '{"a": 1}', '"{\\"a\\": 1}"'],
+      [{ type: 'DATE' }, null, 'null'],
+      [
+        { type: 'RECORD', mode: 'REPEATED', fields: [{ name: 'p', type: 'NUMERIC', mode: 'REPEATED' }] },
+        [{ v: record([[{ v: '1.10' }]]) }],
+        '[{"p":[1.10]}]',
+      ],
+    ];
+    const fields = cases.map(([field], index) => ({ name: `c${index}`, ...field }));
+    google.answer({ GetQueryResults: page(fields, [cases.map(([, sent]) => sent)]) });
+    expect(await app.texts('read', { sql: 'SELECT 1' })).toEqual([
+      `{${cases.map(([, , json], index) => `"c${index}":${json}`).join(',')}}`,
+    ]);
+    expect(started()[0]).toMatchObject({
+      jobReference: { location: 'EU' },
+      configuration: { jobTimeoutMs: '300000', query: { useLegacySql: false, maximumBytesBilled: '5000' } },
+    });
+    expect(google.requests[0]).toMatchObject({ token: TOKEN, headers: { 'x-goog-user-project': 'payer' } });
+  });
+
+  test('wait for the job, and read pages only up to the limit', async () => {
+    google.answer({
+      GetQueryResults: inTurn(
+        { jobComplete: false },
+        numbers([1, 2], { pageToken: 'b' }),
+        numbers([3, 4], { pageToken: 'c' }),
+      ),
+    });
+    const result = await app.result('read', { sql: 'SELECT 1' });
+    expect(JSON.stringify(result)).toContain('Result cut after 3 rows');
+    expect(google.sent('GetQueryResults').map(({ query }) => query.pageToken)).toEqual([
+      undefined,
+      undefined,
+      'b',
+    ]);
+  });
+
+  test('may find nothing', async () => {
+    google.answer({ GetQueryResults: { ...numbers([]), rows: undefined } });
+    expect(await app.call('read', { sql: 'SELECT 1' })).toEqual([]);
+  });
+
+  test('bind typed values, by name or in order, and leave a script whole', async () => {
+    await app.call('named', { id: 9007199254740993n, tags: [] });
+    await app.call('positional', { a: true });
+    const [named, positional] = started().map(({ configuration }) => configuration.query);
+    expect(named.queryParameters).toEqual([
+      { name: 'id', parameterType: { type: 'INT64' }, parameterValue: { value: '9007199254740993' } },
+      {
+        name: 'tags',
+        parameterType: { type: 'ARRAY', arrayType: { type: 'FLOAT64' } },
+        parameterValue: { arrayValues: [] },
+      },
+      { name: 'note', parameterType: { type: 'STRING' }, parameterValue: { value: null } },
+    ]);
+    expect(positional).toMatchObject({
+      parameterMode: 'POSITIONAL',
+      query: expect.stringMatching(/^BEGIN.*COMMIT TRANSACTION;$/),
+    });
+  });
+
+  test('keep a template value inside its quotes', async () => {
+    await app.call('template', { word: "it's \\" });
+    expect(started()[0].configuration.query.query).toBe("SELECT 'it\\'s \\\\'");
+  });
+
+  test('cancel their job on a timeout', async () => {
+    google.answer({ GetQueryResults: HANG, CancelJob: {} });
+    await expect(app.call('hasty', { sql: 'SELECT 1' })).rejects.toThrow(/2s/);
+    await expect
+      .poll(() => google.sent('CancelJob')[0])
+      .toMatchObject({
+        path: expect.stringContaining(started()[0].jobReference.jobId),
+        query: { location: 'EU' },
+      });
+  });
+
+  test('are tried again when throttled, under the same job', async () => {
+    const real = inTurn(DROP, failure(403, 'Slow down', 'rateLimitExceeded'), failure(409, 'Already Exists'));
+    google.answer({ InsertJob: (request) => (request.body.configuration.dryRun ? jobs()(request) : real()) });
+    expect(await app.call('read', { sql: 'SELECT 1' })).toEqual([{ n: 1 }]);
+    expect(new Set(started().map(({ jobReference }) => jobReference.jobId)).size).toBe(1);
+  });
+
+  test('report bad SQL to the model, and lasting throttling as a server error', async () => {
+    google.answer({ InsertJob: failure(400, 'Unrecognized name: nope at [1:8]') });
+    expect(await app.result('read', { sql: 'SELECT nope' })).toMatchObject({ isError: true });
+    google.answer({ InsertJob: failure(429, 'Quota exceeded') });
+    await expect(app.result('read', { sql: 'SELECT 1' })).rejects.toThrow('429: Quota exceeded');
+    expect(google.requests).toHaveLength(1 + 4);
+  });
+
+  test('tell a failed job from one with warnings', async () => {
+    const errors = [{ message: 'Division by zero' }];
+    google.answer({
+      GetQueryResults: inTurn({ jobComplete: true, errors }, numbers([1], { errors })),
+      GetJob: inTurn({ status: { errorResult: errors[0] } }, {}),
+    });
+    await expect(app.call('read', { sql: 'SELECT 1/0' })).rejects.toThrow('Division by zero');
+    expect(await app.call('read', { sql: 'SELECT 1' })).toEqual([{ n: 1 }]);
+  });
+
+  test('only estimate with dry_run', async () => {
+    google.answer({ InsertJob: jobs({ totalBytesProcessed: '12' }) });
+    expect(await app.call('read', { sql: 'SELECT 1', dry_run: true })).toMatchObject([
+      { statistics: { query: { totalBytesProcessed: '12' } } },
+    ]);
+    expect(started()).toEqual([]);
+  });
+});
+
+describe('writes', () => {
+  test.for(['DELETE', 'SCRIPT', 'EXPORT_DATA', undefined])(
+    'of the type %s are blocked by default',
+    async (statementType) => {
+      google.answer({ InsertJob: jobs({ statementType }) });
+      await expect(app.call('read', { sql: 'anything' })).rejects.toThrow('writes are blocked');
+      expect(started()).toEqual([]);
+    },
+  );
+
+  test('count their rows where allowed, and are never repeated', async () => {
+    const deleting = jobs({ statementType: 'DELETE' });
+    google.answer({ InsertJob: deleting, GetQueryResults: numbers([], { numDmlAffectedRows: '7' }) });
+    expect(await app.call('write', { sql: 'DELETE t WHERE true' })).toEqual([{ rowsAffected: 7 }]);
+    google.answer({
+      InsertJob: (request) => (request.body.configuration.dryRun ? deleting(request) : failure(503, 'Oops')),
+    });
+    await expect(app.call('write', { sql: 'DELETE t WHERE true' })).rejects.toThrow(
+      'may or may not have been committed',
+    );
+    expect(started()).toHaveLength(2);
+  });
+
+  test('go only to the temporary tables of a session of the caller, where protected', async () => {
+    const create = (dataset, token) => {
+      google.answer({ InsertJob: jobs({ statementType: 'CREATE_TABLE', ddlTargetTable: table(dataset) }) });
+      return app.call('guarded', { sql: 'CREATE TABLE t (a INT64)' }, bearer(token));
+    };
+    for (const token of ['token-of-ann', 'token-of-bob', 'token-of-ann']) await create('_temp', token);
+    const [first, second, third] = started().map(
+      ({ configuration }) => configuration.query.connectionProperties[0].value,
+    );
+    expect([second === first, third === first]).toEqual([false, true]);
+    await expect(create('shop', 'token-of-ann')).rejects.toThrow('protected');
+    google.answer({ InsertJob: jobs({ statementType: 'SCRIPT' }, table('_temp')) });
+    await expect(
+      app.call('guarded', { sql: 'SELECT 1; DROP TABLE t' }, bearer('token-of-ann')),
+    ).rejects.toThrow('protected');
+    expect(started()).toHaveLength(3);
+  });
+});
+
+describe('allowedDatasets', () => {
+  test.for([
+    ['SELECT 1', { referencedTables: [table('hr')] }],
+    ['SELECT 1', { referencedTables: [table('shop', 'other-co')] }],
+    ['SELECT 1', { referencedTables: Array(50).fill(table('shop')) }],
+    ['SELECT 1', { referencedRoutines: [{ projectId: 'acme', datasetId: 'hr', routineId: 'f' }] }],
+    ['DROP TABLE hr.t', { statementType: 'DROP_TABLE', ddlTargetTable: table('hr') }],
+    ['CREATE TABLE shop.t LIKE hr.t', { statementType: 'CREATE_TABLE', ddlTargetTable: table('shop') }],
+    ['CALL shop.p()', { statementType: 'SCRIPT' }],
+    ["SELECT * FROM EXTERNAL_QUERY('c', 'SELECT 1')", {}],
+    ['SELECT * FROM `region-us`.INFORMATION_SCHEMA.JOBS', {}],
+    ['SELECT * FROM information_schema.schemata', {}],
+    ['SELECT * FROM other-co.shop.INFORMATION_SCHEMA.TABLES', {}],
+    ['SELECT * FROM ML.WEIGHTS(MODEL `hr.pay`)', {}],
+    ["SELECT '''it's''' FROM hr . /**/ INFORMATION_SCHEMA.TABLES -- '", {}],
+  ])('refuse %s %j', async ([sql, facts]) => {
+    google.answer({ InsertJob: jobs(facts) });
+    await expect(app.call('narrow', { sql })).rejects.toThrow(
+      'allowedDatasets are acme.shop, other-co.sales',
+    );
+    expect(started()).toEqual([]);
+  });
+
+  test('admit what they name', async () => {
+    google.answer({ InsertJob: jobs({ referencedTables: [table('shop'), table('sales', 'other-co')] }) });
+    const sql = 'SELECT model, a-b FROM other-co.sales.INFORMATION_SCHEMA.TABLES, ML.WEIGHTS(MODEL shop.m)';
+    expect(await app.call('narrow', { sql })).toEqual([{ n: 1 }]);
+  });
+
+  test('bind the other tools too', async () => {
+    expect(await app.call('narrow-bigquery-list-dataset-ids')).toEqual(['shop', 'other-co.sales']);
+    google.answer({ InsertJob: jobs({ referencedTables: [table('hr')] }) });
+    for (const [tool, args] of Object.entries({
+      'list-table-ids': { dataset: 'hr' },
+      'get-dataset-info': { dataset: 'hr' },
+      'get-table-info': { dataset: 'hr', table: 't' },
+      forecast: { history_data: 'hr.t', timestamp_col: 'a', data_col: 'b' },
+      'analyze-contribution': { input_data: 'hr.t', contribution_metric: 'SUM(a)', is_test_col: 'b' },
+      'conversational-analytics': {
+        user_query_with_context: 'Who?',
+        table_references: JSON.stringify([table('hr')]),
+      },
+    }))
+      await expect(app.call(`narrow-bigquery-${tool}`, args)).rejects.toThrow('acme.hr is not allowed');
+    await expect(
+      app.call('narrow-bigquery-get-table-info', { dataset: 'shop', table: '../../hr' }),
+    ).rejects.toThrow('not a valid name');
+  });
+});
+
+describe('credentials', () => {
+  test("are each caller's own with useClientOAuth, and never Sluice's", async () => {
+    const callers = ['token-of-ann', 'token-of-bob', 'token-of-cy'];
+    await Promise.all(
+      callers.map((token) =>
+        app.call('header', { sql: `SELECT '${token}'` }, { headers: { 'x-google-token': token } }),
+      ),
+    );
+    for (const { token, raw } of google.sent('InsertJob')) expect(raw).toContain(token);
+    expect(
+      google
+        .sent('GetQueryResults')
+        .map(({ token }) => token)
+        .sort(),
+    ).toEqual(callers);
+    const call = {
+      jsonrpc: '2.0',
+      id: 1,
+      method: 'tools/call',
+      params: { name: 'header', arguments: { sql: 'SELECT 1' } },
+    };
+    expect((await app.post(call)).status).toBe(401);
+    expect(google.requests).toHaveLength(9);
+    google.answer({ InsertJob: failure(401, 'Expired') });
+    expect((await app.post(call, { headers: { 'x-google-token': 'old' } })).status).toBe(401);
+  });
+
+  test('can be those of a service account to impersonate', async () => {
+    google.answer({
+      GenerateAccessToken: { accessToken: 'token-of-robot', expireTime: '2999-01-01T00:00:00Z' },
+    });
+    await app.call('acting', { sql: 'SELECT 1' });
+    expect(google.requests.map(({ token }) => token)).toEqual([TOKEN, ...Array(3).fill('token-of-robot')]);
+  });
+});
+
+describe('other tools', () => {
+  test('list and describe datasets and tables', async () => {
+    const dataset = (datasetId) => ({ datasetReference: { datasetId } });
+    google.answer({
+      ListDatasets: inTurn(
+        { datasets: [dataset('a')], nextPageToken: 'b' },
+        { nextPageToken: 'c' },
+        { datasets: [dataset('b')] },
+      ),
+      ListTables: inTurn({ tables: [{ tableReference: table('a') }] }, {}),
+      GetDataset: { location: 'EU' },
+      GetTable: inTurn({ numRows: '5' }, failure(404, 'Not found: Table')),
+    });
+    expect(await app.call('bigquery-list-dataset-ids')).toEqual(['a', 'b']);
+    expect(await app.call('bigquery-list-table-ids', { dataset: 'a' })).toEqual(['t']);
+    expect(await app.call('bigquery-list-table-ids', { dataset: 'b' })).toEqual([]);
+    expect(await app.call('bigquery-get-dataset-info', { dataset: 'a' })).toEqual([{ location: 'EU' }]);
+    expect(await app.call('bigquery-get-table-info', { dataset: 'a', table: 't' })).toEqual([
+      { numRows: '5' },
+    ]);
+    await expect(app.call('bigquery-get-table-info', { dataset: 'a', table: 'u' })).rejects.toThrow(
+      'Not found',
+    );
+  });
+
+  test('search the catalog, within the allowed datasets', async () => {
+    const entry = (dataset) => ({
+      dataplexEntry: {
+        name: dataset,
+        entryType: 'projects/1/locations/global/entryTypes/bigquery-table',
+        entrySource: { resource: `projects/acme/datasets/${dataset}/tables/t` },
+      },
+    });
+    google.answer({ SearchEntries: { results: [entry('shop'), entry('hr')] } });
+    expect(
+      await app.call('narrow-bigquery-search-catalog', { prompt: 'pay', types: ['TABLE', 'VIEW'] }),
+    ).toMatchObject([{ DataplexEntry: 'shop', Type: 'TABLE' }]);
+    expect(google.requests[0].query.query).toBe('pay (type=TABLE OR type=VIEW) AND system=bigquery');
+  });
+
+  test('forecast, with names kept as text', async () => {
+    await app.call('bigquery-forecast', {
+      history_data: 'shop.sales',
+      timestamp_col: 'day',
+      data_col: 'a"b',
+      id_cols: ['x'],
+    });
+    expect(started()[0].configuration.query.query).toBe(
+      'SELECT * FROM AI.FORECAST((SELECT * FROM `shop.sales`\n), data_col => "a\\"b", timestamp_col => "day", horizon => 10, id_cols => ["x"])',
+    );
+  });
+
+  test('analyze contributions in a session of their own, from one query only', async () => {
+    const args = { input_data: 'SELECT 1', contribution_metric: 'SUM(a)', is_test_col: 'b' };
+    expect(await app.call('bigquery-analyze-contribution', args)).toEqual([{ n: 1 }]);
+    await expect.poll(() => google.sent('GetQueryResults')).toHaveLength(3);
+    expect(started().map(({ configuration }) => configuration.query.query.slice(0, 17))).toEqual([
+      'CREATE TEMP MODEL',
+      'SELECT * FROM ML.',
+      'CALL BQ.ABORT_SES',
+    ]);
+    google.answer({ InsertJob: jobs({ statementType: 'SCRIPT' }) });
+    await expect(
+      app.call('bigquery-analyze-contribution', { ...args, input_data: 'SELECT 1; DROP TABLE t' }),
+    ).rejects.toThrow('not one query');
+  });
+
+  test("relay the data agent's answer", async () => {
+    google.answer({
+      Chat: [{ systemMessage: { chart: {} } }, { systemMessage: { text: { parts: ['Five.'] } } }],
+    });
+    const args = { user_query_with_context: 'How many?', table_references: JSON.stringify([table('shop')]) };
+    expect(await app.call('bigquery-conversational-analytics', args)).toEqual([
+      { text: { parts: ['Five.'] } },
+    ]);
+    await expect(
+      app.call('bigquery-conversational-analytics', { ...args, table_references: 'shop.t' }),
+    ).rejects.toThrow('JSON list');
+  });
+});

@@ -1,0 +1,199 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { failure, inTurn, TOKEN, toolsOfTypes, useGoogle } from '../support/google.js';
+import { INSTANCE, startProxy } from '../support/google-proxy.js';
+import { startMssqlStandIn, textCell } from '../support/mssql.js';
+import { findPostgres, PASSWORD, startPostgres } from '../support/postgres.js';
+import { configOf, parameter, runSluice } from '../support/sluice.js';
+
+const google = useGoogle({ TokenInfo: { email: 'robot@acme.iam.gserviceaccount.com' } });
+const WHO = { sql: 'SELECT current_user AS who' };
+
+/** The extensions exist only on Google's servers. These functions have their signatures, and return what they are given. */
+const EXTENSIONS = `
+  CREATE DOMAIN vector AS text; CREATE SCHEMA vector_assist; CREATE SCHEMA alloydb_ai_nl;
+  CREATE TABLE vector_assist.vector_specs AS SELECT unnest('{a,b}'::text[]) AS spec_id;
+  CREATE FUNCTION alloydb_ai_nl.execute_nl_query(nl_question text, nl_config_id text, param_names text[] = NULL, param_values text[] = NULL)
+    RETURNS json LANGUAGE sql AS 'SELECT json_build_array($1, $2, $3, $4)';`;
+const VECTOR_CALLS = [
+  [
+    'define-spec',
+    'define_spec(table_name text, prefilter_column_names text[], num_vectors int)',
+    { table_name: "it's", prefilter_column_names: ['a'], num_vectors: 5 },
+  ],
+  [
+    'modify-spec',
+    'modify_spec(spec_id text, target_recall float, tune_vector_index bool)',
+    { spec_id: 's', target_recall: 0.5, tune_vector_index: true },
+  ],
+  ['apply-spec', 'apply_spec(spec_id text)', { spec_id: 's' }],
+  ['delete-spec', 'delete_spec(spec_id text)', { spec_id: 's' }],
+  ['list-specs', 'list_specs(table_name text)', { table_name: 't' }],
+  ['generate-query', 'generate_query(search_vector vector)', { search_vector: '[1,2]' }],
+  [
+    'improve-query-recall',
+    'find_ef_search_for_target_recall(table_name text, column_name text, schema_name text, top_k int, target_recall float, distance_func text)',
+    { table_name: 't', vector_column_name: 'v', index_name: 'i' },
+  ],
+];
+
+describe.skipIf(!findPostgres())('Postgres', () => {
+  let postgres;
+  const proxies = {};
+  const serve = (kind, rest) =>
+    google.serve(
+      configOf(
+        {
+          kind,
+          ...INSTANCE,
+          ...(kind === 'alloydb-postgres' && { cluster: 'c' }),
+          database: 'postgres',
+          ...google.fields,
+          ...rest,
+        },
+        {
+          sql: { kind: 'postgres-execute-sql' },
+          hasty: { kind: 'postgres-execute-sql', queryTimeout: '2s' },
+        },
+      ),
+    );
+
+  beforeAll(async () => {
+    // Google's proxy vouches for an IAM user, so Postgres asks for no password.
+    const prepare = (data) => {
+      const rules = join(data, 'pg_hba.conf');
+      writeFileSync(rules, `host all "robot@acme.iam" 127.0.0.1/32 trust\n${readFileSync(rules)}`);
+    };
+    postgres = await startPostgres({ prepare });
+    await postgres.query(`CREATE ROLE "robot@acme.iam" LOGIN; ${EXTENSIONS}`);
+    for (const kind of ['cloud-sql', 'alloydb'])
+      proxies[`${kind}-postgres`] = await startProxy(kind, postgres.login.port);
+  });
+  afterAll(async () => {
+    for (const proxy of Object.values(proxies)) proxy.stop();
+    await postgres?.stop();
+  });
+
+  describe.for([
+    ['cloud-sql-postgres', 'GetConnectSettings'],
+    ['alloydb-postgres', 'GetConnectionInfo'],
+  ])('on %s', ([kind, lookUp]) => {
+    test('signs in with a password, recovers from a refusal, blocks writes and cancels', async () => {
+      const { methods } = proxies[kind];
+      google.answer({ ...methods, [lookUp]: inTurn(failure(403, 'Not permitted'), methods[lookUp]) });
+      const app = await serve(kind, { user: 'admin', password: PASSWORD });
+      await expect(app.call('sql', WHO)).rejects.toThrow('Not permitted');
+      expect(await app.call('sql', WHO)).toEqual([{ who: 'admin' }]);
+      await expect(app.call('sql', { sql: 'CREATE TABLE t (a int)' })).rejects.toThrow('writes are blocked');
+      await expect(
+        app.call('hasty', {
+          sql: 'SELECT count(*) FROM generate_series(1, 1e6) a, generate_series(1, 1e6) b',
+        }),
+      ).rejects.toThrow('2s');
+      await expect
+        .poll(() =>
+          postgres.query(
+            "SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE '%count(*) FROM gen%' AND pid <> pg_backend_pid()",
+          ),
+        )
+        .toEqual([]);
+      expect(google.sent(lookUp)).toHaveLength(2);
+      expect(google.requests.some(({ raw }) => raw.includes(TOKEN))).toBe(false);
+    });
+
+    test('signs in as the IAM user of its credentials', async () => {
+      google.answer(proxies[kind].methods);
+      expect(await (await serve(kind)).call('sql', WHO)).toEqual([{ who: 'robot@acme.iam' }]);
+      if (kind === 'alloydb-postgres')
+        expect(proxies[kind].greetings.at(-1)).toMatchObject({ authType: 'AUTO_IAM', oauth2Token: TOKEN });
+      else expect(google.sent('GenerateEphemeralCert')[0].body.access_token).toBe(TOKEN);
+    });
+
+    test("refuses a server that the instance's authority did not sign", async () => {
+      const [own, other] = [proxies[kind], Object.values(proxies).find((proxy) => proxy !== proxies[kind])];
+      const { serverCaCert } = other.methods.GetConnectSettings;
+      google.answer({
+        ...own.methods,
+        GetConnectSettings: { ...own.methods.GetConnectSettings, serverCaCert },
+        GenerateClientCertificate: (request) => ({
+          ...own.methods.GenerateClientCertificate(request),
+          caCert: serverCaCert.cert,
+        }),
+      });
+      await expect((await serve(kind)).call('sql', WHO)).rejects.toThrow(/unable to connect.*certificate/);
+    });
+  });
+
+  test("passes on AlloyDB's refusal, and names a missing address", async () => {
+    const proxy = Object.assign(proxies['alloydb-postgres'], {
+      refusal: 'missing alloydb.instances.connect',
+    });
+    google.answer(proxy.methods);
+    await expect((await serve('alloydb-postgres')).call('sql', WHO)).rejects.toThrow(proxy.refusal);
+    await expect((await serve('alloydb-postgres', { ipType: 'PSC' })).call('sql', WHO)).rejects.toThrow(
+      'no psc address',
+    );
+  });
+
+  test('calls the vector and natural-language extensions with bound values', async () => {
+    const app = await google.serve({
+      sources: {
+        db: { ...postgres.source, writeMode: 'allowed' },
+        masked: { ...postgres.source, mask: ['t.a'] },
+      },
+      tools: {
+        ...toolsOfTypes(
+          'db',
+          VECTOR_CALLS.map(([name]) => `vector-assist-${name}`),
+        ),
+        spec: { kind: 'vector-assist-get-spec', source: 'db' },
+        blocked: { kind: 'vector-assist-apply-spec', source: 'masked' },
+        masked: { kind: 'alloydb-ai-nl', source: 'masked', description: 'Ask.', nlConfig: 'shop' },
+        ask: {
+          kind: 'alloydb-ai-nl',
+          source: 'db',
+          description: 'Ask.',
+          nlConfig: 'shop',
+          nlConfigParameters: [parameter('id', 'integer')],
+        },
+      },
+    });
+    for (const [name, signature, args] of VECTOR_CALLS) {
+      await postgres.query(
+        `CREATE FUNCTION vector_assist.${signature} RETURNS TABLE (first text) LANGUAGE sql AS 'SELECT $1::text'`,
+      );
+      expect(await app.call(`vector-assist-${name}`, args)).toEqual([{ first: Object.values(args)[0] }]);
+    }
+    expect(await app.call('ask', { question: "Who's?", id: 7 })).toEqual([
+      { execute_nl_query: ["Who's?", 'shop', ['id'], ['7']] },
+    ]);
+    expect(await app.call('spec', { spec_id: 'b' })).toEqual([{ spec_id: 'b' }]);
+    await expect(app.call('blocked')).rejects.toThrow('writes are blocked');
+    await expect(app.call('masked', { question: 'Who?' })).rejects.toThrow('mask or hide');
+  });
+});
+
+test('reaches a stand-in for SQL Server through the connector', async () => {
+  const server = await startMssqlStandIn(() => ({ rows: [{ said: textCell('hello') }] }));
+  const proxy = await startProxy('cloud-sql', server.source.port);
+  try {
+    google.answer(proxy.methods);
+    const { user, password, database } = server.source;
+    const source = { kind: 'cloud-sql-mssql', ...INSTANCE, user, password, database, ...google.fields };
+    const app = await google.serve(configOf(source, { sql: { kind: 'mssql-execute-sql' } }));
+    expect(await app.call('sql', { sql: "SELECT 'hello' AS said" })).toEqual([{ said: 'hello' }]);
+  } finally {
+    proxy.stop();
+    server.stop();
+  }
+});
+
+test('reports a password without a user', async () => {
+  const files = { 'tools.yaml': configOf({ kind: 'cloud-sql-mysql', ...INSTANCE, password: 'secret' }, {}) };
+  const { status, stdout, stderr } = await runSluice(['check', '--config', 'tools.yaml'], {
+    files,
+    env: google.env,
+  });
+  expect([status, stdout + stderr]).toEqual([1, expect.stringContaining('needs "user"')]);
+});

@@ -1,0 +1,202 @@
+import { beforeAll, expect, test } from 'vitest';
+import { failure, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
+import { parameter } from '../support/sluice.js';
+
+const ROOT = 'projects/acme/databases/(default)/documents';
+const NOW = '2024-02-29T13:05:00.123456Z';
+const ANN = { name: `${ROOT}/users/ann`, fields: { age: { integerValue: '9007199254740993' } } };
+const google = useGoogle({ Commit: { commitTime: NOW } });
+const call = (name, args) => app.call(`firestore-${name}`, args);
+let app;
+
+beforeAll(async () => {
+  const reading = [
+    'list-collections',
+    'get-documents',
+    'query-collection',
+    'get-rules',
+    'validate-rules',
+    'mongodb-execute-mql',
+    'mongodb-get-schema',
+  ];
+  const writing = ['add-documents', 'update-document', 'delete-documents'];
+  app = await google.serve({
+    sources: { db: { kind: 'firestore', project: 'acme', ...google.fields } },
+    tools: {
+      ...toolsOfTypes(
+        'db',
+        reading.map((name) => `firestore-${name}`),
+      ),
+      ...toolsOfTypes(
+        'db',
+        writing.map((name) => `firestore-${name}`),
+        { writeMode: 'allowed' },
+      ),
+      blocked: { kind: 'firestore-delete-documents', source: 'db' },
+      orders: {
+        kind: 'firestore-query',
+        source: 'db',
+        description: 'Orders.',
+        collectionPath: 'users/{{.user}}/orders',
+        filters:
+          '{"or": [{"field": "note", "op": "==", "value": {"stringValue": "{{.note}}"}}, {"field": "n", "op": ">", "value": {{.n}}}]}',
+        select: ['note', 'a-b'],
+        orderBy: { field: 'n', direction: 'DESCENDING' },
+        limit: '{{.n}}',
+        parameters: [parameter('user'), parameter('note'), parameter('n', 'integer')],
+      },
+    },
+  });
+});
+
+test('gets documents in the order asked, with exact values', async () => {
+  google.answer({ BatchGetDocuments: [{ missing: `${ROOT}/users/bob` }, { found: ANN }] });
+  expect(await call('get-documents', { documentPaths: ['users/ann', 'users/bob'] })).toEqual([
+    { id: 'ann', path: 'users/ann', exists: true, data: { age: 9007199254740993n } },
+    { path: 'users/bob', exists: false },
+  ]);
+});
+
+test.for(['users', 'users/..', '/users/ann/', `${ROOT}/users/ann/x`])(
+  'refuses the document path %s',
+  async (path) => {
+    await expect(call('get-documents', { documentPaths: [path] })).rejects.toThrow(/such as users\/ann/);
+  },
+);
+
+test('lists collections over pages, past throttling', async () => {
+  google.answer({
+    ListCollectionIds: inTurn(
+      { collectionIds: ['a'], nextPageToken: 'b' },
+      failure(429, 'Busy'),
+      { collectionIds: ['b'] },
+      {},
+    ),
+  });
+  expect(await call('list-collections', { parentPath: 'users/a?b' })).toMatchObject([
+    { path: 'users/a?b/a' },
+    { id: 'b' },
+  ]);
+  expect(google.requests[2]).toMatchObject({
+    path: expect.stringContaining('a%3Fb:'),
+    body: { pageToken: 'b' },
+  });
+  expect(await call('list-collections')).toEqual([]);
+});
+
+test('queries a collection', async () => {
+  google.answer({
+    RunQuery: inTurn(
+      [{ document: ANN }, { explainMetrics: {} }],
+      [{ readTime: NOW }],
+      failure(400, 'The query requires an index'),
+    ),
+  });
+  const filters = [
+    '{"field": "a.b", "op": "in", "value": [1, 1.5]}',
+    '{"field": "c", "op": "!=", "value": null}',
+  ];
+  const args = { collectionPath: 'users', filters, orderBy: '', analyzeQuery: true };
+  expect(await call('query-collection', args)).toMatchObject([{ id: 'ann' }, { explainMetrics: {} }]);
+  expect(google.requests[0].body.structuredQuery.where.compositeFilter.filters).toEqual([
+    {
+      fieldFilter: {
+        field: { fieldPath: 'a.b' },
+        op: 'IN',
+        value: { arrayValue: { values: [{ integerValue: '1' }, { doubleValue: 1.5 }] } },
+      },
+    },
+    { unaryFilter: { field: { fieldPath: 'c' }, op: 'IS_NOT_NULL' } },
+  ]);
+  expect(await call('query-collection', args)).toEqual([]);
+  await expect(call('query-collection', args)).rejects.toThrow('requires an index');
+  await expect(call('query-collection', { ...args, filters: ['{"field": "a", "op": "~"}'] })).rejects.toThrow(
+    'a filter must be',
+  );
+});
+
+test("keeps each value in its place in an operator's query", async () => {
+  google.answer({ RunQuery: [] });
+  await app.call('orders', { user: 'ann', note: '"}}, x', n: 3 });
+  expect(google.requests[0].path).toBe(`/v1/${ROOT}/users/ann:runQuery`);
+  expect(google.requests[0].body.structuredQuery).toMatchObject({
+    from: [{ collectionId: 'orders' }],
+    select: { fields: [{ fieldPath: 'note' }, { fieldPath: '`a-b`' }] },
+    where: {
+      compositeFilter: { op: 'OR', filters: [{ fieldFilter: { value: { stringValue: '"}}, x' } } }, {}] },
+    },
+    orderBy: [{ direction: 'DESCENDING' }],
+    limit: 3,
+  });
+  await expect(app.call('orders', { user: 'bob/private/x', note: '', n: 3 })).rejects.toThrow('one name');
+});
+
+test('adds a document from plain and typed values', async () => {
+  google.answer({ CreateDocument: ({ body }) => ({ ...body, name: ANN.name, createTime: NOW }) });
+  const documentData = {
+    at: { timestampValue: NOW },
+    boss: { referenceValue: 'users/bob' },
+    tags: [{ a: null }],
+    n: { integerValue: 5 },
+  };
+  expect(await call('add-documents', { collectionPath: 'users', documentData, returnData: true })).toEqual([
+    {
+      documentPath: 'users/ann',
+      createTime: NOW,
+      documentData: { at: NOW, boss: 'users/bob', tags: [{ a: null }], n: 5 },
+    },
+  ]);
+  expect(google.requests[0].body.fields.boss).toEqual({ referenceValue: `${ROOT}/users/bob` });
+});
+
+test('merges an update, and never replaces the whole document', async () => {
+  google.answer({ GetDocument: ANN });
+  const update = (args) => call('update-document', { documentPath: 'users/ann', ...args });
+  await update({ documentData: { address: { city: 'Oslo' }, 'a.b': 1 } });
+  expect(await update({ documentData: {}, updateMask: ['nick'], returnData: true })).toMatchObject([
+    { updateTime: NOW, documentData: { age: 9007199254740993n } },
+  ]);
+  expect(google.sent('Commit').map(({ body }) => body.writes[0].updateMask.fieldPaths)).toEqual([
+    ['address.city', '`a.b`'],
+    ['nick'],
+  ]);
+  await expect(update({ documentData: {} })).rejects.toThrow('no fields');
+  await expect(update({ documentData: { 'a.b': 1 }, updateMask: ['a.b'] })).rejects.toThrow('nested maps');
+});
+
+test('deletes only where the write mode allows', async () => {
+  await expect(app.call('blocked', { documentPaths: ['users/ann'] })).rejects.toThrow('writes are blocked');
+  expect(await call('delete-documents', { documentPaths: ['users/ann'] })).toEqual([
+    { path: 'users/ann', success: true },
+  ]);
+  expect(google.requests.map(({ body }) => body)).toEqual([{ writes: [{ delete: ANN.name }] }]);
+});
+
+test('gets and checks rules', async () => {
+  const source = { files: [{ name: 'firestore.rules', content: 'service cloud.firestore {}' }] };
+  google.answer({
+    GetRelease: { rulesetName: 'projects/acme/rulesets/1' },
+    GetRuleset: { source },
+    TestRuleset: inTurn({}, { issues: [{ severity: 'ERROR' }] }),
+  });
+  expect(await call('get-rules')).toEqual([{ source }]);
+  expect(await call('validate-rules', { source: 'good' })).toMatchObject([{ valid: true }]);
+  expect(await call('validate-rules', { source: 'bad' })).toMatchObject([{ valid: false, issueCount: 1 }]);
+});
+
+test('runs MongoDB reads only', async () => {
+  const types = { a: { mapValue: { fields: { b: { stringValue: 'long' } } } } };
+  google.answer({
+    ExecutePipeline: inTurn([{ results: [ANN] }], [{ results: [{ fields: types }] }]),
+    ListCollectionIds: { collectionIds: ['users'] },
+  });
+  expect(await call('mongodb-execute-mql', { query: 'users.find({})' })).toEqual([
+    { age: 9007199254740993n },
+  ]);
+  expect(google.requests[0].body.newTransaction).toEqual({ readOnly: {} });
+  expect(await call('mongodb-get-schema')).toEqual([
+    { collection: 'users', fields: [{ name: 'a.b', types: ['long'] }] },
+  ]);
+  for (const query of ['db.users.drop()', 'db.users.aggregate([{$out: "x"}])'])
+    await expect(call('mongodb-execute-mql', { query })).rejects.toThrow('only reads');
+});

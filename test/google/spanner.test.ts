@@ -1,0 +1,225 @@
+import { beforeAll, expect, test } from 'vitest';
+import { bearer, DROP, failure, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
+import { parameter } from '../support/sluice.js';
+
+const metadata = (types) => ({
+  rowType: {
+    fields: Object.entries(types).map(([name, type]) => ({
+      name,
+      type: typeof type === 'string' ? { code: type } : type,
+    })),
+  },
+});
+const arrayOf = (arrayElementType) => ({ code: 'ARRAY', arrayElementType });
+const ONE = [{ metadata: metadata({ n: 'INT64' }), values: ['1'] }];
+const CHANGED = [{ metadata: { rowType: {} }, stats: { rowCountExact: '2' } }];
+
+let sessions = 0;
+const google = useGoogle({
+  CreateSession: ({ path }) => ({ name: `${path.slice(4)}/s${++sessions}` }),
+  ExecuteStreamingSql: ONE,
+  BeginTransaction: { id: 'dHg=' },
+  Commit: {},
+  Rollback: {},
+  DeleteSession: {},
+});
+let app;
+
+beforeAll(async () => {
+  const source = (rest) => ({
+    kind: 'spanner',
+    project: 'acme',
+    instance: 'main',
+    database: 'shop',
+    ...google.fields,
+    ...rest,
+  });
+  const free = (source, rest) => ({ kind: 'spanner-execute-sql', source, ...rest });
+  const parameters = [parameter('id', 'integer'), parameter('doc', 'map', { required: false })];
+  app = await google.serve({
+    sources: { db: source(), pg: source({ dialect: 'postgresql' }), own: source({ useClientOAuth: true }) },
+    tools: {
+      ...toolsOfTypes('db', ['spanner-list-tables', 'spanner-list-graphs', 'spanner-search-catalog']),
+      read: free('db', { maxRows: 2 }),
+      write: free('db', { writeMode: 'allowed' }),
+      own: free('own'),
+      named: {
+        kind: 'spanner-sql',
+        source: 'db',
+        description: 'Fixed.',
+        statement: 'SELECT @id, @doc',
+        parameters,
+      },
+      numbered: {
+        kind: 'spanner-sql',
+        source: 'pg',
+        description: 'Fixed.',
+        statement: 'SELECT $1, $2',
+        parameters,
+      },
+    },
+  });
+});
+
+test('reads exact values in a read-only transaction, however the stream splits them', async () => {
+  const struct = { code: 'STRUCT', structType: metadata({ a: 'NUMERIC', b: 'STRING' }).rowType };
+  google.answer({
+    ExecuteStreamingSql: [
+      {
+        metadata: metadata({
+          id: 'INT64',
+          f: 'FLOAT32',
+          j: 'JSON',
+          list: arrayOf(struct),
+          d: arrayOf({ code: 'FLOAT64' }),
+        }),
+        values: ['92233720'],
+        chunkedValue: true,
+      },
+      { values: ['36854775807', Math.fround(0.1), '{"a": 1.10}', [['1.50', 'he']]], chunkedValue: true },
+      { resumeToken: 'YQ==' },
+      { values: [[['llo'], [null, 'x']], [1.5]], chunkedValue: true },
+      { values: [['', 'NaN']] },
+    ],
+  });
+  expect(await app.texts('read', { sql: 'SELECT 1' })).toEqual([
+    '{"id":9223372036854775807,"f":0.1,"j":{"a":1.10},"list":[{"a":1.50,"b":"hello"},{"a":null,"b":"x"}],"d":[1.5,"NaN"]}',
+  ]);
+  expect(google.requests.at(-1).body.transaction).toEqual({ singleUse: { readOnly: { strong: true } } });
+});
+
+test('answers an empty, a long, a throttled and a broken stream', async () => {
+  const replies = [
+    [{ metadata: ONE[0].metadata }],
+    [...ONE, { values: ['2', '3'] }],
+    failure(429, 'Busy'),
+    ONE,
+    [...ONE, { error: { code: 400, message: 'division by zero' } }],
+    [{ ...ONE[0], chunkedValue: true }],
+  ];
+  google.answer({ ExecuteStreamingSql: inTurn(...replies) });
+  const read = () => app.call('read', { sql: 'SELECT 1' });
+  expect(await read()).toEqual([]);
+  expect(await read()).toEqual([{ n: 1 }, { n: 2 }]);
+  expect(await read()).toEqual([{ n: 1 }]);
+  await expect(read()).rejects.toThrow('division by zero');
+  await expect(read()).rejects.toThrow('ended inside a row');
+});
+
+test('replaces a session that has ended, and keeps one for each caller', async () => {
+  google.answer({ ExecuteStreamingSql: inTurn(failure(404, 'Session not found: s1'), ONE) });
+  for (const token of ['token-of-ann', 'token-of-bob', 'token-of-ann'])
+    await app.call('own', { sql: 'SELECT 1' }, bearer(token));
+  expect(google.sent('CreateSession').map(({ token }) => token)).toEqual([
+    'token-of-ann',
+    'token-of-ann',
+    'token-of-bob',
+  ]);
+});
+
+test('binds typed values in both dialects', async () => {
+  await app.call('named', { id: 9007199254740993n });
+  await app.call('numbered', { id: 1, doc: { a: 1 } });
+  expect(google.sent('ExecuteStreamingSql').map(({ body }) => body)).toMatchObject([
+    {
+      params: { id: '9007199254740993', doc: null },
+      paramTypes: { id: { code: 'INT64' }, doc: { code: 'JSON' } },
+    },
+    {
+      sql: 'SELECT $1, $2',
+      params: { p1: '1', p2: '{"a":1}' },
+      paramTypes: { p2: { typeAnnotation: 'PG_JSONB' } },
+    },
+  ]);
+});
+
+test('blocks writes by default', async () => {
+  await expect(app.call('read', { sql: '@{a=b} delete t WHERE true' })).rejects.toThrow('writes are blocked');
+  google.answer({
+    ExecuteStreamingSql: failure(400, 'DML statements can only be performed in a read-write transaction.'),
+  });
+  await expect(app.call('read', { sql: 'WITH a AS (SELECT 1) DELETE t' })).rejects.toThrow(
+    'writes are blocked',
+  );
+  expect(google.names()).not.toContain('BeginTransaction');
+});
+
+test.for([
+  ['commits a write', { ExecuteStreamingSql: CHANGED }, '"rowsAffected\\\\":2', ['Commit']],
+  [
+    'rolls back a failed write',
+    { ExecuteStreamingSql: failure(409, 'Row already exists') },
+    'Nothing was written',
+    ['Rollback'],
+  ],
+  [
+    'never repeats a commit',
+    { ExecuteStreamingSql: CHANGED, Commit: DROP },
+    'may or may not',
+    ['Commit', 'Rollback'],
+  ],
+])('%s', async ([, replies, outcome, ending]) => {
+  google.answer(replies);
+  expect(
+    JSON.stringify(await app.rpc('tools/call', { name: 'write', arguments: { sql: 'DELETE t WHERE true' } })),
+  ).toMatch(new RegExp(outcome));
+  await expect
+    .poll(google.names)
+    .toEqual(['CreateSession', 'BeginTransaction', 'ExecuteStreamingSql', ...ending, 'DeleteSession']);
+});
+
+test('lists tables and graphs, and searches the catalog', async () => {
+  const stream = (...rows) => [
+    {
+      metadata: metadata(
+        Object.fromEntries(
+          Object.keys(rows[0]).map((name) => [name, name.endsWith('json') ? 'JSON' : 'STRING']),
+        ),
+      ),
+      values: rows.flatMap(Object.values),
+    },
+  ];
+  const orders = { table_schema: '', table_name: 'orders' };
+  const index = { ...orders, index_name: 'by_day', is_unique: 'YES' };
+  const views = {
+    tables: stream(orders, { ...orders, table_name: 'users' }),
+    columns: stream({ ...orders, column_name: 'id', is_nullable: 'NO' }),
+    table_constraints: stream({
+      ...orders,
+      constraint_name: 'fk',
+      column_name: 'who',
+      referenced_table: 'users',
+      referenced_column: 'id',
+    }),
+    indexes: stream(
+      { ...index, column_name: 'total', ordinal_position: null },
+      { ...index, column_name: 'day', ordinal_position: '1' },
+    ),
+    property_graphs: stream({
+      property_graph_schema: '',
+      property_graph_name: 'g',
+      property_graph_metadata_json: '{"nodeTables":[]}',
+    }),
+  };
+  google.answer({
+    ExecuteStreamingSql: ({ body }) => views[/FROM information_schema\.(\w+)/.exec(body.sql)[1]],
+    SearchEntries: {},
+  });
+  expect(await app.call('spanner-list-tables', { output_format: 'simple' })).toMatchObject([
+    { object_name: 'orders' },
+    { object_details: { name: 'users' } },
+  ]);
+  expect(await app.call('spanner-list-tables', { table_names: 'orders, nope' })).toMatchObject([
+    {
+      object_details: {
+        columns: [{ column_name: 'id', is_not_nullable: true }],
+        constraints: [{ constraint_columns: ['who'], foreign_key_referenced_columns: ['id'] }],
+        indexes: [{ is_unique: true, index_key_columns: ['day'], storing_columns: ['total'] }],
+      },
+    },
+  ]);
+  expect(await app.call('spanner-list-graphs')).toEqual([
+    { schema_name: '', object_name: 'g', object_details: { nodeTables: [] } },
+  ]);
+  expect(await app.call('spanner-search-catalog', { prompt: 'orders' })).toEqual([]);
+});
