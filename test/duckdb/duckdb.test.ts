@@ -140,3 +140,34 @@ describe('DuckDB over a file and a folder', () => {
     expect(await read('FROM bins')).toEqual([]);
   });
 });
+
+describe('DuckDB in memory', () => {
+  let app;
+  beforeAll(async () => {
+    app = await startSluice(configOf({ kind: 'duckdb' }, tools));
+    await app.call('write', { sql: 'CREATE TABLE t (n INT)' });
+  });
+  afterAll(() => app.stop());
+
+  test.for([
+    ['read', 'EXPLAIN ANALYZE CHECKPOINT', 'writes are blocked'],
+    ['read', 'EXPLAIN (ANALYZE, FORMAT json) CHECKPOINT', 'writes are blocked'],
+    ['write', 'EXPLAIN ANALYZE DETACH memory', 'reaches beyond'],
+    ['write', '/* a */ explain analyse LOAD json', 'reaches beyond'],
+    ['read', 'EXPLAIN PRAGMA disable_optimizer', 'every caller'],
+    ['read', `SELECT ${'('.repeat(100_000)}`, 'nested more than 100 deep'],
+    ['read', `SELECT ${'['.repeat(101)}1${']'.repeat(101)}`, 'nested more than 100 deep'],
+    ['read', "SELECT {'__proto__': 1}", 'cast the struct to JSON'],
+  ])('refuses case %#', async ([tool, sql, message]) => {
+    await expect(app.call(tool, { sql })).rejects.toThrow(message);
+  });
+
+  test.for([
+    'EXPLAIN ANALYZE SELECT 1 AS load',
+    'EXPLAIN (SELECT 1) UNION (SELECT 2)',
+    'EXPLAIN (FORMAT json) FROM t',
+    `SELECT ${'(1) + '.repeat(150)}1 AS n, '${'('.repeat(150)}' AS text`,
+  ])('reads case %#', async (sql) => {
+    expect(await app.texts('read', { sql })).toHaveLength(1);
+  });
+});

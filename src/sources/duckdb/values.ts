@@ -1,4 +1,5 @@
 import type * as duckdb from '@duckdb/node-api';
+import { AgentError } from '../../core/errors.js';
 import { isRecord, stringifyJson } from '../../core/json.js';
 import { compactJson } from '../../core/json-rows.js';
 import { binaryJson, digitsJson, doubleJson, singleJson } from '../../sql/driver-values.js';
@@ -64,6 +65,9 @@ function presentEncoder(driver: Driver, type: duckdb.DuckDBType): Encode {
       return (value) => `[${(value as duckdb.DuckDBListValue).items.map(item)}]`;
     }
     case Id.STRUCT: {
+      // The driver assigns fields to an object, which loses this one.
+      if (type.entryNames.includes('__proto__'))
+        throw new AgentError('a struct field called __proto__ cannot be read: cast the struct to JSON.');
       const fields = type.entryTypes.map((entry) => encoderFor(driver, entry));
       return (value) => {
         if (value instanceof driver.DuckDBTupleValue)
