@@ -182,6 +182,6 @@ function checkExpectation({ expectRows, message, name }: Step, index: number, ro
     exact === undefined ? rows.count >= min && max === Number.POSITIVE_INFINITY : exact >= min && exact <= max
   )
     return;
-  const fallback = `step ${name ?? index + 1} gave ${exact ?? `more than ${rows.count}`} rows, which is not what it expects. Nothing was changed.`;
+  const fallback = `step ${name ?? index + 1} gave ${exact ?? `more than ${rows.count}`} rows, which is not what it expects. The transaction was rolled back.`;
   throw new AgentError(message ?? fallback, { code: 'expectation-failed' });
 }

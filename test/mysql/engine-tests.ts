@@ -119,6 +119,9 @@ export function engineTests(name, available, running) {
       const config = configOf(source, {
         ...tools,
         kinds_as_text: fixed('CALL all_kinds()'),
+        with_ddl: fixed(undefined, [], {
+          statements: [{ statement: 'CREATE TABLE made (n INT)' }, { statement: 'SELECT 1', expectRows: 0 }],
+        }),
         restock: fixed('CALL restock(?)', [parameter('id', 'integer')]),
         echo: fixed('SELECT ? AS i, ? AS f, ? AS b, ? AS j', [
           parameter('i', 'integer'),
@@ -457,6 +460,26 @@ export function engineTests(name, available, running) {
         holder.destroy();
         await waiting;
       });
+    });
+
+    test('says when a failed call may have left changes behind', async () => {
+      await server.query(`CREATE TABLE loose (n INT) ENGINE = MyISAM; CREATE TABLE firm (n INT);
+    INSERT INTO loose VALUES (1), (2); INSERT INTO firm VALUES (1), (2);
+    CREATE PROCEDURE halfway() BEGIN INSERT INTO firm VALUES (3); SELECT nonsense; END`);
+      const meta = { 'sluice/limits': { queryTimeoutMs: 1000 } };
+      const failure = (name, sql, request = {}) =>
+        app.call(name, { sql }, request).catch(({ message }) => message);
+      const REMAIN = 'changes may remain';
+      expect(await failure('with_ddl', '')).toContain(REMAIN);
+      expect(await failure('write', 'CALL halfway()')).toContain(REMAIN);
+      expect(await failure('write', 'INSERT INTO loose VALUES (3); SELECT nonsense')).toContain(REMAIN);
+      expect(await failure('write', 'UPDATE loose SET n = 9 WHERE n = 1 OR SLEEP(60)', { meta })).toContain(
+        REMAIN,
+      );
+      expect(await failure('write', 'INSERT INTO firm VALUES (4); SELECT nonsense')).not.toContain(REMAIN);
+      expect(
+        await failure('write', 'UPDATE firm SET n = 9 WHERE n = 1 OR SLEEP(60)', { meta }),
+      ).not.toContain(REMAIN);
     });
   });
 }

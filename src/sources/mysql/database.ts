@@ -18,6 +18,7 @@ import type { SessionConfig } from './config.js';
 import { MysqlConnection } from './connection.js';
 import { MYSQL_DIALECT } from './dialect.js';
 import type { MysqlEndpoint } from './endpoint.js';
+import { notUndone } from './errors.js';
 import { FLAVORS, type Flavor } from './flavor.js';
 import { findSideEffect, Guard } from './guard.js';
 import { Lease } from './lease.js';
@@ -72,7 +73,10 @@ export class MysqlDatabase implements SqlDatabase {
     try {
       return await this.#withLease(call, work);
     } catch (error) {
-      if (!(error instanceof Retry)) throw error;
+      if (!(error instanceof Retry))
+        throw call.access === 'write' && (await this.#mayKeepChanges(statement.text, call))
+          ? notUndone(error)
+          : error;
       return this.#withLease(call, work).catch(giveUp);
     }
   }
@@ -126,6 +130,7 @@ export class MysqlDatabase implements SqlDatabase {
   ): Promise<T> {
     return this.#withLease(call, async (lease) => {
       lease.begin(options?.trial === true);
+      let mayHaveCommitted = false;
       try {
         const result = await work(async (statement) => {
           if (call.access === 'read') this.#guard.requireRead(statement.text);
@@ -134,15 +139,26 @@ export class MysqlDatabase implements SqlDatabase {
               `the statements were rolled back: ${firstWord(statement.text)} cannot share a transaction on this engine, so send it in a call of its own.`,
             );
           }
+          mayHaveCommitted ||=
+            call.access === 'write' &&
+            (commitsImplicitly(statement.text) || firstWord(statement.text) === 'CALL');
           return lease.run(statement);
         });
         await lease.commit();
         return result;
       } catch (error) {
-        await lease.reset();
-        throw error;
+        const undone = await lease.rollBack();
+        throw undone && !mayHaveCommitted ? error : notUndone(error);
       }
     }).catch(giveUp);
+  }
+
+  /** Whether a lone write that failed may have left some of its work behind. */
+  async #mayKeepChanges(text: string, { cancellation }: Work): Promise<boolean> {
+    if (firstWord(text) === 'CALL') return true;
+    if (!cancellation.reason || !changesRows(text)) return false;
+    const kinds = await this.#kindsNamedIn(text).catch(() => undefined);
+    return kinds?.includes('no rollback') === true;
   }
 
   async #connect(): Promise<MysqlConnection> {

@@ -1,5 +1,5 @@
 import type { Call } from '../../core/call.js';
-import { ServerError } from '../../core/errors.js';
+import { AgentError, ServerError } from '../../core/errors.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 
 /** The fields of an error packet. */
@@ -40,4 +40,12 @@ export function faultError(
   return endsSession(fault)
     ? new ServerError(`the database ended the session: ${text}`)
     : new SqlError(text, String(number));
+}
+
+/** Adds to a failure that the call's changes were not all rolled back. */
+export function notUndone(error: unknown): unknown {
+  if (!(error instanceof AgentError)) return error;
+  error.message +=
+    "\nSome of its changes may remain: this engine cannot roll back DDL, a procedure's commits, or a table without transactions.";
+  return error;
 }

@@ -82,6 +82,14 @@ export class Lease {
     if (this.connection.usable) this.#noteReset(await this.connection.send(this.#closing()), 0);
   }
 
+  /** Whether the server could undo everything. It warns where a table has no transactions. */
+  async rollBack(): Promise<boolean> {
+    if (!this.connection.usable) return true;
+    const outcome = await this.connection.send([ROLLBACK, ...this.#closing()]);
+    this.#noteReset(outcome, 1);
+    return outcome.replies[0]?.warnings === 0;
+  }
+
   /** Has the server compile a statement without running it. */
   async compile({ text }: SqlStatement): Promise<void> {
     const outcome = await this.#send([prepare(text), ...this.#closing()]);
