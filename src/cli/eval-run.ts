@@ -55,14 +55,16 @@ function progressBar(total: number): (row?: ResultRow) => void {
 
 export async function inferCommand(options: InferOptions & ReportOptions & Diagnostics): Promise<void> {
   await awaitDebugger(options);
-  const signal = interruption();
+  const [signal, log] = [interruption(), evalLogger(options)];
+  // One test's stray promise must not end every other trial.
+  process.on('unhandledRejection', (error) => log.warn('a promise was rejected and never awaited', error));
   let advance: (row?: ResultRow) => void;
   let rows: ResultRow[];
   try {
     rows = await infer({
       ...options,
       signal,
-      log: evalLogger(options),
+      log,
       onStart(total, kept, skipped) {
         if (skipped.length > 0)
           process.stderr.write(`Leaving out ${counted(skipped.length, 'case')} tagged skip.\n`);

@@ -8,11 +8,17 @@ import type { Judge } from './judge.js';
 import { matches, pairsUp } from './match.js';
 import { RubricJudge } from './rubrics.js';
 
-const LONGEST_SHOWN = 600;
+const LONGEST_SHOWN = 400;
+const MOST_ROWS_SHOWN = 3;
 
 function show(value: unknown): string {
   const json = stringifyJson(value);
   return json.length > LONGEST_SHOWN ? `${json.slice(0, LONGEST_SHOWN)}…` : json;
+}
+
+function listed(label: string, rows: readonly unknown[]): string[] {
+  const lines = rows.slice(0, MOST_ROWS_SHOWN).map((row) => `  ${label} ${show(row)}`);
+  return rows.length > lines.length ? [...lines, `  and ${rows.length - lines.length} more`] : lines;
 }
 
 function expectMatch(subject: string, actual: unknown, expected: unknown): void {
@@ -43,12 +49,7 @@ export async function runCheck(check: Check, x: TestContext, judge: Judge): Prom
   else {
     for (const { rubrics_yesno } of effectsOf(x, check.rubrics_yesno))
       for (const entry of Array.isArray(rubrics_yesno) ? rubrics_yesno : [])
-        await expectVerdict(
-          judge,
-          x.response,
-          String(isRecord(entry) ? (entry.question ?? show(entry)) : entry),
-          true,
-        );
+        await expectVerdict(judge, x.response, String(entry), true);
   }
   return 1;
 }
@@ -84,11 +85,11 @@ function checkChanges(x: TestContext, check: Extract<Check, { changes: unknown }
       const found = (own<object[]>(actual[kind], table) ?? []) as Data[];
       const wanted = own(expected[kind], table) ?? [];
       if (pairsUp(found, wanted, kind === 'updated' ? matchesUpdate : matches)) continue;
-      const count = `${found.length} ${found.length === 1 ? 'row' : 'rows'}`;
-      fail(
-        `${table}: expected ${wanted.length > 0 ? show(wanted) : 'nothing'} to be ${kind}, ` +
-          `found ${found.length > 0 ? `${count}: ${show(found)}` : 'none'}`,
-      );
+      const lines = [...listed('expected', wanted), ...listed('found', found)];
+      const rows = `${found.length} ${found.length === 1 ? 'row' : 'rows'} ${kind}`;
+      const wrong =
+        found.length === wanted.length ? 'but not as expected' : `where ${wanted.length || 'none'} should be`;
+      fail([`${table}: ${rows}, ${wrong}`, ...lines].join('\n'));
     }
   }
 }

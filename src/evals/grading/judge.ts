@@ -92,11 +92,11 @@ export class Judge {
   }
 
   async #ask(system: string, user: string): Promise<string> {
-    if (!this.model) throw new Error('the test needs a judge, and the config has no judge_model');
     this.#unanswered++;
     try {
       // Even an instant model must not answer before a test that does not wait for it has ended.
       await new Promise(setImmediate);
+      if (!this.model) throw new Error('the test needs a judge, and the config has no judge_model');
       return await ask(this.model, [textMessage('system', system), textMessage('user', user)], this.signal);
     } finally {
       this.#unanswered--;

@@ -36,7 +36,7 @@ export function cloudDrive(): ToolServer {
       sort === 'created' || sort === 'modified' ? file.metadata[sort] : file.path;
     const found = [...files.values()].filter((file) => keep(file.path));
     found.sort((a, b) => (key(a) < key(b) ? -1 : 1) * (order === 'descending' ? -1 : 1));
-    return { files: found.map((file) => ({ path: file.path, metadata: file.metadata })) };
+    return { files: found.map((file) => ({ path: file.path, ...file.metadata })) };
   };
   function upload(args: Data): undefined {
     const { path, text_content } = checked(fileSchema, args, 'the file');

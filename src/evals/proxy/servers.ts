@@ -31,7 +31,6 @@ const worldSchema = v.strictObject({
   config: v.optional(v.union([text(), v.array(text())]), []),
   prebuilt: names,
   env: v.optional(stringMap(), {}),
-  cwd: v.optional(text()),
   headers: v.optional(stringMap(), {}),
   write_mode: v.optional(v.picklist(WRITE_MODES)),
   shared_sources: names,
@@ -87,8 +86,7 @@ async function prepare(server: Server, folder: string, log: Logger): Promise<Lau
     const { openWorlds } = await import('../world/worlds.js');
     const config = [server.config].flat().map((path) => resolve(folder, path));
     const env = Object.entries(server.env).map(([name, value]) => [name, expand(value, folder)]);
-    const cwd = server.cwd === undefined ? process.cwd() : resolve(folder, server.cwd);
-    return openWorlds({ ...server, config, cwd, env: Object.fromEntries(env) }, log);
+    return openWorlds({ ...server, config, env: Object.fromEntries(env) }, log);
   }
   const { processLauncher, remoteLauncher } = await import('./mcp-servers.js');
   if (server.type === 'mcp-remote') return remoteLauncher(server);

@@ -9,7 +9,8 @@ main { max-width: 68rem; margin: 0 auto; padding: 2rem 1rem 4rem; }
 h1 { font-size: 1.5rem; margin: 0; }
 h2 { font-size: 1.1rem; margin: 2rem 0 .6rem; }
 h3 { font-size: .95rem; margin: 1.2rem 0 .4rem; }
-small, .soft { color: var(--soft); }
+small, .soft { color: var(--soft); font-weight: normal; }
+.figures small { display: block; }
 p { margin: .2rem 0; }
 pre, td, .uid { font: 13px/1.5 ui-monospace, monospace; }
 pre { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; max-height: 16rem; overflow-y: auto; }
@@ -37,11 +38,12 @@ summary:hover { background: var(--tint); }
 .verdict { border-left: 3px solid; padding: .5rem .75rem; background: var(--page); margin-top: .5rem; }
 .verdict pre { color: var(--ink); }
 .said { display: grid; grid-template-columns: 6.5rem minmax(0, 1fr); gap: .75rem; padding: .35rem .6rem; border-radius: 6px; }
+.verdict pre, .said:not(.result) pre { max-height: none; }
 .said:not(.call, .result) pre { font: inherit; }
 .said.user { background: var(--tint); }
 .said:is(.system, .think, .result) { color: var(--soft); }
 .said.call pre { color: var(--accent); }
-.rows { max-height: 16rem; overflow: auto; margin: .3rem 0 .8rem; }
+.rows { overflow-x: auto; margin: .3rem 0 .8rem; }
 table { border-collapse: collapse; }
 th, td { border: 1px solid var(--line); padding: .2rem .6rem; text-align: left; vertical-align: top; }
 th { font-size: 13px; background: var(--page); }

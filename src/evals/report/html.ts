@@ -8,7 +8,7 @@ import { STYLE } from './html-style.js';
 import { Markup, markup } from './markup.js';
 import { counted, intervalText, percent, testResultText, utterances } from './text.js';
 
-const MOST_ROWS_SHOWN = 100;
+const MOST_ROWS_SHOWN = 12;
 
 /** One page with no script and nothing to fetch. */
 export function htmlReport(rows: readonly ResultRow[]): string {
@@ -107,7 +107,9 @@ function rowTable(verb: string, table: string, rows: readonly Data[]): Markup {
   const body = shown.map(
     (row) => markup`<tr>${columns.map((name) => markup`<td>${cellText(own(row, name))}</td>`)}</tr>`,
   );
-  const cut = rows.length > shown.length && markup` <small>(the first ${shown.length})</small>`;
+  const cut =
+    rows.length > shown.length &&
+    markup` <small>(the first ${shown.length}; the result file has all)</small>`;
   return markup`<p>${counted(rows.length, 'row')} ${verb} <b>${table}</b>${cut}</p>
 <div class="rows"><table><tr>${columns.map((name) => markup`<th>${name}</th>`)}</tr>${body}</table></div>`;
 }

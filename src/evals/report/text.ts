@@ -68,7 +68,7 @@ export function testResultText({
   const lines = [
     is_system_error ? 'ERROR' : result ? `PASSED with reward ${reward}` : 'FAILED',
     tb.trim(),
-    line_content && `at ${lineno}: ${line_content}`,
+    line_content && `${line_content.startsWith('{"') ? 'Check' : 'Line'} ${lineno}: ${line_content}`,
     prints && `Printed:\n${prints.trimEnd()}`,
     Object.keys(metadata).length > 0 && toYaml(metadata).trimEnd(),
   ];

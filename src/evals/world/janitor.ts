@@ -7,7 +7,7 @@ import { packageFile } from '../../core/package.js';
 import { planWorld, scratchFolder, type WorldSpec } from './plan.js';
 
 /** Returns the function that dismisses it, for a run that has cleaned up by itself. */
-export function hireJanitor(spec: WorldSpec): () => void {
+export function hireJanitor(spec: WorldSpec, log: Logger): () => void {
   const janitor = spawn(process.execPath, [packageFile('dist', 'cli.js'), 'eval', 'janitor'], {
     // In a process group of its own, it survives a signal to ours.
     detached: true,
@@ -15,7 +15,7 @@ export function hireJanitor(spec: WorldSpec): () => void {
     windowsHide: true,
   });
   janitor.stdin.on('error', () => {}).write(JSON.stringify(spec));
-  janitor.unref();
+  janitor.on('error', (error) => log.warn('copies of databases will outlast a crash', error)).unref();
   return () => janitor.kill();
 }
 

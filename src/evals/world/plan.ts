@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { buildCatalog } from '../../catalog/build.js';
 import { readConfigFiles } from '../../config/files.js';
 import type { ConfigFile } from '../../config/problems.js';
@@ -14,7 +14,6 @@ import type { Original } from './copy.js';
 /** A `type: sluice` server with its paths resolved, and a name for all that one run makes of it. */
 export type WorldSpec = WorldServer & {
   readonly config: string[];
-  readonly cwd: string;
   readonly run: string;
 };
 
@@ -43,8 +42,7 @@ const idOf = (identity: string, { run }: WorldSpec): string => hash('sha256', ru
 
 const PLANNERS: Record<string, Planner> = {
   sqlite({ name, config }, spec) {
-    const path = sqlitePath(String(config.database));
-    const file = path && resolve(spec.cwd, path);
+    const file = sqlitePath(String(config.database));
     const identity = file ?? `memory:${name}`;
     const folder = join(scratchFolder(spec.run), idOf(identity, spec));
     return [
@@ -79,10 +77,9 @@ export async function planWorld(spec: WorldSpec, log: Logger): Promise<WorldPlan
       );
     }
     const [identity, database] = planner(source, spec);
-    databases.set(identity, {
-      ...database,
-      sources: [...(databases.get(identity)?.sources ?? []), source.name],
-    });
+    const known = databases.get(identity);
+    if (known) known.sources.push(source.name);
+    else databases.set(identity, { ...database, sources: [source.name] });
   }
   return { files, environment, sources, databases: [...databases.values()] };
 }

@@ -9,6 +9,7 @@ import type { Data } from '../documents.js';
 import type { TableState } from './changes.js';
 import { type DatabaseCopy, insertion, type Original, quoteName } from './copy.js';
 import abandonedSql from './postgres-abandoned.sql';
+import grantsSql from './postgres-grants.sql';
 import settingsSql from './postgres-settings.sql';
 import tablesSql from './postgres-tables.sql';
 
@@ -54,8 +55,29 @@ async function reach(config: ServerConfig, context: SourceContext, name: string)
   return { admin, connect, close: () => admin.end().finally(() => tunnel?.close()) };
 }
 
+const quotePath = (path: string): string => path.split('.').map(quoteName).join('.');
+
 const drop = (admin: pg.Client, name: string): Promise<unknown> =>
   admin.query(`DROP DATABASE IF EXISTS ${quoteName(name)} WITH (FORCE)`);
+
+/** Copies a database with its grants and settings. */
+async function clone(admin: pg.Client, name: string, template: string): Promise<void> {
+  await admin.query(`CREATE DATABASE ${name} TEMPLATE ${quoteName(template)}`);
+  await admin.query('BEGIN');
+  try {
+    await admin.query(`REVOKE ALL ON DATABASE ${name} FROM PUBLIC`);
+    for (const { privilege, grantee } of (await admin.query(grantsSql, [template])).rows)
+      await admin.query(`GRANT ${privilege} ON DATABASE ${name} TO ${grantee}`);
+    for (const setting of (await admin.query(settingsSql, [template])).rows) {
+      // Going through the session keeps a list such as search_path from being quoted as one name.
+      await admin.query('SELECT set_config($1, $2, true)', [setting.name, setting.value]);
+      await admin.query(`ALTER DATABASE ${name} SET ${quotePath(setting.name)} FROM CURRENT`);
+    }
+  } finally {
+    // After a failure this rolls back.
+    await admin.query('COMMIT');
+  }
+}
 
 /** Drops the clones of this run, and those of any run that has died. */
 async function dropAbandoned(admin: pg.Client, run: string): Promise<void> {
@@ -91,15 +113,12 @@ export async function postgresOriginal(
   const server = await reach(config, context, run);
   const { admin } = server;
   const inTurn = pLimit(1);
-  const clone = (name: string, template: string): Promise<unknown> =>
-    admin.query(`CREATE DATABASE ${name} TEMPLATE ${quoteName(template)}`);
-  let settings: { name: string; value: string }[];
   try {
     await dropAbandoned(admin, run);
-    settings = (await admin.query(settingsSql, [config.database])).rows;
     // Trials are cloned from this, so the original needs to be free of connections only for a moment.
-    await clone(`${run}_0`, config.database);
+    await clone(admin, `${run}_0`, config.database);
   } catch (cause) {
+    await dropAbandoned(admin, run).catch(() => {});
     await server.close();
     const advice = {
       [OBJECT_IN_USE]: '. Close its other connections, or point the source at a database kept for tests',
@@ -111,14 +130,8 @@ export async function postgresOriginal(
   return {
     async copy() {
       const name = `${run}_${++clones}`;
-      await inTurn(() => clone(name, `${run}_0`));
-      const client = await server.connect(name);
-      for (const setting of settings) {
-        await client.query('SELECT set_config($1, $2, false)', [setting.name, setting.value]);
-        const parts = setting.name.split('.').map(quoteName).join('.');
-        await client.query(`ALTER DATABASE ${name} SET ${parts} FROM CURRENT`);
-      }
-      return postgresCopy(name, client, () => inTurn(() => drop(admin, name)));
+      await inTurn(() => clone(admin, name, `${run}_0`));
+      return postgresCopy(name, await server.connect(name), () => inTurn(() => drop(admin, name)));
     },
     close: () => inTurn(() => dropAbandoned(admin, run)).finally(server.close),
   };
@@ -139,7 +152,7 @@ function postgresCopy(database: string, client: pg.Client, dropIt: () => Promise
     async seed({ sql, rows }) {
       for (const script of sql) await client.query(script);
       for (const [name, list] of Object.entries(rows)) {
-        const table = name.split('.').map(quoteName).join('.');
+        const table = quotePath(name);
         const { fields } = await client.query(`SELECT * FROM ${table} LIMIT 0`);
         const keepsLists = (column: string): boolean =>
           !fields.some((field) => field.name === column && JSON_TYPES.includes(field.dataTypeID));

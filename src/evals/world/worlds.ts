@@ -11,7 +11,7 @@ import { type OwnDatabase, World } from './world.js';
 export async function openWorlds(server: Omit<WorldSpec, 'run'>, log: Logger): Promise<Launcher> {
   const spec = { ...server, run: randomBytes(8).toString('hex') };
   const plan = await planWorld(spec, log);
-  const dismissJanitor = hireJanitor(spec);
+  const dismissJanitor = hireJanitor(spec, log);
   const originals: { sources: string[]; original: Original }[] = [];
   const idle: World[] = [];
 
