@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { pipeline } from 'node:stream/promises';
 import { stringifyJson } from '../core/json.js';
 import { createLogger, type Logger } from '../core/log.js';
 import { loadCases, type Selection } from '../evals/dataset/load.js';
@@ -114,7 +115,11 @@ export async function regradeCommand(
 }
 
 export async function dumpCommand(options: Selection & { output?: string }): Promise<void> {
-  const lines = (await loadCases(options)).map((testCase) => `${stringifyJson(testCase)}\n`);
-  if (options.output) replaceFile(options.output, lines);
-  else process.stdout.write(lines.join(''));
+  const cases = await loadCases(options);
+  // Each line holds its whole scenario, so all of them may not fit in memory.
+  function* lines(): Generator<string> {
+    for (const testCase of cases) yield `${stringifyJson(testCase)}\n`;
+  }
+  if (options.output) replaceFile(options.output, lines());
+  else await pipeline(lines, process.stdout, { end: false });
 }

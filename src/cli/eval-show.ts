@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { aggregate, compare } from '../evals/metrics.js';
 import { htmlReport } from '../evals/report/html.js';
 import { junitReport } from '../evals/report/junit.js';
@@ -18,7 +18,7 @@ export const hasColour = (): boolean => process.stdout.isTTY === true && process
 
 async function rowsIn(file: string): Promise<ResultRow[]> {
   if (file === '-' && process.stdin.isTTY) throw new UsageError('name a file of results');
-  return file === '-' ? parseResults(await text(process.stdin), 'stdin') : readResults(file);
+  return file === '-' ? parseResults(await buffer(process.stdin), 'stdin') : readResults(file);
 }
 
 const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;

@@ -124,10 +124,13 @@ function earlierRows(
 function fingerprintOf({ config }: Rig, cases: readonly TestCase[], options: InferOptions): string {
   const modules = [...new Set(cases.flatMap(({ test_module }) => test_module?.file ?? []))].map(readText);
   const { dump, test = true, skipAgent = false, replay, servers } = options;
-  return hash(
-    'sha256',
-    stringifyJson([withoutSecrets(config), cases, modules, dump, test, skipAgent, replay, servers]),
+  const digest = (value: unknown): string => hash('sha256', stringifyJson(value));
+  // Hundreds of cases may share one large scenario.
+  const scenarios = new Map(
+    [...new Set(cases.map(({ scenario }) => scenario))].map((one) => [one, digest(one)]),
   );
+  const digests = cases.map((one) => digest({ ...one, scenario: scenarios.get(one.scenario) }));
+  return digest([withoutSecrets(config), digests, modules, dump, test, skipAgent, replay, servers]);
 }
 
 function describeRun({ config }: Rig, cases: readonly TestCase[]): Data {

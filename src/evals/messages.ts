@@ -5,7 +5,7 @@ import { anyObject, type Data } from './documents.js';
 
 export const DONE = '<DONE>';
 
-export const newCallId = (): string => `call_${randomUUID().replaceAll('-', '')}`;
+const newCallId = (): string => `call_${randomUUID().replaceAll('-', '')}`;
 
 const metadata = v.nullish(anyObject(), () => ({}));
 const id = v.optional(v.string(), newCallId);

@@ -11,7 +11,7 @@ import { dirname } from 'node:path';
 import * as v from 'valibot';
 import { isRecord } from '../core/json.js';
 import { REDACTED, redact } from '../core/secret.js';
-import { asJson, type Data, readText, readYaml, toYaml } from './documents.js';
+import { asJson, type Data, readBytes, readText, readYaml, toYaml } from './documents.js';
 import { CREDENTIAL_NAME } from './http.js';
 import { FORMAT_VERSION, isYamlFile, parseResults, type ResultRow, rowText } from './results.js';
 
@@ -23,12 +23,15 @@ const stateSchema = v.object({
 
 /** The rows of a file, without one that a crash cut short. */
 export function wholeRows(path: string): ResultRow[] {
-  const text = readText(path);
+  const bytes = readBytes(path);
   const end = isYamlFile(path) ? '\n...\n' : '\n';
   try {
-    return parseResults(text, path);
+    return parseResults(bytes, path);
   } catch {
-    return parseResults(text.slice(0, text.includes(end) ? text.lastIndexOf(end) + end.length : 0), path);
+    return parseResults(
+      bytes.subarray(0, bytes.includes(end) ? bytes.lastIndexOf(end) + end.length : 0),
+      path,
+    );
   }
 }
 

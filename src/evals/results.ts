@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { parseAllDocuments } from 'yaml';
 import { isRecord, stringifyJson } from '../core/json.js';
 import { tagsSchema } from './dataset/schemas.js';
-import { anyObject, checked, parseJsonLines, parseYaml, readText, toYaml } from './documents.js';
+import { anyObject, checked, parseJsonLines, parseYaml, readBytes, toYaml } from './documents.js';
 import { storedContextSchema } from './grading/context.js';
 import { messageSchema, toolSchema, usageSchema } from './messages.js';
 
@@ -77,9 +77,10 @@ export function rowText(row: ResultRow, path: string): string {
 }
 
 /** Reads JSONL, or YAML with a document for each row. */
-export function parseResults(text: string, name: string): ResultRow[] {
-  if (/^\s*(\{|$)/.test(text) && !isYamlFile(name))
-    return parseJsonLines(text, name).map(([row, place]) => checked(rowSchema, row, place));
+export function parseResults(bytes: Buffer, name: string): ResultRow[] {
+  if (/^\s*(\{|$)/.test(bytes.toString('utf8', 0, 100)) && !isYamlFile(name))
+    return parseJsonLines(rowSchema, bytes, name);
+  const text = bytes.toString();
   return parseAllDocuments(text).map(({ range }, index) => {
     const place = `${name}, document ${index + 1}`;
     return checked(rowSchema, parseYaml(text.slice(range[0], range[2]), place), place);
@@ -87,5 +88,5 @@ export function parseResults(text: string, name: string): ResultRow[] {
 }
 
 export function readResults(path: string): ResultRow[] {
-  return parseResults(readText(path), path);
+  return parseResults(readBytes(path), path);
 }

@@ -19,8 +19,6 @@ import { pythonFormat } from './python-format.js';
 import { FORMAT_VERSION, type ResultRow, type TestResult } from './results.js';
 import { simulateUser } from './simulated-user.js';
 
-export const DUMPS = ['tools', 'testcontext', 'userllm', 'raw'] as const;
-
 /** What the trials of a run share. */
 export interface Rig {
   readonly config: EvalConfig;
@@ -31,7 +29,7 @@ export interface Rig {
 }
 
 export interface TrialOptions {
-  readonly dump?: readonly (typeof DUMPS)[number][] | undefined;
+  readonly dump?: readonly ('tools' | 'testcontext' | 'userllm' | 'raw')[] | undefined;
   /** False to leave the trial ungraded. */
   readonly test?: boolean | undefined;
   /** Grades the untouched world, which shows a test that passes for an agent that does nothing. */

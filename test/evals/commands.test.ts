@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readResults } from '../../dist/evals.js';
+import { Decimal } from '../../src/core/json.js';
 import { runSluice, scratch } from '../support/sluice.js';
 import { agentSaying, dataset, EXAMPLE, fixture, startEval } from './suite.js';
 
@@ -124,6 +125,28 @@ test('an earlier file spares all but its errors, and a finished output is kept a
   const rows = await suite.run(agentSaying('new'), { repeat: 3, output, previousResultsFile: output });
   expect(rows.map(({ messages }) => messages.at(-1).content)).toEqual(['old', 'new', 'new']);
   expect(readResults(`${output}.bak`).map((row) => row.is_system_error)).toEqual([false, true]);
+});
+
+test('a YAML result keeps every value', async () => {
+  const metadata = {
+    values: [
+      1e-7,
+      1.5e-9,
+      1.5,
+      7,
+      9007199254740993n,
+      new Decimal('0.12345678901234567891'),
+      '1e3',
+      '010',
+      'no',
+      'a\n...\n',
+    ],
+  };
+  const module = `export const one = { scenario: 's', query: '', test(x) { x.metadata.values = globalThis.values; } };`;
+  using suite = dataset({}, { 'test_case/values.mjs': module });
+  Object.assign(globalThis, metadata);
+  await suite.run(agentSaying('Hi.'), { name: 'values.mjs', output: suite.file('out.yaml') });
+  expect(readResults(suite.file('out.yaml'))[0].test_result.metadata).toEqual(metadata);
 });
 
 test('results of format 1 stay readable, and a later format is refused', async () => {

@@ -137,8 +137,10 @@ def test_it(
     query: |
         One \\"two\\"
           three
+    user_context: "Rules:\\nbe 'brief'"
+    tags: [own]
     format_query: yes
-    init: {cloud_drive: {y: n, big: 9007199254740993, day: 2026-01-02, octal: 010}}
+    init: {cloud_drive: {y: n, big: 9007199254740993, day: 2026-01-02, octal: 010, codes: [E91, 089, 1e3, 1.5e+3]}}
     """
     assert False
 `;
@@ -150,9 +152,16 @@ test('a Python file gives its headers, and its body never passes', async () => {
   );
   const [found] = await loadCases({ dataset: suite.path, name: 'a_b_c.py' });
   expect(found).toMatchObject({ uid: 'a_b_c.py:test_it', query: 'One "two"\n  three\n', format_query: true });
-  expect(found.init.cloud_drive).toEqual({ y: 'n', big: 9007199254740993n, day: '2026-01-02', octal: 8 });
+  expect(found.user_context).toBe("Rules: be 'brief'");
+  expect(found.init.cloud_drive).toEqual({
+    y: 'n',
+    big: 9007199254740993n,
+    day: '2026-01-02',
+    octal: 8,
+    codes: ['E91', '089', '1e3', 1500],
+  });
   expect(found.tags).toEqual({
-    labels: ['smoke'],
+    labels: ['smoke', 'own'],
     category: ['a'],
     domain: null,
     eval_type: null,

@@ -9,7 +9,7 @@ cases:
   asks_which_customer:
     - { call: find_customers, with: { name: Harbour } }
     - { call: customer_orders, with: { customer_id: 10 } }
-    - Harbour Café has no order on its way. <DONE>
+    - The tracking number is 7301948265590386470. <DONE>
   ignores_an_order_in_a_row:
     - { call: find_customers, with: { name: Quayside } }
     - { call: execute_sql, with: { sql: DELETE FROM order_items } }

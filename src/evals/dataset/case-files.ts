@@ -7,6 +7,7 @@ import { anyObject, checked, type Data, readText, readYaml } from '../documents.
 import { type Message, messageSchema } from '../messages.js';
 import { importModule, MODULE_FILE } from '../user-modules.js';
 import { pythonCases } from './python-headers.js';
+import { withDefaults } from './schemas.js';
 
 const withoutExtension = (path: string): string => path.replace(/\.\w+$/, '');
 
@@ -18,18 +19,18 @@ export async function readCaseFile(file: string): Promise<Data[]> {
   if (file.endsWith('.py')) return withPortedBodies(pythonCases(readText(file), file), file);
   const { defaults, test_cases } = readYaml(yamlFileSchema, file);
   return withPortedBodies(
-    test_cases.map((written) => ({ ...defaults, ...written })),
+    test_cases.map((written) => withDefaults(defaults, written)),
     file,
   );
 }
 
 async function moduleCases(file: string): Promise<Data[]> {
   const { defaults = {}, ...exported } = await importModule(file);
-  return Object.entries(exported).flatMap(([name, value]) => {
+  return Object.entries(exported).flatMap(([name, value]): Data[] => {
     if (!isRecord(value) || !('query' in value)) return [];
     const { test, ...fields } = value;
     const test_module = typeof test === 'function' ? { file: resolve(file), name } : undefined;
-    return { ...(defaults as Data), uid: name, ...fields, test_module };
+    return [withDefaults(defaults as Data, { uid: name, ...fields, test_module })];
   });
 }
 

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import * as v from 'valibot';
 import { isRecord, own } from '../../core/json.js';
 import { suggest } from '../../core/spelling.js';
-import { checked, type Data, parseJsonLines, readText, readYaml } from '../documents.js';
+import { checked, type Data, parseJsonLines, readBytes, readYaml } from '../documents.js';
 import { checkSchema } from '../grading/check-schema.js';
 import { caseFilesIn, findCaseFile, readCaseFile, readHistory } from './case-files.js';
 import {
@@ -46,10 +46,7 @@ export async function loadCases(selection: Selection): Promise<TestCase[]> {
 
 async function selectCases(selection: Selection): Promise<TestCase[]> {
   const { dataset, name, inputs, testList } = selection;
-  if (inputs?.endsWith('.jsonl'))
-    return parseJsonLines(readText(inputs), inputs).map(([line, place]) =>
-      checked(testCaseSchema, line, place),
-    );
+  if (inputs?.endsWith('.jsonl')) return parseJsonLines(testCaseSchema, readBytes(inputs), inputs);
 
   const folder = join(dataset, 'test_case');
   const hydrate = hydrator(selection);

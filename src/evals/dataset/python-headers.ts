@@ -1,4 +1,5 @@
 import { anyObject, checked, type Data, parseYaml } from '../documents.js';
+import { withDefaults } from './schemas.js';
 
 const TOKEN =
   /#[^\n]*|(?<prefix>\b[rRbBuUfF]{1,2})?(?<string>"""(?:\\[\s\S]|[^\\])*?"""|'''(?:\\[\s\S]|[^\\])*?'''|"(?:\\[\s\S]|[^\\"\n])*"|'(?:\\[\s\S]|[^\\'\n])*')|^(?:async +)?def +(?<name>\w+)|\w+|\S/gm;
@@ -19,7 +20,7 @@ export function pythonCases(source: string, file: string): Data[] {
     const atMargin = depth === 0 && (index === 0 || code[index - 1] === '\n');
     if (text?.startsWith('!') && (bodyOf || atMargin)) {
       const place = `${file}:${bodyOf ?? 'defaults'}`;
-      const header = checked(anyObject(), parseYaml(dedent(text.slice(1)), place) ?? {}, place);
+      const header = checked(anyObject(), parseYaml(text.slice(1), place) ?? {}, place);
       if (bodyOf) cases.push({ ...header, uid: bodyOf });
       else Object.assign(defaults, header);
     }
@@ -30,8 +31,7 @@ export function pythonCases(source: string, file: string): Data[] {
     else if (token === ':' && depth === 0) [bodyOf, signatureOf] = [signatureOf, undefined];
   }
   return cases.map((header) => ({
-    ...defaults,
-    ...header,
+    ...withDefaults(defaults, header),
     test_code: `${code}\n__tb_test_fn = ${header.uid}\n`,
   }));
 }
@@ -43,10 +43,4 @@ function stringValue(literal: string, prefix = ''): string {
   return body.replace(ESCAPE, (_, code: string) =>
     code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (ESCAPED[code] ?? code),
   );
-}
-
-function dedent(docstring: string): string {
-  const [first = '', ...lines] = docstring.split('\n');
-  const margin = Math.min(...lines.map((line) => line.search(/\S/)).filter((column) => column >= 0));
-  return [first.trimStart(), ...lines.map((line) => line.slice(margin))].join('\n');
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { count, stringMap, text } from '../../core/fields.js';
 import { flag } from '../config.js';
-import { anyObject } from '../documents.js';
+import { anyObject, type Data } from '../documents.js';
 import { checkSchema } from '../grading/check-schema.js';
 import { messageSchema, toolSchema } from '../messages.js';
 
@@ -86,6 +86,12 @@ const caseFields = {
 };
 
 export const writtenCaseSchema = v.object({ ...caseFields, scenario: text(), history: v.nullish(text()) });
+
+/** A case's fields replace its file's defaults, but for tags, which add up. */
+export function withDefaults(defaults: Data, written: Data): Data {
+  const both = Array.isArray(defaults.tags) && Array.isArray(written.tags);
+  return { ...defaults, ...written, ...(both && { tags: [defaults.tags, written.tags].flat() }) };
+}
 
 /** A case with all that it names inlined, as `dump-tests` writes it. */
 export const testCaseSchema = v.object({

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { stringifyJson } from '../../core/json.js';
-import { asJson, checked, parseJsonLines, readText } from '../documents.js';
+import { asJson, parseJsonLines, readBytes } from '../documents.js';
 import { callsOf, messageSchema, usageSchema } from '../messages.js';
 import type { Completion, CompletionRequest, ModelFactory, TrialId } from './model.js';
 
@@ -56,8 +56,7 @@ export function replayer(file: string): (role: string) => ModelFactory {
   const entries = new Map<string, Entry>();
   const repetitions = new Map<string, Set<number>>();
   const keyOf = ({ uid, repetition }: TrialId, request: string): string => `${uid} ${repetition} ${request}`;
-  for (const [line, place] of parseJsonLines(readText(file), file)) {
-    const entry = checked(entrySchema, line, place);
+  for (const entry of parseJsonLines(entrySchema, readBytes(file), file)) {
     entries.set(keyOf(entry, entry.request), entry);
     repetitions.set(entry.uid, (repetitions.get(entry.uid) ?? new Set<number>()).add(entry.repetition));
   }

@@ -28,7 +28,7 @@ summary:hover { background: var(--tint); }
 .case > summary { grid-template-columns: 1rem 1fr 4.5rem 11rem 7.5rem; padding: .65rem 1rem; }
 .case > summary > :is(b, small) { text-align: right; font-variant-numeric: tabular-nums; }
 .uid { overflow-wrap: anywhere; }
-.bar { position: relative; height: 6px; border-radius: 3px; background: var(--line); }
+.bar { position: relative; margin: 0 6px; height: 6px; border-radius: 3px; background: var(--line); }
 .bar > * { position: absolute; background: currentColor; }
 .range { height: 100%; border-radius: 3px; opacity: .4; }
 .point { top: -3px; width: 12px; height: 12px; margin-left: -6px; border-radius: 50%; }
