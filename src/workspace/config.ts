@@ -8,7 +8,7 @@ import { DEFAULT_GROUPS, GROUPS, type GroupName } from './groups.js';
 const SECRET_NAMES = [
   ...['.env', '.env.local', '.env.*.local', '.env.{development,test,staging,production}', '.envrc'],
   ...['.ssh', '.aws', '.gnupg', '.kube', '.netrc', '.npmrc', '.pgpass', '.my.cnf', '.git-credentials'],
-  ...['id_{rsa,ecdsa,ed25519}', 'application_default_credentials.json'],
+  ...['id_{rsa,ecdsa,ed25519}', '*.key', '*key.pem', 'application_default_credentials.json'],
 ];
 
 /** A list, or one text with separators, which is how a variable gives it. */

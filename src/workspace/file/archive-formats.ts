@@ -16,7 +16,7 @@ export interface Packed {
   readonly file: { readonly size: number; read(): Bytes } | undefined;
 }
 
-export interface Unpacked {
+interface Unpacked {
   readonly name: string;
   readonly type: EntryType;
   readonly mode: number | undefined;

@@ -17,7 +17,7 @@ export interface Replacement {
   readonly use_regex: boolean;
 }
 
-export interface Replaced {
+interface Replaced {
   readonly text: string;
   readonly count: number;
   /** Whether a further match was left alone. */
