@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { count, described, size, text } from '../../core/fields.js';
+import { ownPath } from '../../core/own-paths.js';
 import { loadDriver } from '../../core/package.js';
 import { capability, defineSource } from '../../core/source.js';
 import { SQL, type SqlDatabase } from '../../sql/database.js';
@@ -34,6 +35,9 @@ const duckdb = defineSource({
       const [, path, query] = /^duckdb:(?:\/\/)?([^?]*)(.*)$/is.exec(dsn) ?? [];
       return { database: path || undefined, folders: new URLSearchParams(query).getAll('folder') };
     },
+  },
+  check({ database }) {
+    for (const suffix of ['', '.wal']) ownPath(database + suffix);
   },
   async open(config, context) {
     const driver = await loadDriver('@duckdb/node-api', () => import('@duckdb/node-api'));
