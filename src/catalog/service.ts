@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { type AuditLog, type AuditOptions, openAuditLog } from '../audit/log.js';
+import { isUnchanged } from '../config/files.js';
 import { type ConfigFile, formatProblem } from '../config/problems.js';
 import { messageOf } from '../core/errors.js';
 import type { Logger } from '../core/log.js';
@@ -78,10 +79,7 @@ export class Service extends EventEmitter<{ reload: [previous: Catalog]; closing
     const previous = this.catalog;
     try {
       const files = await this.options.readConfig();
-      const same =
-        files.length === this.files.length &&
-        files.every(({ text }, index) => text === this.files[index]?.text);
-      if (same && this.reloadError === undefined) return;
+      if (this.reloadError === undefined && isUnchanged(this.files, files)) return;
       // An editor that truncates before it writes shows an empty file for a moment.
       const emptied = files.find(
         ({ name, text }) => text === '' && this.files.some((old) => old.name === name && old.text !== ''),

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { type Declaration, fieldText } from '../config/declarations.js';
 import { decode, reportFor } from '../config/decode.js';
 import { untypedValue } from '../config/scalars.js';
-import { stringifyJson } from '../core/json.js';
+import { isRecord, stringifyJson } from '../core/json.js';
 import { VERSION } from '../core/package.js';
 import { type Policy, policyFields } from '../core/policy.js';
 import { Secret } from '../core/secret.js';
@@ -45,7 +45,7 @@ export function compileSource(
   type.check?.(config, report);
 
   // A secret from a file can change while the config's text stays the same.
-  const secrets = Object.values(config).flatMap((value) => (value instanceof Secret ? [value.reveal()] : []));
+  const secrets = secretsIn(config);
   const { name, file } = declaration;
   const fingerprint = stringifyJson([declarationText(declaration), file.directory, secrets]);
   if (previous?.isConfiguredAs(fingerprint)) return previous;
@@ -57,4 +57,9 @@ export function compileSource(
     { name, log, directory: file.directory, readOnly, userAgent },
     fingerprint,
   );
+}
+
+function secretsIn(value: unknown): string[] {
+  if (value instanceof Secret) return [value.reveal()];
+  return isRecord(value) ? Object.values(value).flatMap(secretsIn) : [];
 }

@@ -183,8 +183,11 @@ class Decoder {
   #secretFile(node: YamlNode, path: Path): string {
     const file = this.read(node, { type: 'string' }, path);
     try {
-      if (typeof file === 'string')
-        return readFileSync(ownPath(resolve(node.file.directory, file)), 'utf8').replace(/\r?\n$/, '');
+      if (typeof file !== 'string') return '';
+      const location = ownPath(resolve(node.file.directory, file));
+      const text = readFileSync(location, 'utf8');
+      node.file.secretFiles?.set(location, text);
+      return text.replace(/\r?\n$/, '');
     } catch (error) {
       this.fail(node, path, `cannot be read: ${messageOf(error)}`);
     }

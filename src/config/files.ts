@@ -30,6 +30,14 @@ export function configFromObject(name: string, config: unknown): ConfigFile {
   return { name, directory: process.cwd(), text: stringifyJson(config), literal: true };
 }
 
+/** Whether a config reads as it did when it was compiled, the secrets that it takes from files included. */
+export function isUnchanged(compiled: readonly ConfigFile[], current: readonly ConfigFile[]): boolean {
+  const isSame = ({ text, secretFiles = new Map() }: ConfigFile, index: number): boolean =>
+    text === current[index]?.text &&
+    [...secretFiles].every(([path, secret]) => readFileSync(path, 'utf8') === secret);
+  return compiled.length === current.length && compiled.every(isSame);
+}
+
 export function prebuiltNames(): string[] {
   return readdirSync(packageFile('prebuilts')).map((file) => file.replace(/\.yaml$/, ''));
 }
@@ -38,7 +46,7 @@ function readConfigFile(path: string): ConfigFile {
   try {
     if (statSync(path).size > MAX_FILE_BYTES) throw new Error('it is larger than 32 MiB');
     const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(ownPath(path)));
-    return { name: path, directory: dirname(resolve(path)), text };
+    return { name: path, directory: dirname(resolve(path)), text, secretFiles: new Map() };
   } catch (cause) {
     const advice = cause instanceof TypeError ? '; save it as UTF-8' : '';
     throw new Error(`unable to read config file "${path}": ${messageOf(cause)}${advice}`, { cause });

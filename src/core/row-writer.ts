@@ -19,8 +19,9 @@ export class RowLayout {
   /** What precedes each column's value. */
   readonly prefixes: readonly string[];
   readonly suffix: string;
-  readonly prefixBytes: readonly Buffer[];
+
   readonly suffixBytes: Buffer;
+  /** The prefixes, ready to be written. */
   readonly keys: readonly Fixed[];
   /** The most that a row takes beyond what its values expand to. */
   readonly overhead: number;
@@ -37,10 +38,10 @@ export class RowLayout {
       (name, index) => (index === 0 ? open : ',') + (shape === 'object' ? `${JSON.stringify(name)}:` : ''),
     );
     this.suffix = names.length === 0 ? open + close : close;
-    this.prefixBytes = this.prefixes.map(escapedBytes);
+
     this.keys = this.prefixes.map((prefix) => new Fixed(prefix));
     this.suffixBytes = escapedBytes(this.suffix);
-    this.overhead = this.prefixBytes.reduce((sum, prefix) => sum + prefix.length + OVERHEAD, OVERHEAD);
+    this.overhead = this.keys.reduce((sum, prefix) => sum + prefix.length + OVERHEAD, OVERHEAD);
   }
 }
 

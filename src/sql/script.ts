@@ -81,6 +81,11 @@ export function withoutTransactionControl(parts: readonly ScriptPart[]): ScriptP
         'a READ ONLY transaction cannot be opened here, and nothing ran: send the query alone.',
       );
     }
+    if (tokens.some((token) => keyword(token) === 'ISOLATION')) {
+      throw new Refusal(
+        'Sluice opens the transaction, and nothing ran: start with SET TRANSACTION ISOLATION LEVEL instead.',
+      );
+    }
     return false;
   });
 }

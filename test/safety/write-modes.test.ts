@@ -95,6 +95,9 @@ describe.for([
     await expect(app.call('allowed', { sql: 'DROP TABLE bins', dry_run: true })).rejects.toThrow(
       'cannot be tried',
     );
+    await expect(
+      app.call('allowed', { sql: 'BEGIN ISOLATION LEVEL SERIALIZABLE; DELETE FROM bins' }),
+    ).rejects.toThrow('nothing ran');
     await expect(app.call('allowed', { sql: 'DELETE FROM bins; ROLLBACK' })).rejects.toThrow('nothing ran');
     expect(await left()).toBe(3);
   });

@@ -48,6 +48,19 @@ test.for([
 });
 
 describe.skipIf(!findPostgres())('pools', () => {
+  test('a password file that is rotated takes effect', async () => {
+    const postgres = await startPostgres();
+    const config = configOf(
+      { ...postgres.source, password: undefined, passwordFile: 'password' },
+      { sql: { kind: 'postgres-execute-sql' } },
+    );
+    await using app = await startSluice(config, { files: { password: 'the-old-one' } });
+    await expect(app.call('sql', { sql: 'SELECT 1' })).rejects.toThrow('authentication failed');
+    app.folder.write('password', postgres.login.password);
+    await expect.poll(() => app.call('sql', { sql: 'SELECT 1 AS n' })).toEqual([{ n: 1 }]);
+    await postgres.stop();
+  });
+
   test('an unchanged source keeps its own; a changed one closes it once its calls are done', async () => {
     const postgres = await startPostgres();
     const config = (name, more = {}) =>

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import type { Fixed } from '../../core/escaped-bytes.js';
 import { encodeJson, put } from '../../core/escaped-bytes.js';
 import { JSON_NUMBER } from '../../core/json.js';
 import type { RowLayout, RowWriter } from '../../core/row-writer.js';
@@ -99,12 +100,12 @@ export class RowReader {
   }
 
   #copy(row: Buffer): void {
-    const { prefixBytes, suffixBytes, overhead } = this.writer.layout as RowLayout;
+    const { keys, suffixBytes, overhead } = this.writer.layout as RowLayout;
     let to = this.writer.reserve(row.length * 3 + overhead);
     const target = this.writer.buffer;
-    for (let column = 0, from = 1; column < prefixBytes.length; column++) {
+    for (let column = 0, from = 1; column < keys.length; column++) {
       const end = endOfCell(row, from);
-      to = put(prefixBytes[column] as Buffer, target, to);
+      to = (keys[column] as Fixed).put(target, to);
       if (this.#floats[column] && hasQuote(row, from, end)) {
         const spelt = Buffer.from(
           row

@@ -1,3 +1,4 @@
+import type { Fixed } from '../../core/escaped-bytes.js';
 import { EXPANSION, NULL, put } from '../../core/escaped-bytes.js';
 import type { RowShape } from '../../core/result.js';
 import { RowLayout, type RowWriter } from '../../core/row-writer.js';
@@ -78,7 +79,7 @@ export class RowReader {
     // A binary row starts with a zero byte and a bitmap of its NULLs, whose first two bits are unused.
     let from = binary ? start + 1 + ((codecs.length + 9) >> 3) : start;
     for (let column = 0; column < codecs.length; column++) {
-      to = put(layout.prefixBytes[column] as Buffer, target, to);
+      to = (layout.keys[column] as Fixed).put(target, to);
       const bit = column + 2;
       if (
         binary ? (packet[start + 1 + (bit >> 3)] as number) & (1 << (bit & 7)) : packet[from] === TEXT_NULL
