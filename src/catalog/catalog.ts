@@ -44,6 +44,8 @@ export interface CatalogOptions {
   /** A program's own types. */
   readonly types?: TypeModule | undefined;
   readonly ignoreUnknownTools?: boolean | undefined;
+  /** How many processes serve this config. */
+  readonly workers?: number | undefined;
   /** Serves only this group, as the default one. */
   readonly toolset?: string | undefined;
   /** Groups whose members are not served. */

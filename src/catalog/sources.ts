@@ -43,6 +43,8 @@ export function compileSource(
   if (!type || !config) return undefined;
   if ('sqlCommenter' in type.config) config.sqlCommenter ??= compilation.sqlCommenter;
   type.check?.(config, report);
+  if (type.singleProcess && (compilation.workers ?? 1) > 1)
+    report.error(`a ${type.type} source cannot be served with --workers`);
 
   // A secret from a file can change while the config's text stays the same.
   const secrets = secretsIn(config);

@@ -65,7 +65,7 @@ export async function serve(
     : siblings;
   const telemetry = await telemetryFor(options, log);
   const start = (): Promise<Service> =>
-    Service.start({ ...serviceOptions(options, selection, log), counters });
+    Service.start({ ...serviceOptions(options, selection, log), counters, workers: options.workers });
   const service = await (telemetry?.watch(start) ?? start());
   if (options.listGroups) return printGroups(service.catalog);
   const bound = boundValues(options);

@@ -53,6 +53,8 @@ export interface SourceType<F extends Fields = Fields, S extends Source = Source
   readonly config: F;
   /** Policy that applies where neither the config nor a flag says otherwise. */
   readonly defaults?: Policy;
+  /** Set where it keeps locks or other state that several workers could not share. */
+  readonly singleProcess?: boolean;
   /** Checks that span fields. */
   check?(config: ConfigOf<F>, report: ConfigReport): void;
   /** Turns a `--dsn` URL of one of these schemes into this type's config fields. */

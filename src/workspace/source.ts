@@ -6,6 +6,7 @@ export const WORKSPACE = capability<Workspace>('workspace');
 
 export const workspace = defineSource({
   type: 'workspace',
+  singleProcess: true,
   summary: 'Directories on this machine, and the person who works at it.',
   testedOn: 'Linux file systems, shells and Chromium. The macOS and Windows commands have not been run.',
   readOnlyBy: 'Tools that change files or start programs are refused.',

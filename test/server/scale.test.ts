@@ -60,6 +60,13 @@ test('workers share a port, rate limits, approvals and metrics, and one that die
   expect(await callAlone(app.url, 'limited')).toBe('rate-limited');
 });
 
+test('workers refuse a source that only one process can serve', async () => {
+  const { status, stderr } = await runSluice(['--prebuilt', 'workspace', '--workers', '2'], {
+    env: { WORKSPACE_ROOTS: '.' },
+  });
+  expect([status, stderr.match(/cannot be served with --workers/g).length]).toEqual([1, 1]);
+});
+
 test.skipIf(!redisProgram())(
   'replicas share rate limits and spent approvals through Redis, and fail closed without it',
   async () => {

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { type ConfigOf, count, described, port, secret, stringMap, text } from '../../core/fields.js';
+import { ownPath } from '../../core/own-paths.js';
 import { DEFAULT_POOL_SIZE } from '../../core/pool.js';
 import { sshField } from '../../core/tunnel.js';
 import { guardFields } from '../../sql/access-fields.js';
@@ -47,7 +48,10 @@ export const serverFields = {
   ),
   sslrootcert: described(v.optional(text()), 'A file of trusted certificates, or "system".'),
   sslcert: described(v.optional(text()), 'The file of a client certificate.'),
-  sslkey: described(v.optional(text()), "The file of the client certificate's key."),
+  sslkey: described(
+    v.optional(v.pipe(text(), v.transform(ownPath))),
+    "The file of the client certificate's key.",
+  ),
 };
 
 export type SessionConfig = ConfigOf<typeof sessionFields>;

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { type ConfigOf, count, described, port, secret, stringMap, text } from '../../core/fields.js';
+import { ownPath } from '../../core/own-paths.js';
 import { DEFAULT_POOL_SIZE } from '../../core/pool.js';
 import type { ConfigReport } from '../../core/source.js';
 import { sshField } from '../../core/tunnel.js';
@@ -76,7 +77,10 @@ export const serverFields = {
   sslmode: described(v.optional(v.picklist(SSL_MODES)), 'As in libpq; prefer if unset.'),
   sslrootcert: described(v.optional(text()), 'A file of trusted certificates, or "system".'),
   sslcert: described(v.optional(text()), 'The file of a client certificate.'),
-  sslkey: described(v.optional(text()), "The file of the client certificate's key."),
+  sslkey: described(
+    v.optional(v.pipe(text(), v.transform(ownPath))),
+    "The file of the client certificate's key.",
+  ),
 };
 
 export type FromClaim = v.InferOutput<typeof fromClaim>;
