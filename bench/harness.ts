@@ -7,7 +7,7 @@ import { findProgram, freePort, npmPackages, portIsOpen, startServer } from '../
 import { CLI, rowTexts, scratch } from '../test/support/sluice.js';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
-const SECONDS = Number(process.env.BENCH_SECONDS ?? 2);
+const SECONDS = Number(process.env.BENCH_SECONDS ?? 1);
 const WARM_UP_SECONDS = Number(process.env.BENCH_WARM_UP ?? 3);
 const LOAD_SCRIPT = new URL('load.lua', import.meta.url).pathname;
 

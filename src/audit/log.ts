@@ -72,13 +72,14 @@ export class AuditLog implements CallObserver {
     }
   }
 
-  /** Records of one turn of the event loop share a write. */
+  /** Records of one turn of the event loop share a write, and under load those of one millisecond. */
   finished(record: CallRecord): void {
     if (this.#waitingCharacters > MOST_WAITING) this.#lost++;
     else this.#queue(callMembers(record, 'call', this.withValues));
     if (this.#scheduled) return;
     this.#scheduled = true;
-    setImmediate(this.flush);
+    if (Date.now() - this.#head.writtenAt > 1) setImmediate(this.flush);
+    else setTimeout(this.flush, 1);
   }
 
   readonly flush = (): void => {

@@ -1,5 +1,5 @@
 import type { Secret } from '../core/secret.js';
-import { chainHash, FORMAT_VERSION, SEAL } from './chain.js';
+import { chainHash, FILE_NAME, FORMAT_VERSION, SEAL } from './chain.js';
 import { chainsIn, linesOf, type Part } from './read.js';
 
 export interface Verification {
@@ -16,8 +16,15 @@ interface Findings {
   readonly notes: string[];
   /** The time of the newest file that a record says was pruned. */
   prunedUpTo: number;
+  /** By chain, the last file that a record says was pruned. */
+  readonly prunedParts: Map<string, number>;
   /** Chains whose first files are gone, and when the last of those was written. */
-  readonly beheaded: { readonly where: string; readonly lastWritten: number }[];
+  readonly beheaded: {
+    readonly where: string;
+    readonly chain: string;
+    readonly part: number;
+    readonly lastWritten: number;
+  }[];
 }
 
 /** A file's time comes from a coarser clock than a record's. */
@@ -25,14 +32,16 @@ const CLOCK_SLACK_MS = 50;
 
 export async function verifyAudit(directory: string, key: Secret | undefined): Promise<Verification> {
   const chains = chainsIn(directory);
-  const findings: Findings = { records: 0, notes: [], prunedUpTo: 0, beheaded: [] };
+  const findings: Findings = { records: 0, notes: [], prunedUpTo: 0, prunedParts: new Map(), beheaded: [] };
   const faults: string[] = [];
   for (const [chain, parts] of chains) {
     const fault = await firstFault(chain, parts, key, findings);
     if (fault) faults.push(fault);
   }
-  for (const { where, lastWritten } of findings.beheaded) {
-    if (!(lastWritten <= findings.prunedUpTo + CLOCK_SLACK_MS))
+  for (const { where, chain, part, lastWritten } of findings.beheaded) {
+    // The record that pruned them may itself be gone, and then only their age can vouch for it.
+    const pruned = findings.prunedParts.get(chain);
+    if (!(pruned === undefined ? lastWritten <= findings.prunedUpTo + CLOCK_SLACK_MS : pruned === part - 1))
       faults.push(`${where}: the records before it were removed, and not by pruning`);
   }
   return { chains: chains.size, records: findings.records, faults, notes: findings.notes };
@@ -61,7 +70,12 @@ async function firstFault(
         const fault = openingFault(record, chain, key);
         if (fault) return `${where}: ${fault}`;
         if (!head && record.seq !== 1)
-          findings.beheaded.push({ where, lastWritten: Date.parse(String(record.previousTime)) });
+          findings.beheaded.push({
+            where,
+            chain,
+            part: part.number,
+            lastWritten: Date.parse(String(record.previousTime)),
+          });
       }
       head ??= { sequence: Number(record.seq) - 1, hash: String(record.previous) };
       if (record.seq !== head.sequence + 1)
@@ -71,8 +85,7 @@ async function firstFault(
       }
       head = { sequence: head.sequence + 1, hash };
       findings.records++;
-      if (record.event === 'prune')
-        findings.prunedUpTo = Math.max(findings.prunedUpTo, Date.parse(String(record.upTo)));
+      if (record.event === 'prune') notePruning(record, findings);
       if (record.event === 'lost')
         findings.notes.push(
           `${where}: ${record.calls} calls went unrecorded while the log could not be written`,
@@ -80,6 +93,14 @@ async function firstFault(
     }
   }
   return undefined;
+}
+
+function notePruning({ upTo, removed }: Record<string, unknown>, findings: Findings): void {
+  findings.prunedUpTo = Math.max(findings.prunedUpTo, Date.parse(String(upTo)));
+  for (const name of [removed].flat()) {
+    const [, chain = '', , part] = FILE_NAME.exec(String(name)) ?? [];
+    findings.prunedParts.set(chain, Math.max(Number(part), findings.prunedParts.get(chain) ?? 0));
+  }
 }
 
 function openingFault(

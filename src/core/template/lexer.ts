@@ -3,11 +3,12 @@ import { TemplateSyntaxError } from './syntax.js';
 export type Chunk =
   { readonly text: string } | { readonly tokens: readonly string[]; readonly source: string };
 
-const NAME = String.raw`[\p{L}_][\p{L}\p{N}_]*`;
+// Go takes any letter. A Unicode class here would add milliseconds to every start.
+const NAME = String.raw`[A-Za-z_\u00c0-\uffff][\w\u00c0-\uffff]*`;
 const TOKEN = new RegExp(
   String.raw`\s*("(?:[^"\\\n]|\\.)*"|\x60[^\x60]*\x60|[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|` +
-    String.raw`(?:\$[\p{L}\p{N}_]*|\))(?:\.${NAME})*|(?:\.${NAME})+|${NAME}|:=|[.(|,=])`,
-  'uy',
+    String.raw`(?:\$[\w\u00c0-\uffff]*|\))(?:\.${NAME})*|(?:\.${NAME})+|${NAME}|:=|[.(|,=])`,
+  'y',
 );
 const OPEN = /\{\{(-\s)?/g;
 const CLOSE = /\s+(-)\}\}|\s*\}\}/y;

@@ -129,7 +129,7 @@ class Parser {
     if (CONSTANTS.has(token)) return { kind: 'constant', value: CONSTANTS.get(token) };
     if (/^[.$]/.test(token)) return this.#path(token);
     if (Object.hasOwn(this.functions, token)) return { kind: 'function', name: token };
-    if (!/^[\p{L}_]/u.test(token)) this.#fail(`unexpected "${token}"`);
+    if (!/^[A-Za-z_\u00c0-\uffff]/.test(token)) this.#fail(`unexpected "${token}"`);
     return this.#fail(
       `"${token}" is not a function; to insert a parameter, write {{.${token}}} with the dot`,
     );

@@ -23,6 +23,8 @@ interface Lane {
   /** How many may share a round trip: doubled while they are quick, halved when they are not. */
   size: number;
   waiting: Read[];
+  /** Groups that are under way. */
+  running: number;
 }
 
 const LARGEST_GROUP = 32;
@@ -45,9 +47,12 @@ export class SharedReads {
 
   run(statement: SqlStatement, work: Work): Promise<Rows> {
     if (!statement.reusable || statement.values.some(Array.isArray)) return this.runAlone(statement, work);
-    const lane = this.#lanes.obtain(statement.text, () => ({ size: 1, waiting: [] }));
+    const lane = this.#lanes.obtain(statement.text, () => ({ size: 1, waiting: [], running: 0 }));
     return new Promise((settle) => {
-      if (lane.waiting.push({ statement, work, settle }) === 1) setImmediate(() => this.#flush(lane));
+      const read = { statement, work, settle };
+      // A lone caller does not wait for company.
+      if (lane.running === 0 && lane.waiting.length === 0) void this.#runGroup(lane, [read]);
+      else if (lane.waiting.push(read) === 1) setImmediate(() => this.#flush(lane));
     });
   }
 
@@ -60,13 +65,15 @@ export class SharedReads {
 
   async #runGroup(lane: Lane, reads: readonly Read[]): Promise<void> {
     const started = performance.now();
+    lane.running++;
     const results = reads.length > 1 ? await this.#together(reads).catch(() => undefined) : undefined;
     const answers = reads.map(({ statement, work, settle }, index) => {
       const answer = results?.[index] ?? this.runAlone(statement, work);
       settle(answer);
       return answer;
     });
-    if (!results) await Promise.allSettled(answers);
+    if (!results) for (const answer of answers) await Promise.resolve(answer).catch(() => {});
+    lane.running--;
     const quick = performance.now() - started < QUICK_MILLISECONDS && (results || reads.length === 1);
     lane.size = quick
       ? Math.min(LARGEST_GROUP, Math.max(lane.size, reads.length * 2))

@@ -59,19 +59,18 @@ export class SqliteChild<J extends Job = Job> {
     return this.#process.stdin as Writable;
   }
 
-  /** Jobs that are sent in one turn of the event loop share a write. */
+  /** While the child is busy, jobs that are sent in one turn of the event loop share a write. */
   send(job: J): void {
     if (this.#ending) {
       job.lost(this.#ending);
       return;
     }
-    if (this.#outgoing === '') {
-      setImmediate(() => {
-        this.#input.write(this.#outgoing);
-        this.#outgoing = '';
-      });
+    const line = `${JSON.stringify(job.request)}\n`;
+    if (this.jobs.length === 0) this.#input.write(line);
+    else {
+      if (this.#outgoing === '') setImmediate(() => this.#flush());
+      this.#outgoing += line;
     }
-    this.#outgoing += `${JSON.stringify(job.request)}\n`;
     this.jobs.push(job);
   }
 
@@ -84,6 +83,11 @@ export class SqliteChild<J extends Job = Job> {
     this.usable = false;
     if (this.jobs.length > 0) this.kill();
     else this.#input.end();
+  }
+
+  #flush(): void {
+    this.#input.write(this.#outgoing);
+    this.#outgoing = '';
   }
 
   #receive(text: Wire): void {
