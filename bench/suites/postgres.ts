@@ -41,6 +41,8 @@ export default async function (row) {
     await postgres.query(
       'CREATE UNLOGGED TABLE million AS SELECT items.* FROM items, generate_series(1, 10)',
     );
+    for (const server of [servers.sluice, servers.toolbox])
+      await server.call('execute_sql', { sql: 'SELECT 1' });
     return latency(servers, (server) => server.call('execute_sql', { sql: 'SELECT * FROM million' }), 1);
   });
   await row('Peak memory for that million', () => ({

@@ -50,6 +50,7 @@ export function parseJson(text: string): unknown {
 
 /** `JSON.stringify` that writes bigints and Decimals as numbers. */
 export function stringifyJson(value: unknown): string {
+  if (typeof value === 'number') return Number.isFinite(value) ? String(value) : 'null';
   if (typeof value === 'bigint' || value instanceof Decimal) return value.toString();
   if (Array.isArray(value)) return `[${value.map(stringifyJson).join(',')}]`;
   if (!isRecord(value) || typeof value.toJSON === 'function') return JSON.stringify(value) ?? 'null';

@@ -162,12 +162,10 @@ function fromJsonText(value: unknown): unknown {
   }
 }
 
-export function checkDepth(value: unknown): unknown {
-  let level: unknown[] = [value];
-  for (let depth = 0; level.length > 0; depth++) {
-    if (depth > MAX_DEPTH) throw new ArgumentError(`the value is nested more than ${MAX_DEPTH} levels deep`);
-    level = level.flatMap((item) => (typeof item === 'object' && item !== null ? Object.values(item) : []));
-  }
+export function checkDepth(value: unknown, depth = 0): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (depth >= MAX_DEPTH) throw new ArgumentError(`the value is nested more than ${MAX_DEPTH} levels deep`);
+  for (const item of Array.isArray(value) ? value : Object.values(value)) checkDepth(item, depth + 1);
   return value;
 }
 

@@ -50,7 +50,7 @@ export interface ToolBehaviour<S, Args = Arguments> {
   /** Must leave nothing changed. Without it, a person is shown the tool's name and arguments. */
   preview?(invocation: Invocation<S, Args>): Promise<Preview> | Preview;
   /** Whether a `depends` tool is known only to read, so that it can take the cheaper read path. */
-  isPlainRead?(source: S): boolean;
+  isPlainRead?(source: S, args: Args): boolean;
   /** For `check --connect`: has the source check the tool's statement without running it, and throws its error. */
   verify?(source: S, call: Call): Promise<void>;
 }

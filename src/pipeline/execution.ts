@@ -37,7 +37,7 @@ export class Execution {
     if (mode === 'blocked' && confirmsEach) await this.#approve(async () => undefined);
 
     const plainRead =
-      behaviour.isPlainRead?.(source && (source.opened ?? (await this.#open(source)))) === true;
+      behaviour.isPlainRead?.(source && (source.opened ?? (await this.#open(source))), this.args) === true;
     // In `confirm` mode the engine tells reads from writes, so that only writes are put to a person.
     const readsFirst =
       mode === 'blocked' ||

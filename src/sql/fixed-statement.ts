@@ -1,4 +1,5 @@
 import { BoundedCache } from '../core/bounded-cache.js';
+import { stringifyJson } from '../core/json.js';
 import type { ParameterDefinition, ValueSpec } from '../core/parameter-definition.js';
 import type { ConfigReport } from '../core/source.js';
 import { compileTemplate } from '../core/template/compile.js';
@@ -21,12 +22,15 @@ export interface FixedStatementConfig {
 export interface FixedStatement {
   /** The SQL, if it is the same for every call. */
   readonly constantText: string | undefined;
+  /** The SQL for these arguments, before its placeholders are bound. */
+  textFor(args: Arguments): string;
   bind(args: Arguments): SqlStatement[];
 }
 
 type Plan = { readonly part: ScriptPart; readonly slots: ReturnType<typeof findSlots> }[];
 
 const CACHED_PLANS = 32;
+const LONGEST_CACHED_VALUES = 256;
 const LONGEST_CACHED_TEXT = 16 * 1024;
 
 /** Compiles an operator's statement, with its template and placeholders. */
@@ -47,6 +51,7 @@ export function compileStatement(
     : undefined;
   const raw = templateParameters.some((parameter) => parameter.raw);
   const names = parameters.map(({ name }) => name);
+  const fillings = new BoundedCache<string, FilledTemplate>(CACHED_PLANS);
   const plans = new BoundedCache<string, Plan>(CACHED_PLANS);
 
   function planFor(text: string): Plan {
@@ -60,10 +65,16 @@ export function compileStatement(
     });
   }
 
+  function fill(args: Arguments): Partial<FilledTemplate> & { text: string } {
+    if (!template) return { text: source };
+    const render = (): FilledTemplate =>
+      fillTemplate(renderPieces(template, templateData(templateParameters, args, dialect)), dialect);
+    const key = stringifyJson(templateParameters.map(({ name }) => args[name]));
+    return key.length > LONGEST_CACHED_VALUES ? render() : fillings.obtain(key, render);
+  }
+
   function bind(args: Arguments): SqlStatement[] {
-    const { text, holes }: Partial<FilledTemplate> & { text: string } = template
-      ? fillTemplate(renderPieces(template, templateData(templateParameters, args, dialect)), dialect)
-      : { text: source };
+    const { text, holes } = fill(args);
     const values = parameters.map((parameter) => sqlValue(args[parameter.name], parameter));
     const author = raw ? 'model' : holes?.length ? 'template' : 'operator';
     const plan = template && text.length > LONGEST_CACHED_TEXT ? planFor(text) : plans.obtain(text, planFor);
@@ -81,7 +92,7 @@ export function compileStatement(
   }
 
   lint(template ? source.replace(/\{\{[\s\S]*?\}\}/g, ' ') : source, config, dialect, report);
-  return { constantText: template ? undefined : source, bind };
+  return { constantText: template ? undefined : source, textFor: (args) => fill(args).text, bind };
 }
 
 /** Integers become bigints, since engines without declared types tell them from floats by that. */

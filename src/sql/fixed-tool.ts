@@ -9,6 +9,8 @@ import { compileStatement } from './fixed-statement.js';
 import { previewSql, runSql } from './run.js';
 import { compileSteps, stepsField } from './steps.js';
 
+const LONGEST_JUDGED_TEXT = 4096;
+
 /** The `*-sql` tool of an engine. `extraFields` are passed on with each statement. */
 export function fixedSqlTool(
   type: string,
@@ -32,16 +34,25 @@ export function fixedSqlTool(
       if ((statement === undefined) === (statements === undefined))
         context.error('it needs either "statement" or "statements"');
       if (statements) return compileSteps({ ...config, statements }, dialect, context);
-      const { bind, constantText } = compileStatement(
+      const { bind, constantText, textFor } = compileStatement(
         { ...config, statement: statement ?? '' },
         dialect,
         context,
       );
+      const freeForm = config.templateParameters.some(({ raw }) => raw);
       return {
         parameters: [...config.parameters, ...config.templateParameters],
         writes: 'depends',
-        freeForm: config.templateParameters.some(({ raw }) => raw),
-        isPlainRead: (source) => constantText !== undefined && source.isPlainRead?.(constantText) === true,
+        freeForm,
+        isPlainRead(source, args) {
+          const text = freeForm ? undefined : textFor(args);
+          // Engines remember their verdicts, and a template's text is as long as a caller makes it.
+          return (
+            text !== undefined &&
+            (text.length <= LONGEST_JUDGED_TEXT || text === constantText) &&
+            source.isPlainRead?.(text) === true
+          );
+        },
         run: ({ source, args, call }) => runSql(source, bind(args), call),
         preview: ({ source, args, call }) => previewSql(source, bind(args), call),
         async verify(source, call) {

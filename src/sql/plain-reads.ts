@@ -1,3 +1,5 @@
+import { BoundedCache } from '../core/bounded-cache.js';
+
 /** A statement that is called less often than this is not worth a look at the catalogue. */
 const CALLS_BEFORE_PROOF = 3;
 const RECHECK_MILLISECONDS = 5000;
@@ -15,7 +17,7 @@ interface Verdict {
  * before the call. They then run read-only: if a view changes under a verdict, nothing is written unrecorded.
  */
 export class PlainReads {
-  readonly #verdicts = new Map<string, Verdict>();
+  readonly #verdicts = new BoundedCache<string, Verdict>(10_000);
 
   constructor(private readonly prove: (text: string) => Promise<boolean>) {}
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
+import { BoundedCache } from '../../core/bounded-cache.js';
 import type { Call } from '../../core/call.js';
 import { AgentError, outcomeUnknown, ServerError } from '../../core/errors.js';
 import { type HttpClient, type HttpResponse, openHttpClient } from '../../core/http-client.js';
@@ -71,7 +72,7 @@ export class ClickhouseDatabase implements SqlDatabase {
   readonly dialect = CLICKHOUSE_DIALECT;
   readonly #origin: string;
   readonly #turns: Pool<Pooled>;
-  readonly #plainReads = new Map<string, boolean>();
+  readonly #plainReads = new BoundedCache<string, boolean>(10_000);
   #profile: Promise<Profile> | undefined;
 
   constructor(
@@ -101,8 +102,7 @@ export class ClickhouseDatabase implements SqlDatabase {
   }
 
   isPlainRead(text: string): boolean {
-    if (!this.#plainReads.has(text)) this.#plainReads.set(text, onlyReads(text));
-    return this.#plainReads.get(text) === true;
+    return this.#plainReads.obtain(text, onlyReads);
   }
 
   async introspection(): Promise<Introspection> {

@@ -1,4 +1,5 @@
 import type * as duckdb from '@duckdb/node-api';
+import { BoundedCache } from '../../core/bounded-cache.js';
 import type { Call } from '../../core/call.js';
 import { messageOf, SluiceError, WriteRefused } from '../../core/errors.js';
 import { type Pool, type Pooled, turns } from '../../core/pool.js';
@@ -31,7 +32,7 @@ export class DuckdbDatabase implements SqlDatabase {
   readonly #store: Store;
   /** Each running query holds one of the few threads that Node also needs for files and DNS. */
   readonly #turns: Pool<Pooled>;
-  readonly #plainReads = new Map<string, boolean>();
+  readonly #plainReads = new BoundedCache<string, boolean>(10_000);
 
   constructor(
     private readonly driver: Driver,
@@ -69,9 +70,7 @@ export class DuckdbDatabase implements SqlDatabase {
   }
 
   isPlainRead(text: string): boolean {
-    if (!this.#plainReads.has(text))
-      this.#plainReads.set(text, findQuery(text) !== undefined && !findWrite(text));
-    return this.#plainReads.get(text) === true;
+    return this.#plainReads.obtain(text, () => findQuery(text) !== undefined && !findWrite(text));
   }
 
   async introspection(): Promise<Introspection> {

@@ -3,6 +3,7 @@ import { rowValues } from '../../core/result.js';
 import type { SourceContext } from '../../core/source.js';
 import type { DriverEngine } from '../../sql/driver-connection.js';
 import { DriverDatabase } from '../../sql/driver-database.js';
+import { PlainReads } from '../../sql/plain-reads.js';
 import { tokenize, unquoted } from '../../sql/tokens.js';
 import { connect } from './connection.js';
 import { FIREBIRD_DIALECT } from './dialect.js';
@@ -28,25 +29,22 @@ const FIREBIRD_ENGINE: DriverEngine = {
 };
 
 class FirebirdDatabase extends DriverDatabase {
-  readonly #plainReads = new Map<string, boolean>();
+  readonly #plainReads = new PlainReads((text) => this.#examine(text));
 
   /**
    * A transaction that may write costs the server two writes to disk, so a query that names no routine runs
    * read-only. Should a view make it write after all, that is refused, and it is run again as a write.
    */
   isPlainRead(text: string): boolean {
-    const known = this.#plainReads.get(text);
-    if (known !== undefined) return known;
-    this.#plainReads.set(text, false);
-    if (this.readsOnly(text)) this.#examine(text).catch(() => this.#plainReads.delete(text));
-    return false;
+    return this.#plainReads.has(text);
   }
 
-  async #examine(text: string): Promise<void> {
+  async #examine(text: string): Promise<boolean> {
+    if (!this.readsOnly(text)) return false;
     const routines = await this.ownRead(routineNames);
     const names = new Set(rowValues<string[]>(routines).flat());
     const callsOne = tokenize(text, this.dialect).some((token) => names.has(unquoted(token).toUpperCase()));
-    this.#plainReads.set(text, !callsOne && !routines.truncated);
+    return !callsOne && !routines.truncated;
   }
 }
 

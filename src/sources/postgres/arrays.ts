@@ -51,8 +51,10 @@ function arrayLiteral(items: readonly unknown[]): string {
   const element = (item: unknown): string =>
     Array.isArray(item)
       ? arrayLiteral(item)
-      : item == null
-        ? 'NULL'
-        : `"${parameterText(item)?.replace(/["\\]/g, '\\$&')}"`;
+      : typeof item === 'bigint' || typeof item === 'number'
+        ? String(item)
+        : item == null
+          ? 'NULL'
+          : `"${parameterText(item)?.replace(/["\\]/g, '\\$&')}"`;
   return `{${items.map(element).join(',')}}`;
 }

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { BoundedCache } from '../../core/bounded-cache.js';
 import type { Call } from '../../core/call.js';
 import { Cancellation } from '../../core/cancellation.js';
 import {
@@ -56,7 +57,7 @@ export class SqliteDatabase implements SqlDatabase {
   /** A transaction has a child to itself. SQLite admits one writer at a time. */
   readonly #leased: Record<Call['access'], Pool<SqliteChild>>;
   readonly #children = new Set<SqliteChild>();
-  readonly #plainReads = new Map<string, boolean>();
+  readonly #plainReads = new BoundedCache<string, boolean>(10_000);
   readonly #scratchFolder: string | undefined;
 
   constructor(options: SqliteOptions) {
@@ -121,12 +122,7 @@ export class SqliteDatabase implements SqlDatabase {
 
   /** No SQLite function has an effect, so a statement that passes as a read was one. */
   isPlainRead(text: string): boolean {
-    let plain = this.#plainReads.get(text);
-    if (plain === undefined) {
-      plain = isQuery(text);
-      this.#plainReads.set(text, plain);
-    }
-    return plain;
+    return this.#plainReads.obtain(text, isQuery);
   }
 
   async introspection(): Promise<Introspection> {

@@ -30,6 +30,7 @@ export class Guard {
   readonly #passed = {
     read: new BoundedCache<string, true>(CACHED_SHAPES),
     write: new BoundedCache<string, true>(CACHED_SHAPES),
+    template: new BoundedCache<string, true>(CACHED_SHAPES),
   };
 
   constructor(
@@ -91,8 +92,16 @@ export class Guard {
   }
 
   #checkTemplate(statement: SqlStatement, call: Call): SqlStatement | Promise<SqlStatement> {
+    const { text, holes } = statement;
+    const key =
+      this.concealment.isEmpty && text.length <= LONGEST_CACHED_TEXT
+        ? JSON.stringify(holes) + text
+        : undefined;
+    // A filling that comes twice is likely to come again, so it is prepared.
+    if (key !== undefined && this.#passed.template.has(key)) return { ...statement, reusable: true };
     const tokens = filledTokens(statement, POSTGRES_DIALECT);
     checkTemplateValues(statement, tokens);
+    if (key !== undefined) this.#passed.template.set(key, true);
     if (this.concealment.isEmpty) return statement;
     if (runsStrings(tokens)) return this.#conceal(statement, call);
     const names = tokens.filter((token) => token.filled && canName(token)).map(nameOf);
