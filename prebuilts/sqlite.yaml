@@ -32,12 +32,12 @@ statement: |
     'schema_name', 'main',
     'object_name', t.name,
     'object_type', t.type,
-    'columns', (
+    'columns', json((
       SELECT json_group_array(json_object(
         'column_name', name, 'data_type', type, 'ordinal_position', cid, 'is_not_nullable', "notnull",
         'column_default', dflt_value, 'is_primary_key', pk > 0))
-      FROM pragma_table_xinfo(t.name) WHERE hidden <> 1),
-    'constraints', (
+      FROM pragma_table_xinfo(t.name) WHERE hidden <> 1)),
+    'constraints', json((
       SELECT json_group_array(json_object(
         'constraint_name', name, 'constraint_type', kind, 'constraint_columns', json(own_columns),
         'foreign_key_referenced_table', target, 'foreign_key_referenced_columns', json(target_columns)))
@@ -51,12 +51,12 @@ statement: |
         FROM pragma_foreign_key_list(t.name) GROUP BY id
         UNION ALL
         SELECT i.name, 'UNIQUE', (SELECT json_group_array(name) FROM pragma_index_info(i.name)), NULL, NULL
-        FROM pragma_index_list(t.name) i WHERE i.origin = 'u')),
-    'indexes', (
+        FROM pragma_index_list(t.name) i WHERE i.origin = 'u'))),
+    'indexes', json((
       SELECT json_group_array(json_object(
         'index_name', i.name, 'is_unique', i."unique", 'is_primary', i.origin = 'pk',
-        'index_columns', (SELECT json_group_array(name) FROM pragma_index_info(i.name))))
-      FROM pragma_index_list(t.name) i),
+        'index_columns', json((SELECT json_group_array(name) FROM pragma_index_info(i.name)))))
+      FROM pragma_index_list(t.name) i)),
     'triggers', json(coalesce(triggers.list, '[]'))
   ) END AS object_details
   FROM sqlite_schema t

@@ -4,6 +4,7 @@ import '../src/catalog/service.js';
 import '../src/catalog/watch.js';
 import '../src/core/dsn.js';
 import '../src/core/pool.js';
+import '../src/core/runtime.js';
 import '../src/core/tunnel.js';
 import '../src/mcp/dispatcher.js';
 import '../src/server/bindings.js';

@@ -2,10 +2,13 @@
 import { Command } from 'commander';
 import { messageOf } from '../core/errors.js';
 import { VERSION } from '../core/package.js';
+import { runtime } from '../core/runtime.js';
 import { redact } from '../core/secret.js';
 import { COMMANDS } from './commands.js';
 import { addSharedOptions, UsageError } from './options.js';
 import { registerServe } from './serve.js';
+
+runtime.ownsProcess = true;
 
 const program = new Command('sluice')
   .description('An MCP server that gives AI agents safe, exact and fast tools over databases.')

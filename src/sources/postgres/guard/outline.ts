@@ -1,6 +1,7 @@
 import type { Alias, ColumnRef, DefElem, JoinExpr, Node, RangeVar, ResTarget } from 'libpg-query';
 import { messageOf, Refusal } from '../../../core/errors.js';
 import { isRecord } from '../../../core/json.js';
+import { runtime } from '../../../core/runtime.js';
 import { SqlError } from '../../../sql/errors.js';
 
 export interface Relation {
@@ -108,9 +109,19 @@ function addLast(names: Set<string>, list: unknown): void {
   if (name !== undefined) names.add(name);
 }
 
+let parser: ReturnType<typeof loadParser> | undefined;
+
+async function loadParser(): Promise<typeof import('libpg-query')> {
+  // Optimizing this WebAssembly takes V8 500 MB for a moment on Node 24, and saves 8 µs a statement.
+  if (runtime.ownsProcess)
+    (await import('node:v8')).setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
+  return import('libpg-query');
+}
+
 /** Reads one statement with Postgres's own parser, which is loaded on first use. */
 export async function outlineOf(text: string): Promise<Outline> {
-  const { parse, hasSqlDetails } = await import('libpg-query');
+  parser ??= loadParser();
+  const { parse, hasSqlDetails } = await parser;
   const { stmts = [] } = await parse(text).catch((error: unknown) => {
     if (!hasSqlDetails(error)) throw new Refusal(`the statement cannot be checked: ${messageOf(error)}`);
     const position = (error.sqlDetails?.cursorPosition ?? 0) + 1;
