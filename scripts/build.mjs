@@ -7,7 +7,8 @@ import { importScript } from './import-script.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 
-// Every start needs these, and they load far quicker from the bundle. All else loads on first use.
+// Every start needs these, and they load far quicker from the bundle. Other dependencies load on first use.
+// OpenTelemetry is bundled as a development dependency, since its packages take 29 MB installed.
 const BUNDLED = ['commander', 'fastest-levenshtein', 'js-yaml', 'lossless-json', 'valibot'];
 const external = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
   (name) => !BUNDLED.includes(name),
