@@ -17,6 +17,11 @@ function answerQuery({ body, socket }) {
       : done([], { metrics: { mutationCount: 1 } });
   if (statement === MANY) return done(Array.from({ length: 50 }, (_, n) => n));
   if (/late/.test(statement)) return done([1], failed(5010, 'Error evaluating projection'));
+  if (/duplicate/.test(statement))
+    return done([], { ...failed(12009, 'Duplicate Key'), metrics: { mutationCount: 2 } });
+  if (/expired/.test(statement))
+    return done([], { ...failed(1080, 'Timeout 1s exceeded'), status: 'timeout' });
+  if (/private/.test(statement)) return [401, failed(13014, 'User does not have credentials')];
   if (/endless/.test(statement)) return undefined;
   if (/dropped/.test(statement)) return void socket.destroy();
   return /nonsense/.test(statement)
@@ -73,6 +78,7 @@ describe(real ? 'Couchbase' : 'Couchbase, on a stand-in', () => {
       query_context: 'default:`b`.`s`',
       scan_consistency: 'request_plus',
       timeout: '30000ms',
+      metrics: true,
     });
   });
 
@@ -94,8 +100,22 @@ describe(real ? 'Couchbase' : 'Couchbase, on a stand-in', () => {
   test.skipIf(real).for([
     ['DELETE FROM endless', 'may or may not'],
     ['SELECT * FROM endless', 'queryTimeout'],
+    ['DELETE FROM expired', 'may or may not'],
+    ['SELECT * FROM expired', 'Timeout 1s exceeded'],
   ])('says what a timeout means for %s', async ([sql, message]) => {
     await expect(app.call('change', { sql }, limited({ queryTimeoutMs: 1000 }))).rejects.toThrow(message);
+  });
+
+  test.skipIf(real)('a write that fails midway says what stays changed', () =>
+    expect(app.call('change', { sql: 'INSERT INTO duplicate' })).rejects.toThrow(
+      /2 document.*stay changed: Duplicate Key/,
+    ),
+  );
+
+  test.skipIf(real)('a missing privilege is told to the model', async () => {
+    const result = await app.result('free', { sql: 'SELECT * FROM private' });
+    expect(result.isError).toBe(true);
+    expect(textOf(result)).toContain('does not have credentials');
   });
 
   test('reports errors and limits', async () => {

@@ -46,6 +46,12 @@ describe(real ? 'Dgraph' : 'Dgraph, on a stand-in', () => {
           bad: { kind: 'dgraph-dql', statement: '{ nonsense }', isQuery: true },
           add: { kind: 'dgraph-dql', statement: MUTATION, parameters },
           node: { kind: 'dgraph-dql', statement: '{ delete { <$name> * * . } }', parameters },
+          matching: {
+            kind: 'dgraph-dql',
+            statement:
+              'upsert { query { v as var(func: regexp(sluice_name, /^$name$/)) } mutation { delete { uid(v) * * . } } }',
+            parameters,
+          },
           held: { kind: 'dgraph-dql', statement: MUTATION, parameters, readOnly: true },
         },
       ),
@@ -59,6 +65,16 @@ describe(real ? 'Dgraph' : 'Dgraph, on a stand-in', () => {
       { q: [{ sluice_name: args.name, sluice_note: '" costs $5' }] },
     ]);
     await expect(app.call('node', { ...args, name: '0x1> * * . <0x2' })).rejects.toThrow('only letters');
+  });
+
+  test("a value cannot be Dgraph's own word for *", async () => {
+    for (const tool of ['add', 'node'])
+      await expect(app.call(tool, { name: '_STAR_ALL', name2: '' })).rejects.toThrow('cannot be a value');
+  });
+
+  test.skipIf(real)("a value in an upsert's pattern matches only itself", async () => {
+    await app.call('matching', { name: 'é|.*|"/}\n', name2: '' });
+    expect(server.requests.at(-1).body).toContain(String.raw`/^é\x7c\x2e\x2a\x7c\x22\x2f\x7d\x0a$/`);
   });
 
   test.skipIf(real)('a mutation that times out has an unknown outcome', async () => {

@@ -41,6 +41,7 @@ describe(real ? 'Elasticsearch' : 'Elasticsearch, on a stand-in', () => {
         },
         {
           echo: fixed(ECHO, { parameters: [parameter('text'), parameter('whole', 'integer')] }),
+          map: fixed(ECHO, { parameters: [parameter('text', 'map'), parameter('whole', 'integer')] }),
           many: fixed(MANY),
           csv: fixed(MANY, { format: 'csv', maxRows: 2 }),
           huge: fixed('FROM huge'),
@@ -54,6 +55,9 @@ describe(real ? 'Elasticsearch' : 'Elasticsearch, on a stand-in', () => {
     const args = { text: '" | DROP x', whole: 9007199254740993n };
     expect(await app.call('echo', args)).toEqual([args]);
   });
+
+  test('an argument cannot name a field', () =>
+    expect(app.call('map', { text: { identifier: 'salary' }, whole: 1 })).rejects.toThrow('is a map'));
 
   test("the cluster's own default limit cuts nothing silently", async () => {
     expect(await app.call('many')).toHaveLength(1500);

@@ -2,8 +2,8 @@ import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Call } from '../../core/call.js';
-import { ServerError, unknownIfTimedOut, type WriteRefused } from '../../core/errors.js';
-import { type HttpClient, openHttpClient } from '../../core/http-client.js';
+import { outcomeUnknown, ServerError, unknownIfTimedOut } from '../../core/errors.js';
+import { type HttpClient, type HttpResponse, openHttpClient } from '../../core/http-client.js';
 import { stringifyJson } from '../../core/json.js';
 import { readJsonRows } from '../../core/json-rows.js';
 import type { Rows } from '../../core/result.js';
@@ -18,9 +18,16 @@ import { findQueryNodes } from './discovery.js';
 import type { CouchbaseConfig } from './index.js';
 
 const READ_ONLY_VIOLATION = 1000;
+const TIMED_OUT = 1080;
+const MISSING_PRIVILEGE = 13014;
 const REQUEST_PLUS = 2;
 
-type Errors = readonly { readonly code: number; readonly msg: string }[];
+/** What an answer holds after its rows. */
+interface Outcome {
+  readonly status?: string;
+  readonly errors?: readonly { readonly code: number; readonly msg: string }[];
+  readonly metrics?: { readonly mutationCount?: number };
+}
 
 const guard = tokenGuard(SQL_PLUS_PLUS, {
   reading: 'SELECT WITH FROM EXPLAIN ADVISE INFER',
@@ -59,10 +66,12 @@ export class CouchbaseStore {
     const { bucket, scope, queryScanConsistency, allowHostAccess } = this.config;
     if (statement.author !== 'operator') guard.guard(statement, call, allowHostAccess);
     const writes = call.access === 'write';
+    const mayChange = writes && !findSelect(statement.text);
     const body = stringifyJson({
       statement: statement.text,
       query_context: `default:\`${bucket}\`.\`${scope}\``,
       readonly: !writes,
+      metrics: true,
       timeout: `${Math.ceil(limits.queryTimeout)}ms`,
       scan_consistency: queryScanConsistency === REQUEST_PLUS ? 'request_plus' : 'not_bounded',
       ...Object.fromEntries(statement.names.map((name, index) => [`$${name}`, statement.values[index]])),
@@ -78,20 +87,17 @@ export class CouchbaseStore {
         cancellation,
         writes,
       });
-      if (!response.ok)
-        throw await httpFailure<{ errors?: Errors }>(response, ({ errors }) => explain(errors));
+      if (!response.ok) throw await refusalOf(response, mayChange);
       const writer = new RowWriter(limits);
       const { members } = await readJsonRows(response.body, writer, { path: ['results'], toEnd: writes });
       // The status line is sent before the query ends, so a later failure follows the rows.
-      const status = JSON.parse(members.get('status') ?? '"success"');
-      const failure =
-        explain(JSON.parse(members.get('errors') ?? 'null')) ??
-        (status === 'success' ? undefined : `it ended as ${status}`);
-      if (failure) throw typeof failure === 'string' ? new SqlError(failure) : failure;
-      return writer.finish(JSON.parse(members.get('metrics') ?? '{}').mutationCount);
+      const outcome: Outcome = Object.fromEntries([...members].map(([key, json]) => [key, JSON.parse(json)]));
+      const message = explain(outcome);
+      if (message) throw knownFailure(outcome, mayChange) ?? new SqlError(message);
+      return writer.finish(outcome.metrics?.mutationCount);
     } catch (error) {
       if (error instanceof ServerError) this.#nodes = undefined;
-      throw writes && !findSelect(statement.text) ? unknownIfTimedOut(error) : error;
+      throw mayChange ? unknownIfTimedOut(error) : error;
     }
   }
 
@@ -104,7 +110,31 @@ export class CouchbaseStore {
   }
 }
 
-function explain(errors: Errors | undefined): string | WriteRefused | undefined {
-  const message = errors?.map(({ code, msg }) => `${msg} (${code})`).join('; ') || undefined;
-  return message && errors?.[0]?.code === READ_ONLY_VIOLATION ? writeRefused(message) : message;
+async function refusalOf(response: HttpResponse, mayChange: boolean): Promise<Error> {
+  let known: Error | undefined;
+  const failure = await httpFailure<Outcome>(response, (outcome) => {
+    known = knownFailure(outcome, mayChange);
+    return outcome.errors && explain(outcome);
+  });
+  return known ?? failure;
+}
+
+/** The failures whose code says more than the HTTP status: a missing privilege is a 401, like a wrong password. */
+function knownFailure(outcome: Outcome, mayChange: boolean): Error | undefined {
+  const message = explain(outcome) ?? '';
+  const code = outcome.errors?.[0]?.code;
+  if (code === READ_ONLY_VIOLATION && !outcome.metrics?.mutationCount) return writeRefused(message);
+  if (code === TIMED_OUT && mayChange) return outcomeUnknown(new Error(message));
+  return code === MISSING_PRIVILEGE ? new SqlError(message) : undefined;
+}
+
+/** A statement is not atomic: what it changed before it failed stays changed. */
+function explain({ status = 'success', errors, metrics }: Outcome): string | undefined {
+  const message =
+    errors?.map(({ code, msg }) => `${msg} (${code})`).join('; ') ||
+    (status === 'success' ? undefined : `it ended as ${status}`);
+  const changed = metrics?.mutationCount;
+  return message && changed
+    ? `it failed after changing ${changed} document(s), which stay changed: ${message}`
+    : message;
 }

@@ -3,9 +3,11 @@ import { stringifyJson } from '../../core/json.js';
 import type { Arguments } from '../../core/tool.js';
 import { escapeJson } from '../../core/wire.js';
 
-/** A string, a node or predicate in angle brackets, a comment, or a variable outside all three. */
-const TOKEN = /"(?:[^"\\]|\\.)*"|<[^<>\s"]*>|#[^\n]*|\$\w+/gs;
+/** A string, a node or predicate in angle brackets, a comment, a /pattern/ argument, or a variable outside them. */
+const TOKEN = /"(?:[^"\\]|\\.)*"|<[^<>\s"]*>|#[^\n]*|,\s*\/(?:[^/\\]|\\.)*\/|\$\w+/gs;
 const VARIABLE = /\$\w+/g;
+/** Dgraph's parser turns * into this word, and cannot tell the two apart afterwards. */
+const WILDCARD = '_STAR_ALL';
 
 /** Dgraph takes every value as text. */
 export function textOf(value: unknown): string {
@@ -26,11 +28,28 @@ export function fillMutation(statement: string, names: readonly string[], args: 
       throw new ArgumentError(`parameter "${name}" needs a value: the mutation uses it`);
     return write(textOf(args[name]));
   }
-  return statement.replace(TOKEN, (token) => {
+  function fillToken(token: string): string {
     if (token.startsWith('#')) return token;
     if (token.startsWith('$')) return fill(token, (text) => `"${escaped(text)}"`);
-    return token.replace(VARIABLE, (variable) => fill(variable, token.startsWith('"') ? escaped : wordOnly));
+    const write = token.startsWith('"') ? escaped : token.startsWith('<') ? wordOnly : literalPattern;
+    return token.replace(VARIABLE, (variable) => fill(variable, write));
+  }
+  return statement.replace(TOKEN, (token) => {
+    const filled = fillToken(token);
+    if (filled !== token && filled.slice(1, -1) === WILDCARD)
+      throw new Refusal(`Dgraph reads ${WILDCARD} as *, so it cannot be a value.`, {
+        code: 'template-value',
+      });
+    return filled;
   });
+}
+
+/** Matches only the text itself. Hex escapes, because a quote or a brace counts even after a backslash. */
+function literalPattern(text: string): string {
+  return text.replace(
+    /[^\w\u0080-\uffff]/g,
+    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`,
+  );
 }
 
 function wordOnly(text: string): string {

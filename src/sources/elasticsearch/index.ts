@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { Refusal } from '../../core/errors.js';
 import { type ConfigOf, count, described, httpUrl, secret, text } from '../../core/fields.js';
 import { parameterList } from '../../core/parameter-definition.js';
 import type { Policy, ResultFormat } from '../../core/policy.js';
@@ -54,7 +55,12 @@ const esql = defineConfiguredTool({
     parameters,
     writes: 'never',
     defaults: { ...layoutFor(format), queryTimeout: timeout ? timeout * 1000 : undefined },
-    run: ({ source, args, call }) => source.query(query, namedValues(parameters, args), call),
+    run({ source, args, call }) {
+      // The cluster reads {"identifier": …} and {"pattern": …} as names of fields, in the place of a value.
+      const map = parameters.find(({ name, type }) => type === 'map' && args[name] !== undefined);
+      if (map) throw new Refusal(`parameter "${map.name}" is a map, which ES|QL cannot take as a value.`);
+      return source.query(query, namedValues(parameters, args), call);
+    },
   }),
 });
 
