@@ -236,6 +236,19 @@ test('lists databases, and says which regions did not answer', async () => {
   expect(await cautious.call('alloydb-list-clusters')).toEqual([{ unreachable: ['us-east1'] }]);
 });
 
+test.for([
+  ['POSTGRES_17', 'robot@acme.iam'],
+  ['MYSQL_8_4', 'robot@acme.iam.gserviceaccount.com'],
+])("gives a service account's name as %s takes it", async ([databaseVersion, name]) => {
+  google.answer({ 'SqlInstancesService.Get': { databaseVersion }, 'SqlUsersService.Insert': {} });
+  await app.call('cloud-sql-create-users', {
+    ...main,
+    name: 'robot@acme.iam.gserviceaccount.com',
+    iamUser: true,
+  });
+  expect(google.requests.at(-1).body).toEqual({ name, type: 'CLOUD_IAM_SERVICE_ACCOUNT' });
+});
+
 test('waits for operations', async () => {
   const running = { name: 'op', status: 'RUNNING' };
   const failed = { name: 'op', status: 'DONE', error: { errors: [{ message: 'No space' }] } };

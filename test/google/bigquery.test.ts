@@ -388,6 +388,13 @@ describe('other tools', () => {
     expect(google.requests[0].query.query).toBe('pay (type=TABLE OR type=VIEW) AND system=bigquery');
   });
 
+  test('say which regions did not answer', async () => {
+    const partial = { unreachable: ['europe-west5'] };
+    google.answer({ ListDatasets: partial, SearchEntries: partial });
+    expect(await app.call('bigquery-list-dataset-ids')).toEqual([partial]);
+    expect(await app.call('narrow-bigquery-search-catalog', { prompt: 'pay' })).toEqual([partial]);
+  });
+
   test('forecast, with names kept as text', async () => {
     await app.call('bigquery-forecast', {
       history_data: 'shop.sales',

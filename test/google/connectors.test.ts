@@ -13,6 +13,10 @@ const WHO = { sql: 'SELECT current_user AS who' };
 /** The extensions exist only on Google's servers. These functions have their signatures, and return what they are given. */
 const EXTENSIONS = `
   CREATE DOMAIN vector AS text; CREATE SCHEMA vector_assist; CREATE SCHEMA alloydb_ai_nl;
+  CREATE ACCESS METHOD hnsw TYPE INDEX HANDLER hashhandler;
+  CREATE OPERATOR CLASS text_hnsw DEFAULT FOR TYPE text USING hnsw AS OPERATOR 1 =, FUNCTION 1 hashtext(text);
+  CREATE TABLE items (v text, w text); CREATE INDEX plain ON items (v);
+  CREATE INDEX i ON items USING hnsw (v); CREATE INDEX derived ON items USING hnsw (lower(w));
   CREATE TABLE vector_assist.vector_specs AS SELECT unnest('{a,b}'::text[]) AS spec_id;
   CREATE FUNCTION alloydb_ai_nl.execute_nl_query(nl_question text, nl_config_id text, param_names text[] = NULL, param_values text[] = NULL)
     RETURNS json LANGUAGE sql AS 'SELECT json_build_array($1, $2, $3, $4)';`;
@@ -34,7 +38,7 @@ const VECTOR_CALLS = [
   [
     'improve-query-recall',
     'find_ef_search_for_target_recall(table_name text, column_name text, schema_name text, top_k int, target_recall float, distance_func text)',
-    { table_name: 't', vector_column_name: 'v', index_name: 'i' },
+    { table_name: 'items', vector_column_name: 'v', index_name: 'i' },
   ],
 ];
 
@@ -165,6 +169,11 @@ describe.skipIf(!findPostgres())('Postgres', () => {
       );
       expect(await app.call(`vector-assist-${name}`, args)).toEqual([{ first: Object.values(args)[0] }]);
     }
+    const tune = (index_name, vector_column_name) =>
+      app.call('vector-assist-improve-query-recall', { table_name: 'items', vector_column_name, index_name });
+    expect(await tune('derived', 'w')).toEqual([{ first: 'items' }]);
+    for (const index of ['missing', 'plain', 'derived'])
+      await expect(tune(index, 'v')).rejects.toThrow(`${index} is not a valid HNSW index on the column v`);
     expect(await app.call('ask', { question: "Who's?", id: 7 })).toEqual([
       { execute_nl_query: ["Who's?", 'shop', ['id'], ['7']] },
     ]);

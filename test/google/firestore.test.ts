@@ -194,6 +194,7 @@ test('runs MongoDB reads only', async () => {
     { age: 9007199254740993n },
   ]);
   expect(google.requests[0].body.newTransaction).toEqual({ readOnly: {} });
+  expect(google.requests[0].body.autoCommitTransaction).toBe(true);
   expect(await call('mongodb-get-schema')).toEqual([
     { collection: 'users', fields: [{ name: 'a.b', types: ['long'] }] },
   ]);

@@ -4,6 +4,7 @@ import type { Rows } from '../../core/result.js';
 import { rowsOf } from '../stores/rows.js';
 import type { GoogleApi } from './api.js';
 import { path } from './paths.js';
+import { unreachableRows } from './results.js';
 
 interface Entry {
   readonly name: string;
@@ -41,7 +42,7 @@ export async function searchCatalog(api: GoogleApi, search: Search, call: Call):
     anyOf('type', search.types),
     `system=${system}`,
   ];
-  const { results = [] } = await api.json<{ results?: { dataplexEntry: Entry }[] }>(
+  const page = await api.json<{ results?: { dataplexEntry: Entry }[]; unreachable?: string[] }>(
     {
       service: 'dataplex',
       method: 'POST',
@@ -50,17 +51,14 @@ export async function searchCatalog(api: GoogleApi, search: Search, call: Call):
     },
     call,
   );
-  const entries = results.map(({ dataplexEntry: { name, entryType, entrySource } }) => ({
+  const entries = (page.results ?? []).map(({ dataplexEntry: { name, entryType, entrySource } }) => ({
     DisplayName: entrySource?.displayName ?? '',
     Description: entrySource?.description ?? '',
     Type: entryType?.split(/[/-]/).at(-1)?.toUpperCase() ?? '',
     Resource: entrySource?.resource ?? '',
     DataplexEntry: name,
   }));
-  return rowsOf(
-    entries.filter(({ Resource }) => shows(Resource)),
-    call,
-  );
+  return rowsOf([...entries.filter(({ Resource }) => shows(Resource)), ...unreachableRows(page)], call);
 }
 
 function anyOf(key: string, values: readonly string[]): string {

@@ -10,6 +10,11 @@ export function documentOf(value: unknown, call: Call): Rows {
   return { ...rows, single: rows.count === 1 };
 }
 
+/** Regions that did not answer get a row, so that a partial list is not taken for the whole. */
+export function unreachableRows({ unreachable }: { unreachable?: readonly unknown[] | undefined }): object[] {
+  return unreachable?.length ? [{ unreachable }] : [];
+}
+
 /** A row for each item of each page, reading no page beyond the call's limits. */
 export async function pagedRows<Page>(
   pages: AsyncIterable<Page>,

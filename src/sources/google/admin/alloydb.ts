@@ -2,6 +2,7 @@ import { ArgumentError } from '../../../core/errors.js';
 import { waitTool } from '../operations.js';
 import { path } from '../paths.js';
 import { baseUrlField, name, optional, preset, project, restTools } from '../rest-tool.js';
+import { unreachableRows } from '../results.js';
 import { ALLOYDB_ADMIN } from './sources.js';
 
 const tool = restTools(ALLOYDB_ADMIN);
@@ -17,10 +18,9 @@ type Place = Readonly<Record<string, unknown>>;
 const locationPath = (args: Place): string => path`/v1/projects/${args.project}/locations/${args.location}`;
 const clusterPath = (args: Place): string => locationPath(args) + path`/clusters/${args.cluster}`;
 
-/** Regions that did not answer get a row, so that a partial list is not taken for the whole. */
 const listOf = (key: string) => (page: Record<string, unknown[] | undefined>) => [
   ...(page[key] ?? []),
-  ...(page.unreachable?.length ? [{ unreachable: page.unreachable }] : []),
+  ...unreachableRows(page),
 ];
 
 export const alloyDbTools = [

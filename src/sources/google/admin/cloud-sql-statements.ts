@@ -10,7 +10,7 @@ import type { ApiRequest, GoogleApi } from '../api.js';
 import { name, project, restTools, withDefaultProject } from '../rest-tool.js';
 import { documentOf } from '../results.js';
 import { compileTyped, sentWhole, statementFields } from '../statement.js';
-import { instancePath } from './cloud-sql.js';
+import { engineOf, instancePath } from './cloud-sql.js';
 import { CLOUD_SQL_ADMIN } from './sources.js';
 
 // The API has no read-only mode and no bound values, so every statement counts as a write.
@@ -67,12 +67,9 @@ const sqlMany = defineConfiguredTool({
       freeForm: config.templateParameters.some(({ raw }) => raw),
       async run({ source, args, call }) {
         // How a value is quoted depends on the engine.
-        const { databaseVersion = '' } = await source.json<{ databaseVersion?: string }>(
-          { path: instancePath(args.project, args.instanceId) },
-          call,
-        );
-        const bind = binders.get(databaseVersion.replace(/_.*/, ''));
-        if (!bind) throw new AgentError(`the instance's engine, ${databaseVersion}, is not known.`);
+        const engine = await engineOf(source, instancePath(args.project, args.instanceId), call);
+        const bind = binders.get(engine);
+        if (!bind) throw new AgentError(`the instance's engine, ${engine}, is not known.`);
         return answer(source, executeSql(args, bind(args).text), call);
       },
     };

@@ -1,5 +1,6 @@
 import { ArgumentError } from '../../../core/errors.js';
 import type { ToolType } from '../../../core/tool.js';
+import type { Asker, GoogleApi } from '../api.js';
 import { awaitOperation, type Operation, pausesOf, waitTool } from '../operations.js';
 import { path } from '../paths.js';
 import { name, optional, preset, project, restTools } from '../rest-tool.js';
@@ -15,6 +16,12 @@ export const instancePath = (project: unknown, instance: unknown): string =>
   path`/v1/projects/${project}/instances/${instance}`;
 const operationPath = (project: unknown, operation: unknown): string =>
   path`/v1/projects/${project}/operations/${operation}`;
+
+/** POSTGRES, MYSQL or SQLSERVER. */
+export async function engineOf(api: GoogleApi, path: string, asker: Asker): Promise<string> {
+  const { databaseVersion = '' } = await api.json<{ databaseVersion?: string }>({ path }, asker);
+  return databaseVersion.replace(/_.*/, '');
+}
 
 function createInstance(
   engine: string,
@@ -114,6 +121,14 @@ export const cloudSqlTools = [
         path: `${instancePath(project, instance)}/users`,
         body: iamUser ? { name, type } : { name, password },
       };
+    },
+    async answer(api, request, call, { project, instance, name, iamUser }) {
+      // Postgres takes a service account's address without its ending, and MySQL takes it whole.
+      const short = iamUser ? name.replace(/\.gserviceaccount\.com$/, '') : name;
+      const shortens =
+        short !== name && (await engineOf(api, instancePath(project, instance), call)) === 'POSTGRES';
+      const body = { ...request.body, name: shortens ? short : name };
+      return documentOf(await api.json({ ...request, body }, call), call);
     },
   }),
   tool('cloud-sql-clone-instance', {

@@ -1,9 +1,12 @@
+import type { Call } from '../../../core/call.js';
+import { AgentError } from '../../../core/errors.js';
 import type { ParameterSpecs, ValueSpec } from '../../../core/parameter-definition.js';
 import { type Arguments, defineTool, type ToolType } from '../../../core/tool.js';
-import type { SqlStatement } from '../../../sql/database.js';
+import { operatorStatement, type SqlDatabase, type SqlStatement } from '../../../sql/database.js';
 import { sqlValue } from '../../../sql/fixed-statement.js';
 import { POSTGRES } from '../../postgres/capability.js';
 import { callExtension } from './extension-call.js';
+import hnswIndexSql from './sql/hnsw-index.sql';
 
 const SQL_TYPES = {
   string: 'text',
@@ -57,6 +60,8 @@ interface Row {
   readonly table?: string;
   /** The function's name for a parameter, or null if it takes none such. */
   readonly renamed?: Readonly<Record<string, string | null>>;
+  /** Throws for arguments that the function would not itself refuse. */
+  check?(database: SqlDatabase, args: Arguments, call: Call): Promise<void>;
 }
 
 const ROWS: Readonly<Record<string, Row>> = {
@@ -109,6 +114,7 @@ const ROWS: Readonly<Record<string, Row>> = {
     description: 'Find the value of hnsw.ef_search at which an HNSW index reaches a recall.',
     calls: 'find_ef_search_for_target_recall',
     renamed: { vector_column_name: 'column_name', index_name: null },
+    check: requireHnswIndex,
     parameters: {
       schema_name: { ...schema_name, default: 'public' },
       table_name: required(table_name),
@@ -120,6 +126,14 @@ const ROWS: Readonly<Record<string, Row>> = {
     },
   },
 };
+
+async function requireHnswIndex(database: SqlDatabase, args: Arguments, call: Call): Promise<void> {
+  const { schema_name: schema, table_name: table, vector_column_name: column, index_name: index } = args;
+  const lookUp = operatorStatement(hnswIndexSql, [schema, table, column, index]);
+  const { count, truncated } = await callExtension(database, lookUp, call);
+  if (count === 0 && !truncated)
+    throw new AgentError(`${index} is not a valid HNSW index on the column ${column} of ${schema}.${table}.`);
+}
 
 /** Names only the arguments that were given, so that the function's own defaults apply. */
 function statementFor(
@@ -154,6 +168,9 @@ export const vectorAssistTools: ToolType[] = Object.entries(ROWS).map(([name, ro
     writes: row.writes ? 'always' : 'never',
     freeForm: true,
     defaults: { queryTimeout: 300_000 },
-    run: ({ source, args, call }) => callExtension(source, statementFor(name, row, args), call),
+    async run({ source, args, call }) {
+      await row.check?.(source, args, call);
+      return callExtension(source, statementFor(name, row, args), call);
+    },
   }),
 );

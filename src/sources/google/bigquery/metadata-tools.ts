@@ -5,7 +5,7 @@ import { defineConfiguredTool, defineTool, type ToolType } from '../../../core/t
 import { rowsOf } from '../../stores/rows.js';
 import { nameList, searchCatalog, searchParameters } from '../catalog-search.js';
 import { path } from '../paths.js';
-import { documentOf, pagedRows } from '../results.js';
+import { documentOf, pagedRows, unreachableRows } from '../results.js';
 import type { DatasetReference } from './jobs.js';
 import { BIGQUERY, type BigQueryConfig } from './source.js';
 import type { Warehouse } from './warehouse.js';
@@ -69,11 +69,18 @@ export const metadataTools = [
         );
         return rowsOf(names, call);
       }
-      const pages = api.pages<{ datasets?: { datasetReference: DatasetReference }[] }>(
-        { path: path`/bigquery/v2/projects/${projectId}/datasets`, query: PAGE },
+      const pages = api.pages<{
+        datasets?: { datasetReference: DatasetReference }[];
+        unreachable?: string[];
+      }>({ path: path`/bigquery/v2/projects/${projectId}/datasets`, query: PAGE }, call);
+      return pagedRows(
+        pages,
+        (page) => [
+          ...(page.datasets ?? []).map((one) => one.datasetReference.datasetId),
+          ...unreachableRows(page),
+        ],
         call,
       );
-      return pagedRows(pages, (page) => page.datasets?.map((one) => one.datasetReference.datasetId), call);
     },
   ),
   metadataTool(

@@ -18,13 +18,14 @@ interface Results {
   readonly results?: readonly Document[];
 }
 
-/** A pipeline of one stage, in a read-only transaction. */
+/** A pipeline of one stage, in a read-only transaction that ends with it. */
 function pipeline(store: Firestore, name: string, argument: string): ApiRequest {
   return store.request(store.root, ':executePipeline', {
     headers: { 'x-goog-firestore-api-requester': 'querydata' },
     body: {
       structuredPipeline: { pipeline: { stages: [{ name, args: [{ stringValue: argument }] }] } },
       newTransaction: { readOnly: {} },
+      autoCommitTransaction: true,
     },
   });
 }
