@@ -10,6 +10,7 @@ import {
   type SqlStatement,
 } from '../../sql/database.js';
 import { SqlError } from '../../sql/errors.js';
+import { PlainReads } from '../../sql/plain-reads.js';
 import { giveUp, ownRead, Retry, type Work } from '../../sql/pooled-work.js';
 import type { Introspection } from '../../sql/schema/model.js';
 import { type AccessConfig, confinedBy, type SessionConfig } from './config.js';
@@ -19,12 +20,12 @@ import type { PostgresEndpoint } from './endpoint.js';
 import { Guard, type GuardedStatement } from './guard/guard.js';
 import { Identity, type Settings } from './guard/identity.js';
 import { Lease } from './lease.js';
-import { PlainReads } from './plain-reads.js';
 import { SharedReads } from './shared-reads.js';
 import { signIn } from './sign-in.js';
 import plainRead from './sql/plain-read.sql';
 import { setLocally } from './transaction-steps.js';
 import { TypeEncoders } from './types.js';
+import { vocabularyOf } from './vocabulary.js';
 
 const TRIAL_SETTINGS = { lock_timeout: '2s' };
 /** A recursive query is so overestimated that Postgres would scan whole catalogues, and spend seconds compiling. */
@@ -47,8 +48,9 @@ export class PostgresDatabase implements SqlDatabase {
   readonly #guard: Guard;
   readonly #identity: Identity;
   readonly #types = new TypeEncoders();
-  readonly #plainReads = new PlainReads(async (names, operators) => {
-    const [verdict] = await this.query<{ plain: boolean }>(plainRead, [names, operators]);
+  readonly #plainReads = new PlainReads(async (text) => {
+    const vocabulary = vocabularyOf(text);
+    const [verdict] = vocabulary ? await this.query<{ plain: boolean }>(plainRead, vocabulary) : [];
     return verdict?.plain === true;
   });
 

@@ -1,4 +1,3 @@
-import { PlainReads as Verdicts } from '../../sql/plain-reads.js';
 import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../sql/tokens.js';
 import { POSTGRES_DIALECT } from './dialect.js';
 
@@ -6,18 +5,11 @@ const WRITING_WORDS = new Set(['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'INTO', 'S
 /** Operators that SQL's own syntax can stand for, as IN and LIKE do. */
 const IMPLIED_OPERATORS = ['=', '<>', '<', '<=', '>', '>=', '~~', '~~*', '!~~', '!~~*', '~', '!~'];
 
-/** Proves a statement from the names and operators in it, which `ask` looks up in the catalogue. */
-export class PlainReads extends Verdicts {
-  constructor(ask: (names: string[], operators: string[]) => Promise<boolean>) {
-    super(async (text) => {
-      const tokens = withoutComments(tokenize(text, POSTGRES_DIALECT));
-      const operators = [
-        ...IMPLIED_OPERATORS,
-        ...(text.match(/[-+*/<>=~!@#%^&|`?]+/g) ?? []).flatMap(readings),
-      ];
-      return isQuery(tokens) && ask(tokens.flatMap(nameOf), operators);
-    });
-  }
+/** The names and operators of a single query, to look up in the catalogue. Undefined for any other text. */
+export function vocabularyOf(text: string): [names: string[], operators: string[]] | undefined {
+  const tokens = withoutComments(tokenize(text, POSTGRES_DIALECT));
+  const operators = [...IMPLIED_OPERATORS, ...(text.match(/[-+*/<>=~!@#%^&|`?]+/g) ?? []).flatMap(readings)];
+  return isQuery(tokens) ? [tokens.flatMap(nameOf), operators] : undefined;
 }
 
 function isQuery(tokens: readonly Token[]): boolean {
