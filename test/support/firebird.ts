@@ -2,7 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, cpSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Firebird from 'node-firebird';
+import { XdrReader } from 'node-firebird/lib/wire/serialize.js';
+import { acceptShortSalts } from '../../src/sources/firebird/short-salts.js';
 import { findProgram, freePort, portIsOpen, serverFolder, startServer, UNPRIVILEGED } from './programs.js';
+
+// The tests' own connections use the driver too.
+acceptShortSalts(XdrReader);
 
 export const PASSWORD = 'fb-test-password';
 

@@ -8,6 +8,7 @@ import { tokenize, unquoted } from '../../sql/tokens.js';
 import { connect } from './connection.js';
 import { FIREBIRD_DIALECT } from './dialect.js';
 import type { FirebirdConfig } from './index.js';
+import { acceptShortSalts } from './short-salts.js';
 import routineNames from './sql/routine-names.sql';
 
 const FIREBIRD_ENGINE: DriverEngine = {
@@ -57,6 +58,7 @@ export async function openFirebird(
     'node-firebird',
     () => import('node-firebird/lib/wire/connection.js'),
   );
+  acceptShortSalts((await import('node-firebird/lib/wire/serialize.js')).XdrReader);
   const { host, port, database, user, password, role } = config;
   const open = async () => {
     const address = tunnel ? { host: '127.0.0.1', port: await tunnel.localPort(host, port) } : { host, port };
