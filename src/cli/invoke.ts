@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { identify } from '../auth/identify.js';
-import { Service } from '../catalog/service.js';
 import { Cancellation } from '../core/cancellation.js';
 import { cancelled, messageOf } from '../core/errors.js';
 import { isRecord, parseJson } from '../core/json.js';
@@ -9,7 +8,7 @@ import { suggest } from '../core/spelling.js';
 import { visible } from '../core/visible.js';
 import { bindingFault } from '../server/bindings.js';
 import { repeated, type SharedOptions } from './options.js';
-import { boundValues, loggerFor, selectConfig, serviceOptions, telemetryFor } from './setup.js';
+import { boundValues, loggerFor, selectConfig, serviceOptions, startService } from './setup.js';
 
 interface InvokeOptions extends SharedOptions {
   header?: string[];
@@ -33,9 +32,7 @@ async function invoke(name: string, json: string, options: InvokeOptions): Promi
   const args = parseObject(json);
   const log = loggerFor(options, false);
   const selection = await selectConfig(options, log);
-  const telemetry = await telemetryFor(options, log);
-  const start = (): Promise<Service> => Service.start(serviceOptions(options, selection, log));
-  const service = await (telemetry?.watch(start) ?? start());
+  const { service, telemetry } = await startService(options, serviceOptions(options, selection, log));
   try {
     const { catalog, pipeline } = service;
     const bound = boundValues(options);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Catalog } from '../catalog/catalog.js';
-import { Service } from '../catalog/service.js';
+import type { Service } from '../catalog/service.js';
 import { watchConfig } from '../catalog/watch.js';
 import { suggest } from '../core/spelling.js';
 import { Dispatcher } from '../mcp/dispatcher.js';
@@ -8,7 +8,7 @@ import { bindingFault } from '../server/bindings.js';
 
 import { StdioServer } from '../server/stdio.js';
 import { addServeOptions, type ServeOptions } from './serve-options.js';
-import { boundValues, loggerFor, selectConfig, serviceOptions, telemetryFor } from './setup.js';
+import { boundValues, loggerFor, selectConfig, serviceOptions, startService } from './setup.js';
 
 /** A transport that is serving. */
 interface Running {
@@ -63,10 +63,11 @@ export async function serve(
   const counters = options.sharedState
     ? new (await import('../pipeline/redis-counters.js')).RedisCounters(options.sharedState)
     : siblings;
-  const telemetry = await telemetryFor(options, log);
-  const start = (): Promise<Service> =>
-    Service.start({ ...serviceOptions(options, selection, log), counters, workers: options.workers });
-  const service = await (telemetry?.watch(start) ?? start());
+  const { service, telemetry } = await startService(options, {
+    ...serviceOptions(options, selection, log),
+    counters,
+    workers: options.workers,
+  });
   if (options.listGroups) return printGroups(service.catalog);
   const bound = boundValues(options);
   const fault = bound && bindingFault(service.catalog, bound.keys());

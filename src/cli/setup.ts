@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { ServiceOptions } from '../catalog/service.js';
+import { Service, type ServiceOptions } from '../catalog/service.js';
 import { type ConfigSelection, readConfigFiles } from '../config/files.js';
 import type { Caller } from '../core/call.js';
 import { createLogger, type Logger } from '../core/log.js';
@@ -79,8 +79,15 @@ export function boundValues({ bind }: SharedOptions): Caller['bound'] {
   return pairs && new Map(pairs);
 }
 
-/** Telemetry's packages are loaded only when a flag asks for it. */
-export async function telemetryFor(options: SharedOptions, log: Logger): Promise<Telemetry | undefined> {
-  if (!options.telemetryOtlp && !options.telemetryGcp) return undefined;
-  return (await import('./telemetry.js')).startTelemetry(options, log);
+/** Starts the service, under telemetry if a flag asks for it. Only then are its packages loaded. */
+export async function startService(
+  options: SharedOptions,
+  settings: ServiceOptions,
+): Promise<{ service: Service; telemetry: Telemetry | undefined }> {
+  const telemetry =
+    options.telemetryOtlp || options.telemetryGcp
+      ? await (await import('./telemetry.js')).startTelemetry(options, settings.log)
+      : undefined;
+  const start = (): Promise<Service> => Service.start(settings);
+  return { service: await (telemetry?.watch(start) ?? start()), telemetry };
 }

@@ -16,12 +16,9 @@ const layouts = new BoundedCache<string, RowLayout>(256);
 /** The names of a result's columns, made unique, and the JSON that goes around their values. */
 export class RowLayout {
   readonly columns: readonly string[];
-  /** What precedes each column's value. */
-  readonly prefixes: readonly string[];
-  readonly suffix: string;
 
   readonly suffixBytes: Buffer;
-  /** The prefixes, ready to be written. */
+  /** What precedes each column's value. */
   readonly keys: readonly Fixed[];
   /** The most that a row takes beyond what its values expand to. */
   readonly overhead: number;
@@ -34,13 +31,12 @@ export class RowLayout {
   constructor(names: readonly string[], shape: RowShape) {
     const [open, close] = shape === 'object' ? ['{', '}'] : ['[', ']'];
     this.columns = uniqueNames(names);
-    this.prefixes = this.columns.map(
+    const prefixes = this.columns.map(
       (name, index) => (index === 0 ? open : ',') + (shape === 'object' ? `${JSON.stringify(name)}:` : ''),
     );
-    this.suffix = names.length === 0 ? open + close : close;
 
-    this.keys = this.prefixes.map((prefix) => new Fixed(prefix));
-    this.suffixBytes = escapedBytes(this.suffix);
+    this.keys = prefixes.map((prefix) => new Fixed(prefix));
+    this.suffixBytes = escapedBytes(names.length === 0 ? open + close : close);
     this.overhead = this.keys.reduce((sum, prefix) => sum + prefix.length + OVERHEAD, OVERHEAD);
   }
 }

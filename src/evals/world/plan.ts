@@ -7,7 +7,7 @@ import type { ConfigFile } from '../../config/problems.js';
 import type { Logger } from '../../core/log.js';
 import type { SourceHandle } from '../../pipeline/source-handle.js';
 import type { ServerConfig } from '../../sources/postgres/config.js';
-import { sqlitePath } from '../../sources/sqlite/database.js';
+import { sqlitePath } from '../../sources/sqlite/path.js';
 import type { WorldServer } from '../proxy/servers.js';
 import type { Original } from './copy.js';
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { copyBytes, encodeText, escapedBytes, put } from '../../core/escaped-bytes.js';
+import { copyBytes, encodeText, putJson } from '../../core/escaped-bytes.js';
 import type { RowLimits } from '../../core/limits.js';
 import type { RowWriter } from '../../core/row-writer.js';
 import { putAscii, reserveRow } from '../stores/bytes.js';
@@ -43,24 +43,24 @@ function encode(reader: RespReader, allText: boolean, isKey: boolean, target: Bu
     }
     const after = putAscii(isMap ? '}' : ']', target, to);
     // A script or a module can make a key of an aggregate, whose JSON then becomes the key's text.
-    return isKey ? put(escapedBytes(keyText(target, at, after)), target, at) : after;
+    return isKey ? putJson(keyText(target, at, after), target, at) : after;
   }
   if (type === TYPE.bulk || isKey) {
     const value = allText ? '' : textOrBinary(reader);
     if (typeof value === 'string') return encodeText(bytes, start, end, target, at);
-    return putJson(isKey ? `base64:${value.base64}` : value, target, at);
+    return putValue(isKey ? `base64:${value.base64}` : value, target, at);
   }
   if (type === TYPE.integer)
     return copyBytes(bytes, bytes[start] === 0x2b ? start + 1 : start, end, target, at);
-  if (type === TYPE.double) return putJson(doubleOf(reader.text()), target, at);
-  if (type === TYPE.error) return putJson({ error: reader.text() }, target, at);
-  return putJson(type === TYPE.boolean ? reader.text() === 't' : null, target, at);
+  if (type === TYPE.double) return putValue(doubleOf(reader.text()), target, at);
+  if (type === TYPE.error) return putValue({ error: reader.text() }, target, at);
+  return putValue(type === TYPE.boolean ? reader.text() === 't' : null, target, at);
 }
 
 function keyText(target: Buffer, start: number, end: number): string {
   return `"${target.toString('utf8', start, end)}"`;
 }
 
-function putJson(value: unknown, target: Buffer, at: number): number {
-  return put(escapedBytes(JSON.stringify(value)), target, at);
+function putValue(value: unknown, target: Buffer, at: number): number {
+  return putJson(JSON.stringify(value), target, at);
 }

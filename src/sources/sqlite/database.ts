@@ -32,7 +32,7 @@ import { type Reply, SqliteChild } from './child-process.js';
 import { SQLITE_DIALECT } from './dialect.js';
 import { withoutHiddenEntries } from './listings.js';
 import type { BoundValue, Request, StatementRequest } from './messages.js';
-import { databasePath } from './path.js';
+import { sqlitePath } from './path.js';
 import { Readers } from './readers.js';
 
 export interface SqliteOptions extends GuardConfig {
@@ -44,11 +44,6 @@ export interface SqliteOptions extends GuardConfig {
 const TRIAL_LOCK_TIMEOUT = 2000;
 /** These fail or do nothing inside a transaction. */
 const OUTSIDE_TRANSACTION = new Set(['VACUUM', 'PRAGMA', 'ATTACH', 'DETACH']);
-
-/** The file that a `database` setting names, or undefined for one in memory. */
-export function sqlitePath(database: string): string | undefined {
-  return /^(file:)?:memory:|[?&]mode=memory/.test(database) ? undefined : databasePath(database);
-}
 
 export class SqliteDatabase implements SqlDatabase {
   readonly dialect = SQLITE_DIALECT;

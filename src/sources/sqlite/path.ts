@@ -9,3 +9,8 @@ export function databasePath(database: string): string {
       : database,
   );
 }
+
+/** The file that a `database` setting names, or undefined for one in memory. */
+export function sqlitePath(database: string): string | undefined {
+  return /^(file:)?:memory:|[?&]mode=memory/.test(database) ? undefined : databasePath(database);
+}
