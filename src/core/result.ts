@@ -15,10 +15,8 @@ export interface Rows {
   /** Undefined for documents, and for a statement that returns nothing. */
   readonly columns: readonly string[] | undefined;
   readonly shape: RowShape;
-  /** Each row's JSON, escaped as inside a JSON string, with a raw newline between rows. */
-  readonly data: Wire;
-  /** The same text in pieces, where it was made so. */
-  readonly pieces?: readonly Wire[] | undefined;
+  /** Each row's JSON, escaped as inside a JSON string, with a raw newline between rows. A piece can end anywhere. */
+  readonly pieces: readonly Wire[];
   readonly count: number;
   readonly truncated: Truncation | undefined;
   readonly rowsAffected: number | undefined;
@@ -56,10 +54,15 @@ export function isChangeCount(rows: Rows): boolean {
   return rows.count === 0 && rows.rowsAffected !== undefined && !rows.columns && !rows.truncated;
 }
 
+/** The rows' escaped JSON as one text, with `separator` between them. */
+export function joinRows({ pieces }: Rows, separator: Wire): Wire {
+  return pieces.map((piece) => piece.replaceAll('\n', separator)).join('');
+}
+
 /** The rows as one JSON value, escaped as inside a JSON string. */
 export function escapedRowList(rows: Rows): Wire {
   if (isChangeCount(rows)) return `{\\"rowsAffected\\":${rows.rowsAffected}}`;
-  return `[${rows.data.replaceAll('\n', ',')}]`;
+  return `[${joinRows(rows, ',')}]`;
 }
 
 /** The rows as values. Numbers that a double would round are bigints or Decimals. */
@@ -69,7 +72,8 @@ export function rowValues<Row = Record<string, unknown>>(rows: Rows): Row[] {
 
 /** The whole result as JSON text, for interfaces that have no content blocks. */
 export function resultJson(result: ToolResult): string {
-  if (result.kind === 'rows') return unescapeJson(result.single ? result.data : escapedRowList(result));
+  if (result.kind === 'rows')
+    return unescapeJson(result.single ? joinRows(result, '') : escapedRowList(result));
   const texts = result.blocks.flatMap((block) => (block.type === 'text' ? [block.text] : []));
   return stringifyJson(
     result.structured ?? (texts.length === result.blocks.length ? texts.join('\n') : result.blocks),

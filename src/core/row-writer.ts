@@ -142,8 +142,6 @@ export class RowWriter {
   /** `rowsAffected` is for a statement that changes data; it is shown when no columns come back. */
   finish(rowsAffected?: number): Rows {
     const pieces = inPieces(this.#length, (start, end) => this.buffer.toString('latin1', start, end));
-    // Joined by "+", which copies nothing until the whole is needed.
-    const data = pieces.reduce((whole, piece) => whole + piece, '');
     if (this.buffer !== EMPTY && this.buffer.length <= LARGEST_SPARE_BYTES && spares.length < MOST_SPARES) {
       spares.push(this.buffer);
     }
@@ -154,7 +152,6 @@ export class RowWriter {
       kind: 'rows',
       columns,
       shape,
-      data,
       pieces,
       count: this.#count,
       truncated: this.truncated,

@@ -1,7 +1,7 @@
 import { stringify } from 'lossless-json';
 import { csvLine, exactRecords } from '../core/csv.js';
 import type { ResultFormat } from '../core/policy.js';
-import { escapedRowList, isChangeCount, type RowShape, type Rows } from '../core/result.js';
+import { escapedRowList, isChangeCount, joinRows, type RowShape, type Rows } from '../core/result.js';
 import { escapeJson, toWire, type Wire } from '../core/wire.js';
 
 const NEWLINE = '\\n';
@@ -15,7 +15,7 @@ export function shapeFor(format: ResultFormat): RowShape {
 export function formatRows(rows: Rows, format: ResultFormat): Wire {
   if (format === 'list' || isChangeCount(rows) || (rows.count === 0 && rows.shape === 'object'))
     return escapedRowList(rows);
-  const lines = rows.data.replaceAll('\n', NEWLINE);
+  const lines = joinRows(rows, NEWLINE);
   const { columns } = rows;
   if (rows.shape === 'object' || !columns) return lines;
   if (format === 'table')

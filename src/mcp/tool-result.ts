@@ -7,7 +7,7 @@ import {
   type ToolResult,
   truncationNotice,
 } from '../core/result.js';
-import { enclosed, escapeJson, inPieces, toWire, unescapeJson, type Wire, wireJson } from '../core/wire.js';
+import { enclosed, escapeJson, toWire, unescapeJson, type Wire, wireJson } from '../core/wire.js';
 import type { ServedTool } from '../pipeline/served-tool.js';
 import type { Result } from './protocol.js';
 import { formatRows } from './row-formats.js';
@@ -53,9 +53,7 @@ function rowBlocks(
   if (format === 'rows' && !fenced && rows.count > 0) {
     return enclosed(
       BLOCK_START,
-      (rows.pieces ?? inPieces(rows.data.length, (start, end) => rows.data.slice(start, end))).map((piece) =>
-        piece.replaceAll('\n', BETWEEN_BLOCKS),
-      ),
+      rows.pieces.map((piece) => piece.replaceAll('\n', BETWEEN_BLOCKS)),
       (notice ? BETWEEN_BLOCKS + notice : '') + BLOCK_END,
     );
   }

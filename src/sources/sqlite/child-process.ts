@@ -2,13 +2,8 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { ServerError } from '../../core/errors.js';
 import { packageFile } from '../../core/package.js';
-import { fromWire, type Wire } from '../../core/wire.js';
-import { type ChildSettings, HEADER_END, REPLY_END, type ReplyHeader, type Request } from './messages.js';
-
-export interface Reply {
-  readonly header: ReplyHeader;
-  readonly data: Wire;
-}
+import { fromWire, inPieces, type Wire } from '../../core/wire.js';
+import { type ChildSettings, HEADER_END, REPLY_END, type Reply, type Request } from './messages.js';
 
 export interface Job {
   readonly request: Request;
@@ -97,8 +92,11 @@ export class SqliteChild<J extends Job = Job> {
     for (const part of parts) {
       const cut = part.indexOf(HEADER_END);
       this.answered++;
-      const reply: Reply = { header: JSON.parse(fromWire(part.slice(0, cut))), data: part.slice(cut + 1) };
-      if (reply.header.before !== undefined) this.jobs[0]?.drain?.(reply, reply.header.before);
+      const rows = part.slice(cut + 1);
+      const reply: Reply = Object.assign(JSON.parse(fromWire(part.slice(0, cut))), {
+        pieces: inPieces(rows.length, (start, end) => rows.slice(start, end)),
+      });
+      if (reply.before !== undefined) this.jobs[0]?.drain?.(reply, reply.before);
       else if (this.ready) this.jobs.shift()?.answer(reply);
       this.ready = true;
     }

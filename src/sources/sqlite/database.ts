@@ -28,10 +28,10 @@ import {
 import { SqlError } from '../../sql/errors.js';
 import type { Introspection } from '../../sql/schema/model.js';
 import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../sql/tokens.js';
-import { type Reply, SqliteChild } from './child-process.js';
+import { SqliteChild } from './child-process.js';
 import { SQLITE_DIALECT } from './dialect.js';
 import { withoutHiddenEntries } from './listings.js';
-import type { BoundValue, Request, StatementRequest } from './messages.js';
+import type { BoundValue, Reply, Request, StatementRequest } from './messages.js';
 import { sqlitePath } from './path.js';
 import { Readers } from './readers.js';
 
@@ -150,7 +150,7 @@ export class SqliteDatabase implements SqlDatabase {
       const ask = (request: Request, lost: (cause: Error) => Error): Promise<Reply> =>
         new Promise((resolve, reject) => {
           const answer = (reply: Reply): void => {
-            if ('end' in request && reply.header.holdsState) child.close();
+            if ('end' in request && reply.holdsState) child.close();
             resolve(reply);
           };
           const drain = (reply: Reply, before: number): void => limits.drain?.(rowsOf(reply), before);
@@ -235,9 +235,9 @@ function boundValue(value: unknown): BoundValue {
   return value;
 }
 
-function rowsOf({ header, data }: Reply): Rows {
-  const { failure, columns, shape = 'object', count = 0, truncated, rowsAffected } = header;
-  if (!failure) return { kind: 'rows', columns, shape, data, count, truncated, rowsAffected };
+function rowsOf(reply: Reply): Rows {
+  const { failure, columns, shape = 'object', pieces = [], count = 0, truncated, rowsAffected } = reply;
+  if (!failure) return { kind: 'rows', columns, shape, pieces, count, truncated, rowsAffected };
   if (failure.kind === 'write') throw new WriteRefused(failure.message);
   if (failure.kind === 'refused') throw new Refusal(failure.message, { code: String(failure.code) });
   if (failure.kind === 'unavailable')

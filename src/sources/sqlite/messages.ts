@@ -45,9 +45,13 @@ export interface Failure {
   readonly code?: number | string | undefined;
 }
 
-export type ReplyHeader = Partial<Omit<Rows, 'data' | 'kind'>> & {
+type ReplyHeader = Partial<Omit<Rows, 'pieces' | 'kind'>> & {
   readonly failure?: Failure;
   readonly before?: number;
   /** The child must not serve another call. */
   readonly holdsState?: boolean;
 };
+
+export interface Reply extends ReplyHeader {
+  readonly pieces?: Rows['pieces'];
+}

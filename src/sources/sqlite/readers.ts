@@ -2,8 +2,8 @@ import { availableParallelism } from 'node:os';
 import type { Cancellation } from '../../core/cancellation.js';
 import { ServerError } from '../../core/errors.js';
 import { busyError, MAX_WAITING_CALLS } from '../../core/pool.js';
-import { type Job, type Reply, SqliteChild } from './child-process.js';
-import type { ChildSettings, Request } from './messages.js';
+import { type Job, SqliteChild } from './child-process.js';
+import type { ChildSettings, Reply, Request } from './messages.js';
 
 interface Read extends Job {
   settled: boolean;

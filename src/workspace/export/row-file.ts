@@ -1,6 +1,6 @@
 import { ftruncateSync, writeSync } from 'node:fs';
 import { csvLine, exactRecords } from '../../core/csv.js';
-import type { Rows } from '../../core/result.js';
+import { joinRows, type Rows } from '../../core/result.js';
 import { unescapeJson } from '../../core/wire.js';
 import { type Budget, overBudget } from '../staging.js';
 
@@ -27,7 +27,7 @@ export class RowFile {
     this.#write(
       this.format === 'csv'
         ? exactRecords(piece).map(csvLine).join('\n')
-        : unescapeJson(piece.data.replaceAll('\n', '\\n')),
+        : unescapeJson(joinRows(piece, '\\n')),
     );
   }
 

@@ -4,7 +4,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { toWire } from '../../../core/wire.js';
-import { type ChildSettings, HEADER_END, REPLY_END, type ReplyHeader, type Request } from '../messages.js';
+import { type ChildSettings, HEADER_END, REPLY_END, type Reply, type Request } from '../messages.js';
 import { Session } from './session.js';
 
 // If the server dies, its end of this pipe closes. Only another thread can notice that in mid-statement.
@@ -47,8 +47,8 @@ function readInput(buffer: Buffer): number {
   }
 }
 
-function send({ data = '', pieces: _pieces, ...header }: ReplyHeader & { data?: string }): void {
-  const reply = toWire(JSON.stringify(header)) + HEADER_END + data + REPLY_END;
+function send({ pieces = [], ...header }: Reply): void {
+  const reply = toWire(JSON.stringify(header)) + HEADER_END + pieces.join('') + REPLY_END;
   for (let sent = 0; sent < reply.length; ) sent += writeSync(1, reply.slice(sent), null, 'latin1');
 }
 

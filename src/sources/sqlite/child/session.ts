@@ -3,7 +3,7 @@ import { BoundedCache } from '../../../core/bounded-cache.js';
 import { messageOf, Refusal, WriteRefused } from '../../../core/errors.js';
 import { Concealment } from '../../../sql/concealment.js';
 import { writeRefused } from '../../../sql/errors.js';
-import type { ChildSettings, Failure, ReplyHeader, Request, StatementRequest } from '../messages.js';
+import type { ChildSettings, Failure, Reply, Request, StatementRequest } from '../messages.js';
 import { type Action, leavesState, objection } from './authorizer.js';
 import { type Database, type Statement, sqlite } from './driver.js';
 import { type Masking, Masks } from './masks.js';
@@ -46,7 +46,7 @@ export class Session {
 
   constructor(private readonly settings: ChildSettings) {}
 
-  answer(request: Request): ReplyHeader & { data?: string } {
+  answer(request: Request): Reply {
     this.#objection = undefined;
     try {
       return 'end' in request
@@ -67,7 +67,7 @@ export class Session {
     this.#connections.clear();
   }
 
-  #run(request: StatementRequest): ReplyHeader & { data: string } {
+  #run(request: StatementRequest): Reply {
     const { access } = this.settings;
     const connection = this.#inTransaction ?? this.#connect(request.author === 'operator');
     const { database, statements } = connection;
@@ -82,7 +82,7 @@ export class Session {
       request.author === 'operator'
         ? undefined
         : connection.masks?.plan(request, (compile, blanks) => this.#survey(request, compile, blanks));
-    if (request.checkOnly) return { data: '' };
+    if (request.checkOnly) return {};
     [this.#request, this.#blanks] = [request, masking?.blanks];
     const prepare = (text: string): Statement => {
       const statement = database.prepare(text);
@@ -138,7 +138,7 @@ export class Session {
     return this.#blanks?.(action) ? SQLITE_IGNORE : SQLITE_OK;
   }
 
-  #end(how: 'commit' | 'rollback'): ReplyHeader {
+  #end(how: 'commit' | 'rollback'): Reply {
     const database = this.#inTransaction?.database;
     this.#inTransaction = undefined;
     try {
