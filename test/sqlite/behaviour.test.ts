@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { configOf, parameter, runSluice, startSluice } from '../support/sluice.js';
+import { configOf, parameter, rowTexts, runSluice, startSluice } from '../support/sluice.js';
 import { startSqlite } from '../support/sqlite.js';
 
 const ENDLESS = 'WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) SELECT count(*) FROM c';
@@ -26,6 +26,13 @@ beforeAll(async () => {
         ...ab,
       ),
       json: fixed('SELECT json(?) AS v', parameter('text')),
+      text: fixed('SELECT ?1 AS v, hex(?1) AS hex, typeof(?1) AS type', parameter('v')),
+      among: fixed(
+        "SELECT 'a' || char(0) || 'b' IN (?) AS v",
+        parameter('v', 'array', { items: parameter('item') }),
+      ),
+      float: fixed('SELECT ?1 AS v, typeof(?1) AS type', parameter('v', 'float')),
+      integer: fixed('SELECT ?1 AS v, typeof(?1) AS type', parameter('v', 'integer')),
       legacy: fixed('SELECT "plain text" AS v'),
       star: fixed('SELECT * FROM parts, (SELECT 1 AS one)'),
     }),
@@ -37,6 +44,11 @@ test.for([
   ['-9223372036854775808', '-9223372036854775808'],
   ['0.1 + 0.2', '0.30000000000000004'],
   ['-9e999', '"-Infinity"'],
+  ['-0.0', '-0'],
+  ['5e-324', '5e-324'],
+  ["'a' || char(0) || 'é'", '"a\\u0000é"'],
+  ["CAST(x'61ff62' AS TEXT)", '"a\ufffdb"'],
+  ["CAST(x'efbbbf61' AS TEXT)", '"\ufeffa"'],
   ["x'00ff'", '"AP8="'],
   ["x''", '""'],
   ["'123'", '"123"'],
@@ -44,6 +56,27 @@ test.for([
   ['(SELECT founded FROM makers)', '"2024-02-29"'],
 ])('%s is %s', async ([expression, json]) => {
   expect(await app.texts('read', { sql: `SELECT ${expression} AS v` })).toEqual([`{"v":${json}}`]);
+});
+
+test('binds text whole, past a NUL', async () => {
+  for (const v of ['a\0"é😀\\u0000', '\0', '1\0'])
+    expect(await app.call('text', { v })).toEqual([
+      { v, hex: Buffer.from(v).toString('hex').toUpperCase(), type: 'text' },
+    ]);
+  expect(await app.call('among', { v: ['a', 'a\0c'] })).toEqual([{ v: 0 }]);
+  expect(await app.call('among', { v: ['a', 'a\0b'] })).toEqual([{ v: 1 }]);
+});
+
+test.for([
+  ['float', '1e-20', 'real'],
+  ['float', '5', 'real'],
+  ['float', '-0', 'real'],
+  ['integer', '3000000000', 'integer'],
+  ['integer', '-9223372036854775808', 'integer'],
+])('binds the %s %s exactly', async ([tool, digits, type]) => {
+  const params = `{"name":"${tool}","arguments":{"v":${digits}}}`;
+  const reply = await app.post(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${params}}`);
+  expect(rowTexts((await reply.json()).result)).toEqual([`{"v":${digits},"type":"${type}"}`]);
 });
 
 test('binds every kind of placeholder, also through a script', async () => {

@@ -29,7 +29,7 @@ import { SqlError } from '../../sql/errors.js';
 import type { Introspection } from '../../sql/schema/model.js';
 import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../sql/tokens.js';
 import { SqliteChild } from './child-process.js';
-import { SQLITE_DIALECT } from './dialect.js';
+import { bindsAsJson, SQLITE_DIALECT } from './dialect.js';
 import { withoutHiddenEntries } from './listings.js';
 import type { BoundValue, Reply, Request, StatementRequest } from './messages.js';
 import { sqlitePath } from './path.js';
@@ -221,18 +221,16 @@ function requestFor(
 }
 
 function boundValue(value: unknown): BoundValue {
-  if (value === null || typeof value === 'number') return value;
+  if (value === null) return value;
+  if (typeof value === 'number' || value instanceof Decimal)
+    return { real: Object.is(value, -0) ? '-0' : String(value) };
   if (typeof value === 'boolean') return { integer: value ? '1' : '0' };
   if (typeof value === 'bigint') {
     if (BigInt.asIntN(64, value) !== value)
       throw new ArgumentError('an integer is beyond the 64 bits that SQLite holds');
     return { integer: String(value) };
   }
-  if (value instanceof Decimal) return Number(value);
-  if (typeof value !== 'string') return stringifyJson(value);
-  // The driver would cut the text there.
-  if (value.includes('\0')) throw new ArgumentError('text may not hold a NUL character');
-  return value;
+  return typeof value === 'string' && !bindsAsJson(value) ? value : stringifyJson(value);
 }
 
 function rowsOf(reply: Reply): Rows {

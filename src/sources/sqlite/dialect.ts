@@ -1,5 +1,10 @@
 import type { Dialect } from '../../sql/dialect.js';
 
+/** The driver would cut such text at its NUL, so it is bound as a JSON string, which SQLite decodes. */
+export function bindsAsJson(value: unknown): boolean {
+  return typeof value === 'string' && value.includes('\0');
+}
+
 export const SQLITE_DIALECT: Dialect = {
   quotes: {
     "'": { kind: 'string', close: "'" },
@@ -9,8 +14,7 @@ export const SQLITE_DIALECT: Dialect = {
   },
   lineComment: /--[^\n]*/y,
   placeholder: /\?\d*|[:@$][\w\u0080-\uffff]+/y,
-  // The driver binds a whole float as an integer, which would make `? / 2` round down.
-  bindMark: (_position, value) => (Number.isInteger(value) ? '(? * 1.0)' : '?'),
+  bindMark: (_position, value) => (bindsAsJson(value) ? "(? ->> '$')" : '?'),
   emptyList: '',
   fixedScripts: true,
 };

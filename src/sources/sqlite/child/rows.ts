@@ -1,6 +1,7 @@
+import { doubleJson } from '../../../core/double.js';
 import type { Rows } from '../../../core/result.js';
 import { RowLayout, RowWriter } from '../../../core/row-writer.js';
-import type { StatementRequest } from '../messages.js';
+import type { BoundValue, StatementRequest } from '../messages.js';
 import type { Statement } from './driver.js';
 
 type Cell = null | bigint | number | string | Uint8Array;
@@ -22,12 +23,9 @@ export function noteCompilation(): void {
 /** Runs a statement and encodes its rows. A read stops at the limit; a write runs to its end. */
 export function readRows(statement: Statement, request: StatementRequest, access: 'read' | 'write'): Rows {
   const writer = new RowWriter(request, request.shape);
-  const values = request.values.map((value) =>
-    value !== null && typeof value === 'object' ? BigInt(value.integer) : value,
-  );
   let encoders: Described['encoders'] | undefined;
   const cells: string[] = [];
-  for (const row of statement.iterate(...values) as Iterable<Cell[]>) {
+  for (const row of statement.iterate(...request.values.map(driverValue)) as Iterable<Cell[]>) {
     encoders ??= describe(statement, request, writer);
     let leastBytes = 0;
     for (const cell of row)
@@ -40,6 +38,11 @@ export function readRows(statement: Statement, request: StatementRequest, access
   }
   if (!encoders) describe(statement, request, writer);
   return writer.finish();
+}
+
+function driverValue(value: BoundValue): Cell {
+  if (value === null || typeof value === 'string') return value;
+  return 'integer' in value ? BigInt(value.integer) : Number(value.real);
 }
 
 /** Runs after the first step, which compiles the statement again if its table has changed. */
@@ -67,7 +70,7 @@ function describe(
 
 function cellJson(cell: Cell): string {
   if (typeof cell === 'string') return JSON.stringify(cell);
-  if (typeof cell === 'number' && !Number.isFinite(cell)) return `"${cell}"`;
+  if (typeof cell === 'number') return doubleJson(cell);
   if (!(cell instanceof Uint8Array)) return String(cell);
   return `"${Buffer.from(cell.buffer, cell.byteOffset, cell.length).toString('base64')}"`;
 }

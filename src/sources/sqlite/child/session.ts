@@ -18,13 +18,6 @@ interface Connection {
 const SQLITE_READONLY = 8;
 /** I/O error, corrupt, full, cannot open, not a database. */
 const FILE_FAULTS = new Set([10, 11, 13, 14, 26]);
-/** The package's row iterator throws without a code. These are SQLite's fixed texts for the codes above. */
-const CODES_BY_MESSAGE = new Map([
-  ['attempt to write a readonly database', SQLITE_READONLY],
-  ['disk I/O error', 10],
-  ['database disk image is malformed', 11],
-  ['database or disk is full', 13],
-]);
 /** The call's own time limit ends a wait for a lock, by killing the process. */
 const LOCK_TIMEOUT = 2 ** 30;
 
@@ -182,7 +175,7 @@ export class Session {
     const message = messageOf(error).slice(0, 8000);
     if (error instanceof WriteRefused) return { kind: 'write', message };
     if (error instanceof Refusal) return { kind: 'refused', message, code: error.code };
-    const code = (error as { errcode?: number }).errcode ?? CODES_BY_MESSAGE.get(message) ?? 1;
+    const code = (error as { errcode?: number }).errcode ?? 1;
     if (code % 256 === SQLITE_READONLY && this.settings.access === 'read')
       return this.#failure(writeRefused(message));
     if (!FILE_FAULTS.has(code % 256)) return { kind: 'sql', message, code };
