@@ -18,6 +18,12 @@ export function decodeLossy(bytes: Buffer, encoding: Encoding): string {
   return text[0] === '\ufeff' ? text.slice(1) : text;
 }
 
+/** The same text as UTF-8, without a byte order mark. */
+export function asUtf8(bytes: Buffer, encoding: Encoding): Buffer {
+  if (encoding !== 'utf-8') return Buffer.from(decodeLossy(bytes, encoding));
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+}
+
 export function encode(text: string, encoding: Encoding): Buffer {
   if (encoding === 'utf-8') return Buffer.from(text);
   const bytes = Buffer.from(text, 'utf16le');

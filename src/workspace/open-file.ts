@@ -28,11 +28,8 @@ export class OpenFile {
   }
 
   read(mostBytes: number, position = 0): Buffer {
-    const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(mostBytes, this.size - position)));
-    let length = 0;
-    for (let more = 1; more > 0 && length < bytes.length; length += more)
-      more = readSync(this.#fd, bytes, length, bytes.length - length, position + length);
-    return length === bytes.length ? bytes : bytes.subarray(0, length);
+    const length = Math.max(0, Math.min(mostBytes, this.size - position));
+    return readInto(Buffer.allocUnsafe(length), this.#fd, position);
   }
 
   async *chunks({ cancellation }: Call): AsyncGenerator<Buffer> {
@@ -46,6 +43,14 @@ export class OpenFile {
   [Symbol.dispose](): void {
     closeSync(this.#fd);
   }
+}
+
+/** Gives the part of `bytes` that was filled before the file ended. */
+export function readInto(bytes: Buffer, fd: number, position: number): Buffer {
+  let length = 0;
+  for (let more = 1; more > 0 && length < bytes.length; length += more)
+    more = readSync(fd, bytes, length, bytes.length - length, position + length);
+  return length === bytes.length ? bytes : bytes.subarray(0, length);
 }
 
 export function readWhole(path: string, roots: Roots, mostBytes: number): Buffer {

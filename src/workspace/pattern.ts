@@ -30,9 +30,10 @@ const unchanged = (template: string): string => template;
 
 export function compilePattern(source: string, options: PatternOptions): Pattern {
   if (source === '') throw new ArgumentError('the text to look for is empty');
+  if (!source.isWellFormed()) throw new ArgumentError('the text to look for holds half of a character');
   if ((options.regex || options.caseless) && source.length > MOST_REGEX_CHARACTERS)
     throw new ArgumentError(`the pattern is longer than ${MOST_REGEX_CHARACTERS} characters`);
-  if (options.regex) return regexPattern(source, options);
+  if (options.regex) return regexPattern(compileRe2(source, options));
   return options.caseless ? caselessPattern(source) : literalPattern(source);
 }
 
@@ -57,18 +58,20 @@ function caselessPattern(needle: string): Pattern {
   };
 }
 
-function regexPattern(source: string, { caseless, lines, dotAll }: PatternOptions): Pattern {
+export function compileRe2(source: string, { regex, caseless, lines, dotAll }: PatternOptions): Re2.RE2JS {
   const { RE2JS }: typeof Re2 = requirePackage('re2js');
   const flags =
     (caseless ? RE2JS.CASE_INSENSITIVE : 0) | (lines ? RE2JS.MULTILINE : 0) | (dotAll ? RE2JS.DOTALL : 0);
-  let expression: Re2.RE2JS;
   try {
-    expression = RE2JS.compile(source, flags);
+    return RE2JS.compile(regex ? source : RE2JS.quote(source), flags);
   } catch (error) {
     throw new ArgumentError(
       `${messageOf(error)} (the syntax is RE2, which has no look-around or back-references)`,
     );
   }
+}
+
+function regexPattern(expression: Re2.RE2JS): Pattern {
   const groupOf = (name: string): number => {
     const index = /^\d+$/.test(name) ? Number(name) : expression.namedGroups()[name];
     if (typeof index === 'number' && index <= expression.groupCount()) return index;

@@ -1,0 +1,141 @@
+import { isAscii } from 'node:buffer';
+import { countNewlines } from '../../diff.js';
+import { compilePattern, compileRe2, type Pattern } from '../../pattern.js';
+import type { LineMatch, Query } from '../query.js';
+import { screenFor } from './screen.js';
+
+interface Hit {
+  /** The offset in bytes of its first line. */
+  readonly start: number;
+  readonly lineCount: number;
+  /** Where in that line the match starts, if that is known already. */
+  readonly column?: number;
+}
+
+const NEWLINE = 0x0a;
+/** Strings of this size stay in the processor's cache and cost V8 no pages of their own. */
+const WINDOW_BYTES = 48 * 1024;
+const LONGEST_LINE = 500;
+const MOST_LINES_OF_A_MATCH = 200;
+const MOST_SCREENED_CHARACTERS = 256;
+
+/** Finds the lines of UTF-8 text that match. Only lines that pass the screen are decoded. */
+export class LineSearch {
+  readonly #pattern: Pattern;
+  readonly #screen: RegExp;
+  readonly #spansLines: boolean;
+
+  constructor({ pattern, options, spansLines }: Query) {
+    const screened = options.regex ? pattern : [...pattern].slice(0, MOST_SCREENED_CHARACTERS).join('');
+    this.#pattern = compilePattern(pattern, options);
+    this.#screen = screenFor(compileRe2(screened, options), spansLines);
+    this.#spansLines = spansLines;
+  }
+
+  /** Counts matches, and gives the lines of no more than `room`. */
+  in(
+    text: Buffer,
+    { shown, mostCounted, context }: Query,
+    room: number,
+  ): { count: number; matches: LineMatch[] } {
+    const matches: LineMatch[] = [];
+    let [bytes, count, line, counted] = [text, 0, 1, 0];
+    const take = (hit: Hit): boolean => {
+      if (count >= shown.from && count < shown.to && matches.length < room) {
+        for (; counted < hit.start; counted += WINDOW_BYTES)
+          line += countNewlines(
+            bytes.toString('latin1', counted, Math.min(hit.start, counted + WINDOW_BYTES)),
+          );
+        counted = hit.start;
+        matches.push(this.#lineMatch(bytes, hit, line, context));
+      }
+      return ++count < mostCounted;
+    };
+    if (!this.#spansLines)
+      this.#screenLines(bytes, (text, start) => !this.#pattern.test(text) || take({ start, lineCount: 1 }));
+    else if (!this.#screenLines(bytes, () => false)) {
+      const whole = bytes.toString().replaceAll('\r\n', '\n');
+      if (this.#pattern.test(whole)) {
+        bytes = Buffer.from(whole);
+        for (const hit of this.#acrossLines(whole)) if (!take(hit)) break;
+      }
+    }
+    return { count, matches };
+  }
+
+  /** Visits each line that passes the screen. Answers false as soon as `visit` does. */
+  #screenLines(bytes: Buffer, visit: (line: string, start: number) => boolean): boolean {
+    const screen = this.#screen;
+    for (let from = 0, to = 0; from < bytes.length; from = to) {
+      to = from + WINDOW_BYTES < bytes.length ? lineEnd(bytes, from + WINDOW_BYTES) : bytes.length;
+      const window = bytes.toString('latin1', from, to);
+      let ascii: boolean | undefined;
+      for (screen.lastIndex = 0; screen.lastIndex < window.length && screen.test(window); ) {
+        const at = screen.lastIndex;
+        const start = at === 0 ? 0 : window.lastIndexOf('\n', at - 1) + 1;
+        const end = window.indexOf('\n', at) + 1 || window.length;
+        ascii ??= isAscii(bytes.subarray(from, to));
+        const line = ascii ? window.slice(start, end) : bytes.toString('utf8', from + start, from + end);
+        if (!visit(withoutEnding(line), from + start)) return false;
+        screen.lastIndex = end;
+      }
+    }
+    return true;
+  }
+
+  /** The first match that starts in each line. */
+  *#acrossLines(text: string): Generator<Hit> {
+    let [lineStart, nextLine, offset] = [0, 0, 0];
+    for (const { start, end } of this.#pattern.matches(text)) {
+      if (start < nextLine) continue;
+      const from = start === 0 ? 0 : text.lastIndexOf('\n', start - 1) + 1;
+      if (from === text.length) return;
+      offset += Buffer.byteLength(text.slice(lineStart, from));
+      [lineStart, nextLine] = [from, text.indexOf('\n', start) + 1 || Number.POSITIVE_INFINITY];
+      yield { start: offset, lineCount: 1 + countNewlines(text, start, end - 1), column: start - from };
+    }
+  }
+
+  #lineMatch(bytes: Buffer, { start, lineCount, column }: Hit, line: number, context: number): LineMatch {
+    let at = start;
+    const earlier = Math.min(context, line - 1);
+    for (let step = 0; step < earlier; step++) at = at < 2 ? 0 : bytes.lastIndexOf(NEWLINE, at - 2) + 1;
+    const read = (count: number): string[] => {
+      const lines: string[] = [];
+      for (let from = at; lines.length < count && from < bytes.length; from = at) {
+        at = lineEnd(bytes, from);
+        lines.push(withoutEnding(bytes.toString('utf8', from, at)));
+      }
+      return lines;
+    };
+    const [before, [first = '', ...rest], after] = [read(earlier), read(lineCount), read(context)];
+    const [found] = column === undefined && first.length > LONGEST_LINE ? this.#pattern.matches(first) : [];
+    const excerpts = (lines: string[]): string[] => lines.map((text) => excerpt(text));
+    return {
+      line,
+      text: [excerpt(first, column ?? found?.start), ...excerpts(rest.slice(0, MOST_LINES_OF_A_MATCH))].join(
+        '\n',
+      ),
+      before: context > 0 ? excerpts(before) : undefined,
+      after: context > 0 ? excerpts(after) : undefined,
+    };
+  }
+}
+
+/** The offset after the line's ending. */
+function lineEnd(bytes: Buffer, from: number): number {
+  return bytes.indexOf(NEWLINE, from) + 1 || bytes.length;
+}
+
+function withoutEnding(line: string): string {
+  const last = line.length - 1;
+  return line[last] === '\n' ? line.slice(0, line[last - 1] === '\r' ? last - 1 : last) : line;
+}
+
+/** A long line is shown only around its match. */
+function excerpt(line: string, column = 0): string {
+  if (line.length <= LONGEST_LINE) return line;
+  const start = Math.max(0, column - LONGEST_LINE / 5);
+  const end = start + LONGEST_LINE;
+  return `${start > 0 ? '…' : ''}${line.slice(start, end).toWellFormed()}${end < line.length ? '…' : ''}`;
+}
