@@ -54,6 +54,11 @@ const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) =>
   escapedBytes(escapeJson(String.fromCharCode(code))),
 );
 
+/** The same, each padded to two words. */
+const ESCAPE_WORDS = new DataView(new ArrayBuffer(ESCAPES.length * 8));
+for (const [code, bytes] of ESCAPES.entries()) new Uint8Array(ESCAPE_WORDS.buffer).set(bytes, code * 8);
+const ESCAPE_LENGTHS = Uint8Array.from(ESCAPES, ({ length }) => length);
+
 export function escapedBytes(json: string): Buffer {
   return Buffer.from(escapeJson(json));
 }
@@ -101,35 +106,53 @@ export function putJson(json: string, target: Buffer, at: number): number {
   return index === json.length ? to : to + target.write(escapeJson(json.slice(index)), to);
 }
 
-/** Whether any of four bytes needs an escape. A term sets a high bit if a byte is below its subtrahend. */
-function holdsSpecial(word: number): boolean {
+/**
+ * Sets the high bit of the first of four bytes that needs an escape, and maybe of later ones. A term sets
+ * it where a byte is below its subtrahend.
+ */
+function specialBytes(word: number): number {
   const quotes = word ^ 0x22222222;
   const backslashes = word ^ 0x5c5c5c5c;
   const below =
     ((word - 0x20202020) & ~word) |
     ((quotes - 0x01010101) & ~quotes) |
     ((backslashes - 0x01010101) & ~backslashes);
-  return (below & 0x80808080) !== 0;
+  return below & 0x80808080;
 }
 
-/** UTF-8 text as a JSON string. */
+/** UTF-8 text as a JSON string. It may overwrite some bytes after its end; what is past the target's is dropped. */
 export const encodeText: Encoder = (source, start, end, target, at) => {
   const input = sourceView(source);
   const output = targetView(target);
+  const wordsEnd = Math.min(end, source.length - 3);
+  const wordsRoom = target.length - 12;
+  let from = start;
   let to = quote(target, at);
-  for (let from = start; from < end; ) {
-    const word = from + 4 <= end ? input.getInt32(from, true) : 0;
-    if (holdsSpecial(word)) {
-      const byte = input.getUint8(from++);
-      if (byte >= SPACE && byte !== QUOTE && byte !== BACKSLASH) output.setUint8(to++, byte);
-      else to = put(ESCAPES[byte] as Buffer, target, to);
-    } else {
-      output.setInt32(to, word, true);
+  // Whole words are copied, and what was one too many is then written over.
+  while (from < wordsEnd && to < wordsRoom) {
+    const word = input.getInt32(from, true);
+    output.setInt32(to, word, true);
+    const special = specialBytes(word);
+    if (special === 0) {
       from += 4;
       to += 4;
+      continue;
     }
+    const plain = (31 - Math.clz32(special & -special)) >> 3;
+    from += plain;
+    to += plain;
+    if (from >= end) break;
+    const byte = input.getUint8(from++);
+    output.setInt32(to, ESCAPE_WORDS.getInt32(byte * 8, true), true);
+    output.setInt32(to + 4, ESCAPE_WORDS.getInt32(byte * 8 + 4, true), true);
+    to += ESCAPE_LENGTHS[byte] as number;
   }
-  return quote(target, to);
+  for (; from < end; from++) {
+    const byte = source[from] as number;
+    if (byte >= SPACE && byte !== QUOTE && byte !== BACKSLASH) target[to++] = byte;
+    else to = put(ESCAPES[byte] as Buffer, target, to);
+  }
+  return quote(target, to - (from - end));
 };
 
 /** Valid JSON text. It drops the white space between tokens and keeps all else, so numbers keep their digits. */
