@@ -11,6 +11,7 @@ const MACROS: Readonly<Record<string, (...args: string[]) => string>> = {
   IS_SHOWN: (relation) => `(${relation} <> ALL((SELECT $hidden::oid[])::oid[]))`,
   IS_MASKED: (relation) => `(${relation} = ANY((SELECT $masked::oid[])::oid[]))`,
   IS_MASKED_NAME: (column) => `(lower(${column}) = ANY((SELECT $masked_columns::text[])::text[]))`,
+  DATABASE_NAME: (oid) => `(SELECT datname FROM pg_database WHERE oid = ${oid})`,
   PERCENT: (part, whole) => `coalesce(round(100.0 * (${part}) / nullif(${whole}, 0), 2), 0)`,
   COLUMN_NAMES: (table, numbers) =>
     `array_remove(ARRAY(SELECT (SELECT attname FROM pg_attribute WHERE attrelid = ${table} AND attnum = number)
@@ -25,10 +26,13 @@ const MACROS: Readonly<Record<string, (...args: string[]) => string>> = {
     `CASE WHEN has_sequence_privilege(${sequence}, 'SELECT, USAGE') AND (relpersistence = 'p' OR NOT pg_is_in_recovery())
       THEN pg_sequence_last_value(${sequence}) END`,
   // Another session's SQL can hold any value: a masked one, or the password of a CREATE ROLE or a connection string.
+  // The expression is slow, so only a text that could match meets it.
   SHOWN_QUERY: (text) =>
     String.raw`CASE WHEN $conceals THEN '[masked]' ELSE
-      regexp_replace(left(${text}, ${LONGEST_QUERY_TEXT}),
-        '(password"?\s*=?\s*(?=e?''|u&''|\$[a-z_]*\$)|password=(?!\$\d)|://[^\s:/@]*:(?=[^\s/@]*(@|$))).*', '\1[redacted]', 'i')
+      CASE WHEN ${text} ILIKE '%password%' COLLATE "C" OR ${text} LIKE '%://%'
+        THEN regexp_replace(left(${text}, ${LONGEST_QUERY_TEXT}),
+          '(password"?\s*=?\s*(?=e?''|u&''|\$[a-z_]*\$)|password=(?!\$\d)|://[^\s:/@]*:(?=[^\s/@]*(@|$))).*', '\1[redacted]', 'i')
+        ELSE left(${text}, ${LONGEST_QUERY_TEXT}) END
       || CASE WHEN length(${text}) > ${LONGEST_QUERY_TEXT}
         THEN '… (' || length(${text}) - ${LONGEST_QUERY_TEXT} || ' more characters)' ELSE '' END END`,
 };

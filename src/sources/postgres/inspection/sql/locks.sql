@@ -1,4 +1,4 @@
-SELECT a.pid, a.usename, SHOWN_QUERY(a.query) AS query, held.trxid,
+SELECT a.pid, pg_get_userbyid(a.usesysid) AS usename, SHOWN_QUERY(a.query) AS query, held.trxid,
   array_to_string(held.locks[:100], '||')
     || CASE WHEN cardinality(held.locks) > 100 THEN format('||… (%s more)', cardinality(held.locks) - 100) ELSE '' END
     AS locks
@@ -16,5 +16,5 @@ FROM (
   WHERE pid <> pg_backend_pid() AND (relation IS NULL OR IS_SHOWN(relation))
   GROUP BY pid
 ) held
-JOIN pg_stat_activity a USING (pid)
+JOIN pg_stat_get_activity(NULL) a USING (pid)
 ORDER BY held.runs, a.pid
