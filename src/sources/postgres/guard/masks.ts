@@ -28,7 +28,7 @@ export class Masks {
   ) {
     this.#named = reached.relations
       .filter(({ direct }) => direct)
-      .map((found) => ({ relation: this.#origin(found), found, masked: this.#maskedIn(found) }));
+      .map((found) => ({ relation: this.#origin(found), found, masked: maskedIn(found, this.concealment) }));
   }
 
   /** The subqueries, free of masked values, that must stand for tables. Throws where none would do. */
@@ -41,7 +41,7 @@ export class Masks {
   /** Whether an index scan could give rows in the order of a masked column. */
   get couldRank(): boolean {
     return this.reached.relations.some((found) => {
-      const masked = this.#maskedIn(found);
+      const masked = maskedIn(found, this.concealment);
       return found.columns.some(({ name, ranks }) => ranks && masked.has(name));
     });
   }
@@ -65,7 +65,7 @@ export class Masks {
       if (found.family.some((table) => this.concealment.hides(table)))
         return found.direct ? `${name} is hidden` : `${name} is built on a hidden table`;
       if (found.foreign) return `${name} reads from outside the database, where masks cannot follow`;
-      const masked = this.#maskedIn(found);
+      const masked = maskedIn(found, this.concealment);
       if (found.columns.some((column) => column.usedByView && masked.has(column.name)))
         return `${name} is built on a masked column; query its tables instead`;
     }
@@ -75,16 +75,6 @@ export class Masks {
 
   #origin({ position }: ReachedRelation): Relation {
     return this.outline.relations[position - 1] as Relation;
-  }
-
-  #maskedIn({ family, columns }: ReachedRelation): Set<string> {
-    const isMasked = (column: string): boolean =>
-      family.some((table) => this.concealment.masks(table, column));
-    return new Set(
-      columns
-        .filter(({ name, madeFrom }) => isMasked(name) || madeFrom.some(isMasked))
-        .map(({ name }) => name),
-    );
   }
 
   #masking(named: Named): Substitute | undefined {
@@ -158,6 +148,14 @@ export class Masks {
       filter: `pg_catalog.lower(${column.name}::text) NOT IN (${names.join(', ')})`,
     };
   }
+}
+
+/** The columns that the config names on any table of the family, and those generated from them. */
+export function maskedIn({ family, columns }: ReachedRelation, concealment: Concealment): Set<string> {
+  const isMasked = (column: string): boolean => family.some((table) => concealment.masks(table, column));
+  return new Set(
+    columns.filter(({ name, madeFrom }) => isMasked(name) || madeFrom.some(isMasked)).map(({ name }) => name),
+  );
 }
 
 function rowName({ alias, name }: Relation): string {
