@@ -57,6 +57,7 @@ await build({
   plugins: [quickStart],
 });
 await build({ ...forNode, entryPoints: { 'sqlite-child': 'src/sources/sqlite/child/main.ts' } });
+await build({ ...forNode, entryPoints: { 'search-thread': 'src/workspace/search/thread/main.ts' } });
 await build({
   ...forNode,
   entryPoints: {
