@@ -1,13 +1,9 @@
 import * as v from 'valibot';
 import { type ConfigOf, count, described, port, secret, stringMap, text } from '../../core/fields.js';
-import { ownPath } from '../../core/own-paths.js';
 import { DEFAULT_POOL_SIZE } from '../../core/pool.js';
-import { sshField } from '../../core/tunnel.js';
 import { guardFields } from '../../sql/access-fields.js';
+import { type SslMode, transportFields } from '../../sql/server-fields.js';
 import { sqlSourceFields } from '../../sql/source-fields.js';
-
-const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
-export type SslMode = (typeof SSL_MODES)[number];
 
 /** The values of the `tls` parameter of Go's driver, which Toolbox configs use. */
 export const DRIVER_TLS_MODES: ReadonlyMap<string, SslMode> = new Map([
@@ -40,18 +36,7 @@ export const serverFields = {
   user: described(v.optional(v.string(), ''), 'The login.'),
   password: described(v.optional(secret(), ''), "The login's password."),
   queryParams: driverParameters,
-  connectTimeout: described(v.optional(count(1, 3600)), 'Seconds to wait for a connection; 10 if unset.'),
-  ssh: sshField,
-  sslmode: described(
-    v.optional(v.picklist(SSL_MODES)),
-    'As in libpq. If unset: prefer, or allow for a server on this machine, or verify-ca with sslrootcert.',
-  ),
-  sslrootcert: described(v.optional(text()), 'A file of trusted certificates, or "system".'),
-  sslcert: described(v.optional(text()), 'The file of a client certificate.'),
-  sslkey: described(
-    v.optional(v.pipe(text(), v.transform(ownPath))),
-    "The file of the client certificate's key.",
-  ),
+  ...transportFields('prefer, or allow for a server on this machine, or verify-ca with sslrootcert'),
 };
 
 export type SessionConfig = ConfigOf<typeof sessionFields>;

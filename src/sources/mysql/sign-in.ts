@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import mysql, { type SslOptions } from 'mysql2';
-import { messageOf, ServerError } from '../../core/errors.js';
+import { type SignInFailure, signInAt } from '../../sql/server-endpoint.js';
 import type { MysqlEndpoint } from './endpoint.js';
 import type { Flavor } from './flavor.js';
 
@@ -36,48 +36,30 @@ const FLAGS = [
   '-IGNORE_SPACE',
   'PS_MULTI_RESULTS',
 ];
-/** An account that requires TLS is denied like one with a wrong password. */
-const TRY_OTHER_TRANSPORT = /^(HANDSHAKE_|ER_SECURE_TRANSPORT_REQUIRED|ER_ACCESS_DENIED_ERROR)/;
 const FACTS = 'SELECT @@sql_mode, @@time_zone, @@system_time_zone';
 /** The guard, the row reader and the commit of a lone write rely on these. */
 const FIXED = { character_set_client: 'utf8mb4', character_set_results: 'utf8mb4', autocommit: '1' };
 
-export async function signIn(endpoint: MysqlEndpoint, flavor: Flavor): Promise<Session> {
-  const signal = AbortSignal.timeout(endpoint.connectTimeout);
-  const failures = new Set<string>();
-  try {
-    for (const ssl of endpoint.tls()) {
-      const password = await endpoint.password();
-      const stream = await endpoint.dial(signal);
-      const abort = (): void => void stream.destroy();
-      signal.addEventListener('abort', abort);
-      try {
-        return await openSession(endpoint, flavor, stream, password, ssl);
-      } catch (error) {
-        stream.destroy();
-        const { code = '' } = error as NodeJS.ErrnoException;
-        if (failures.size === 0 || code !== 'HANDSHAKE_NO_SSL_SUPPORT') failures.add(messageOf(error));
-        if (!TRY_OTHER_TRANSPORT.test(code) || (ssl && code.startsWith('ER_'))) break;
-      } finally {
-        signal.removeEventListener('abort', abort);
-      }
-    }
-  } catch (error) {
-    failures.add(messageOf(error));
-  }
-  const cause = signal.aborted
-    ? `no answer within ${endpoint.connectTimeout / 1000}s`
-    : [...failures].join('; ');
-  throw new ServerError(`unable to connect to source "${endpoint.sourceName}": ${cause}`);
+export function signIn(endpoint: MysqlEndpoint, flavor: Flavor): Promise<Session> {
+  return signInAt(endpoint, (stream, ssl) => openSession(endpoint, flavor, stream, ssl), kindOfFailure);
+}
+
+function kindOfFailure(error: unknown, ssl: SslOptions | false): SignInFailure {
+  const { code = '' } = error as NodeJS.ErrnoException;
+  if (code === 'HANDSHAKE_NO_SSL_SUPPORT') return 'no TLS';
+  // An account that requires TLS is denied like one with a wrong password.
+  const mayNeedTls = !ssl && /^ER_(SECURE_TRANSPORT_REQUIRED|ACCESS_DENIED_ERROR)$/.test(code);
+  return mayNeedTls || code.startsWith('HANDSHAKE_') ? 'transport' : 'final';
 }
 
 async function openSession(
-  { host, user, database, cleartextPassword, programName, settings }: MysqlEndpoint,
+  endpoint: MysqlEndpoint,
   flavor: Flavor,
   stream: Duplex,
-  password: string,
   ssl: SslOptions | false,
 ): Promise<Session> {
+  const { host, user, database, cleartextPassword, programName, settings } = endpoint;
+  const password = await endpoint.password();
   const connection = mysql.createConnection({
     host,
     user,
