@@ -47,6 +47,37 @@ const crashFiles = (source) => ({
   'config.yaml': { agent_model: { type: 'custom', factory: 'model.mjs' } },
 });
 
+/** Changes concealed data through a fixed tool, and gives the trial's row, which must hold none of it. */
+async function concealedTrial(source, seed) {
+  const statement = `UPDATE "People" SET phone = phone || '!', name = 'Bo'; DELETE FROM pay WHERE id = 1;
+    UPDATE pay SET note = note || '!'; INSERT INTO "People" (id, phone) SELECT 2, phone FROM "People"`;
+  const tools = { meddle: { kind: `${source.kind}-sql`, source: 'main', description: 'Meddle.', statement } };
+  const state = {
+    sql: `${seed} INSERT INTO "People" (id, name, phone) VALUES (1, 'Al', 'private-1');
+      CREATE TABLE pay (id int PRIMARY KEY, note text); INSERT INTO pay VALUES (1, 'private-2'), (2, 'private-3')`,
+  };
+  const checks = [
+    { sql: `SELECT count(*) AS n FROM pay WHERE note LIKE '%3!'`, rows: [{ n: 1 }] },
+    { changes: 'none' },
+  ];
+  const sources = { twin: { ...source, mask: undefined, hide: ['pay'] } };
+  using suite = sqliteSuite({ checks }, worldFiles(source, { state, tools, sources }));
+  const [row] = await suite.run(agentSaying({ call: 'meddle' }, 'Done.'), { dump: ['testcontext'] });
+  expect(JSON.stringify(row)).not.toMatch(/private/i);
+  expect(row.test_result).toMatchObject({ result: false, is_system_error: false, lineno: 2 });
+  const masked = { phone: '[masked]', loud: '[masked]' };
+  expect(row.effects.db).toMatchObject({
+    inserted: { People: [{ id: 2, name: null, ...masked }] },
+    updated: {
+      People: [{ key: { id: 1 }, before: { name: 'Al', ...masked }, after: { name: 'Bo', ...masked } }],
+      pay: [{ key: {}, before: {}, after: {} }],
+    },
+    deleted: { pay: [{}] },
+  });
+}
+const PEOPLE =
+  'CREATE TABLE "People" (id int PRIMARY KEY, name text, phone text, loud text GENERATED ALWAYS AS (upper(phone)) STORED)';
+
 function sqliteSuite(testCase, files) {
   const suite = dataset(testCase, files);
   makeSqlite(suite.file('data.db'), SCHEMA).close();
@@ -100,6 +131,9 @@ test('changes are exhaustive, in rows and in columns', async () => {
   );
   expect(rows.map((row) => row.test_result.result)).toEqual([true, false, false, false]);
 });
+
+test('effects report changes to masked and hidden data, without its values', () =>
+  concealedTrial({ ...SQLITE, mask: ['people.PHONE'] }, `${PEOPLE};`));
 
 test('the write mode and confirmations apply, and sources of one file share its copy', async () => {
   const tools = {
@@ -190,6 +224,12 @@ describe.skipIf(!findPostgres())('Postgres', () => {
     expect(await postgres.query('SELECT sum(n)::int AS n FROM t', { database: 'shop' })).toEqual([{ n: 6 }]);
     expect(await clones()).toEqual([]);
   });
+
+  test("effects obey a mask that names a table's partition", () =>
+    concealedTrial(
+      { ...source, mask: ['part.phone'] },
+      `${PEOPLE} PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF "People" DEFAULT;`,
+    ));
 
   test('seeds take arrays, JSON and identities', async () => {
     const row = { id: 7, tags: ['a'], doc: [{ n: 1 }], price: 1.5 };

@@ -1,4 +1,5 @@
 import { isRecord, own, parseJson, stringifyJson } from '../../core/json.js';
+import { MASKED } from '../../sql/concealment.js';
 import type { Data } from '../documents.js';
 
 export interface TableState {
@@ -6,6 +7,9 @@ export interface TableState {
   readonly key: readonly string[];
   /** Each as JSON text. */
   readonly rows: readonly string[];
+  readonly hidden: boolean;
+  /** In lower case. */
+  readonly masked: readonly string[];
 }
 
 export type Snapshot = ReadonlyMap<string, TableState>;
@@ -30,7 +34,10 @@ export function isChanges(effects: unknown): effects is Changes {
   return isRecord(effects) && isRecord(effects.updated) && Array.isArray(effects.dropped_tables);
 }
 
-/** In a table with no primary key, a changed row counts as one deleted and one inserted. */
+/**
+ * In a table with no primary key, a changed row counts as one deleted and one inserted. Rows are compared by their
+ * true values, so every change is reported, but no masked or hidden value is.
+ */
 export function changesBetween(before: Snapshot, after: Snapshot): Changes {
   const tables = [...new Set([...before.keys(), ...after.keys()])].sort();
   const compared = tables.map((name) => [name, compareTable(before.get(name), after.get(name))] as const);
@@ -56,11 +63,12 @@ function compareTable(before: TableState | undefined, after: TableState | undefi
   const byIdentity = new Map(gone.map((row) => [identity(row), row]));
   byIdentity.delete(undefined);
 
+  const shown = concealer([before, after]);
   const [inserted, updated, deleted] = [[] as Data[], [] as RowUpdate[], new Set(gone)];
   for (const row of come) {
     const old = byIdentity.get(identity(row));
     if (!old) {
-      inserted.push(row);
+      inserted.push(shown(row));
       continue;
     }
     deleted.delete(old);
@@ -68,9 +76,25 @@ function compareTable(before: TableState | undefined, after: TableState | undefi
       (column) =>
         stringifyJson([column in old, own(old, column)]) !== stringifyJson([column in row, own(row, column)]),
     );
-    updated.push({ key: only(row, key), before: only(old, columns), after: only(row, columns) });
+    updated.push({
+      key: shown(only(row, key)),
+      before: shown(only(old, columns)),
+      after: shown(only(row, columns)),
+    });
   }
-  return { inserted, updated, deleted: [...deleted] };
+  return { inserted, updated, deleted: [...deleted].map(shown) };
+}
+
+function concealer(states: readonly (TableState | undefined)[]): (row: Data) => Data {
+  if (states.some((state) => state?.hidden)) return () => ({});
+  const masked = new Set(states.flatMap((state) => state?.masked ?? []));
+  return (row) =>
+    Object.fromEntries(
+      Object.entries(row).map(([column, value]) => [
+        column,
+        masked.has(column.toLowerCase()) ? MASKED : value,
+      ]),
+    );
 }
 
 /** The rows of one state that the other lacks, counting duplicates. */

@@ -1,4 +1,5 @@
 import { isRecord, stringifyJson } from '../../core/json.js';
+import type { Concealment } from '../../sql/concealment.js';
 import type { Data } from '../documents.js';
 import type { Snapshot } from './changes.js';
 
@@ -14,7 +15,7 @@ export interface DatabaseCopy {
   /** The value of `database` that points a source at it. */
   readonly database: string;
   seed(seed: Seed): Promise<void>;
-  snapshot(): Promise<Snapshot>;
+  snapshot(concealment: Concealment): Promise<Snapshot>;
   /** Runs one statement that only reads. */
   query(sql: string): Promise<Data[]>;
   /** Makes it equal the original again, beneath the connections that are open on it. */

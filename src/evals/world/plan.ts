@@ -8,6 +8,8 @@ import type { Logger } from '../../core/log.js';
 import type { SourceHandle } from '../../pipeline/source-handle.js';
 import type { ServerConfig } from '../../sources/postgres/config.js';
 import { sqlitePath } from '../../sources/sqlite/path.js';
+import type { GuardConfig } from '../../sql/access-fields.js';
+import { Concealment } from '../../sql/concealment.js';
 import type { WorldServer } from '../proxy/servers.js';
 import type { Original } from './copy.js';
 
@@ -82,4 +84,15 @@ export async function planWorld(spec: WorldSpec, log: Logger): Promise<WorldPlan
     else databases.set(identity, { ...database, sources: [source.name] });
   }
   return { files, environment, sources, databases: [...databases.values()] };
+}
+
+/** What any of the sources that name one database conceals. */
+export function concealmentOf(names: readonly string[], { sources }: WorldPlan): Concealment {
+  const configs = sources
+    .filter(({ name }) => names.includes(name))
+    .map(({ config }) => config as GuardConfig);
+  return new Concealment({
+    mask: configs.flatMap(({ mask = [] }) => mask),
+    hide: configs.flatMap(({ hide = [] }) => hide),
+  });
 }

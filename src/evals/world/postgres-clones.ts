@@ -5,6 +5,10 @@ import { Decimal, parseJson } from '../../core/json.js';
 import type { SourceContext } from '../../core/source.js';
 import type { ServerConfig } from '../../sources/postgres/config.js';
 import { serverEndpoint } from '../../sources/postgres/endpoint.js';
+import type { ReachedRelation } from '../../sources/postgres/guard/catalogue.js';
+import catalogueSql from '../../sources/postgres/guard/catalogue.sql';
+import { maskedIn } from '../../sources/postgres/guard/masks.js';
+import type { Concealment } from '../../sql/concealment.js';
 import type { Data } from '../documents.js';
 import type { TableState } from './changes.js';
 import { type DatabaseCopy, insertion, type Original, quoteName } from './copy.js';
@@ -166,13 +170,16 @@ function postgresCopy(database: string, client: pg.Client, dropIt: () => Promise
       }
       await client.query('DISCARD ALL');
     },
-    snapshot: () =>
+    snapshot: (concealment) =>
       reading(async () => {
         // With row security off, a policy that would hide rows is an error, and not a change that goes unseen.
         await client.query("SET LOCAL TimeZone = 'UTC'; SET LOCAL row_security = off");
         const tables = new Map<string, TableState>();
-        for (const { name, relation, key } of (await client.query(tablesSql)).rows)
-          tables.set(name, { key, rows: await jsonRows(relation) });
+        for (const { name, path, partitioned, key } of (await client.query(tablesSql)).rows) {
+          // A partitioned table answers for its partitions, but a parent not for the tables that inherit from it.
+          const rows = await jsonRows(partitioned ? path : `ONLY ${path}`);
+          tables.set(name, { key, rows, ...(await concealedIn(client, path, concealment)) });
+        }
         return tables;
       }),
     query: (sql) =>
@@ -183,6 +190,23 @@ function postgresCopy(database: string, client: pg.Client, dropIt: () => Promise
       await client.end();
       await dropIt();
     },
+  };
+}
+
+/** As the guard sees it, so through partitions, inheritance and generated columns. */
+async function concealedIn(
+  client: pg.Client,
+  path: string,
+  concealment: Concealment,
+): Promise<Pick<TableState, 'hidden' | 'masked'>> {
+  if (concealment.isEmpty) return { hidden: false, masked: [] };
+  // Compiling this query takes seconds, and running it milliseconds.
+  await client.query('SET LOCAL jit = off');
+  const [{ relations }] = (await client.query(catalogueSql, [[path], [], [], [], []])).rows;
+  const table: ReachedRelation = relations.find(({ direct }: ReachedRelation) => direct);
+  return {
+    hidden: table.family.some((member) => concealment.hides(member)),
+    masked: [...maskedIn(table, concealment)].map((column) => column.toLowerCase()),
   };
 }
 

@@ -1,6 +1,6 @@
 SELECT CASE n.nspname WHEN 'public' THEN c.relname::text ELSE n.nspname || '.' || c.relname END AS name,
-  -- A partitioned table answers for its partitions, but a parent not for the tables that inherit from it.
-  format('%s %I.%I', CASE c.relkind WHEN 'r' THEN 'ONLY' END, n.nspname, c.relname) AS relation,
+  format('%I.%I', n.nspname, c.relname) AS path,
+  c.relkind = 'p' AS partitioned,
   ARRAY(
     SELECT a.attname::text
     FROM pg_constraint k

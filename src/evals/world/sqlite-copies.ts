@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import { Decimal, parseJson } from '../../core/json.js';
+import { readConcealedSchema } from '../../sources/sqlite/child/concealed-schema.js';
 import { type Database, sqlite } from '../../sources/sqlite/child/driver.js';
 import type { Data } from '../documents.js';
 import { type DatabaseCopy, insertion, type Original, quoteName } from './copy.js';
@@ -77,11 +78,14 @@ function sqliteCopy(path: string, base: string): DatabaseCopy {
         }
         database.exec('COMMIT');
       }),
-    snapshot: async () =>
+    snapshot: async (concealment) =>
       within(path, (database) => {
+        const { hidden, masked } = readConcealedSchema(database, concealment);
         const stateOf = ({ name, key }: Data) => ({
           key: JSON.parse(String(key)) as string[],
           rows: select(database, `SELECT * FROM ${quoteName(String(name))}`),
+          hidden: hidden.has(String(name).toLowerCase()),
+          masked: [...(masked.get(String(name).toLowerCase()) ?? [])],
         });
         return new Map(
           database

@@ -8,6 +8,7 @@ import type { Logger } from '../../core/log.js';
 import type { SourceType } from '../../core/source.js';
 import { InProcessTransport, listedTools } from '../../embed/transport.js';
 import { LocalCounters } from '../../pipeline/counters.js';
+import type { Concealment } from '../../sql/concealment.js';
 import { anyObject, checked, type Data } from '../documents.js';
 import { GET_EFFECTS, INIT, QUERY, textBlocks } from '../proxy/tool-server.js';
 import { changesBetween, type Snapshot, type TableState } from './changes.js';
@@ -31,6 +32,7 @@ const querySchema = v.object({ sql: v.string(), source: v.nullish(v.string()) })
 export interface OwnDatabase {
   readonly sources: readonly string[];
   readonly copy: DatabaseCopy;
+  readonly concealment: Concealment;
 }
 
 /** A running Sluice on its own copies of its databases, with the reserved tools added. */
@@ -151,9 +153,9 @@ export class World {
   /** With several databases, a table's name starts with that of its source. */
   async #snapshot(): Promise<Snapshot> {
     const tables = new Map<string, TableState>();
-    for (const { sources, copy } of this.databases) {
+    for (const { sources, copy, concealment } of this.databases) {
       const prefix = this.databases.length > 1 ? `${sources[0]}.` : '';
-      for (const [name, state] of await copy.snapshot()) tables.set(prefix + name, state);
+      for (const [name, state] of await copy.snapshot(concealment)) tables.set(prefix + name, state);
     }
     return tables;
   }

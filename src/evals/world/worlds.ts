@@ -4,7 +4,7 @@ import type { Logger } from '../../core/log.js';
 import type { Launcher } from '../proxy/tool-server.js';
 import type { Original } from './copy.js';
 import { hireJanitor } from './janitor.js';
-import { planWorld, scratchFolder, type WorldSpec } from './plan.js';
+import { concealmentOf, planWorld, scratchFolder, type WorldSpec } from './plan.js';
 import { type OwnDatabase, World } from './world.js';
 
 /** Gives each session a world that no other session has, and that holds nothing of an earlier one. */
@@ -25,7 +25,8 @@ export async function openWorlds(server: Omit<WorldSpec, 'run'>, log: Logger): P
   async function startWorld(): Promise<World> {
     const databases: OwnDatabase[] = [];
     try {
-      for (const { sources, original } of originals) databases.push({ sources, copy: await original.copy() });
+      for (const { sources, original } of originals)
+        databases.push({ sources, copy: await original.copy(), concealment: concealmentOf(sources, plan) });
       return await World.start(spec, plan, databases, log);
     } catch (error) {
       await Promise.allSettled(databases.map(({ copy }) => copy.remove()));
