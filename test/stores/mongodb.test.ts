@@ -13,9 +13,11 @@ import {
   Timestamp,
 } from 'mongodb';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Cancellation } from '../../src/core/cancellation.js';
 import { rowValues } from '../../src/core/result.js';
 import { RowWriter } from '../../src/core/row-writer.js';
 import { addDocument } from '../../src/sources/mongodb/bson-json.js';
+import { readDirectly } from '../../src/sources/mongodb/direct-read.js';
 import { mongodProgram, startMongodb } from '../support/mongodb.js';
 import { configOf, parameter, startSluice, textOf } from '../support/sluice.js';
 
@@ -136,6 +138,10 @@ describe.skipIf(!program)('MongoDB, as a replica set', () => {
           large: tool('find', 'many', { filterPayload: '{}', limit: 5000, maxResultBytes: '32MiB' }),
           small: tool('aggregate', 'many', { pipelinePayload: '[{"$skip": 20}]', pipelineParams: [] }),
           slow: find(SLOW),
+          numbered: tool('find-one', 'many', {
+            filterPayload: '{"_id": {{.n}}, "$expr": {"$divide": [1, {"$subtract": ["$_id", 1000]}]}}',
+            filterParams: [parameter('n', 'integer')],
+          }),
           slowWrite: tool('delete-many', 'people', {
             filterPayload: '{"$where": "sleep(20000) && false"}',
             queryTimeout: '500ms',
@@ -266,6 +272,33 @@ describe.skipIf(!program)('MongoDB, as a replica set', () => {
       'Result cut after 7 rows: it reached the maxRows',
     );
     expect(Number((await server.admin.command({ serverStatus: 1 })).metrics.cursor.open.total)).toBe(0);
+  });
+
+  test('a document that is longer than the limit cuts the result', async () => {
+    const meta = { 'sluice/limits': { maxResultBytes: 20_000 } };
+    expect(textOf(await app.result('large', {}, { meta }))).toContain('Result cut after 0 rows');
+  });
+
+  test('calls that arrive together each get their own document or error', async () => {
+    const numbers = Array.from({ length: 400 }, (_, index) => 700 + index);
+    const answers = await Promise.all(
+      numbers.map((n) =>
+        app.call('numbered', { n }).then(
+          ([{ _id }]) => _id,
+          ({ message }) => /zero/.test(message),
+        ),
+      ),
+    );
+    expect(answers).toEqual(numbers.map((n) => n === 1000 || n));
+  });
+
+  test('reads that share a write are told apart, across batches too', async () => {
+    const reads = [1, 25, 2].map((limit) => ({
+      command: { find: 'many', limit, $db: 'shop' },
+      limits: { maxRows: 100, maxResultBytes: 1e8 },
+    }));
+    const results = await readDirectly(server.client, reads, new Cancellation());
+    expect(results.map(({ count }) => count)).toEqual([1, 25, 2]);
   });
 
   test('a dropped call and a timeout stop the work in the server', async () => {

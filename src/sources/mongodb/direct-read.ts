@@ -1,7 +1,8 @@
 import type { EventEmitter } from 'node:events';
 import type { Duplex, Readable } from 'node:stream';
 import { BSON, type Document, type MongoClient, MongoNetworkError, MongoServerError } from 'mongodb';
-import type { Call } from '../../core/call.js';
+import type { Cancellation } from '../../core/cancellation.js';
+import type { RowLimits } from '../../core/limits.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import { addDocument } from './bson-json.js';
@@ -9,7 +10,7 @@ import { isPassing } from './errors.js';
 
 // The driver's sessions, server selection and cursors cost several times what a key lookup costs the server.
 // So the driver connects, signs in and watches the servers, and a read on the primary borrows a connection
-// from its pool for one OP_MSG. These are the driver's internals: its version is pinned.
+// from its pool for its OP_MSG. These are the driver's internals: its version is pinned.
 
 interface Connection extends EventEmitter {
   readonly socket: Duplex;
@@ -30,32 +31,48 @@ interface Cursor {
   readonly nextBatch?: Uint8Array[];
 }
 
+export interface DirectRead {
+  readonly command: Document;
+  readonly limits: RowLimits;
+}
+
 const OP_MSG = 2013;
 /** The header, the flags, and the kind of the one section. */
 const BODY_OFFSET = 21;
-const EMPTY_HEADER = Buffer.alloc(BODY_OFFSET);
 const NO_WAIT_LIMIT = { timeoutContext: { connectionCheckoutTimeout: null } };
 const BATCHES = { fieldsAsRaw: { firstBatch: true, nextBatch: true }, useBigInt64: true };
 
-/** Undefined where the driver must do it: it chooses among servers, compresses, signs in again and repeats a read. */
+/**
+ * Sends the reads in one write, and gives each one's rows. Undefined where the driver must do it: it chooses
+ * among servers, compresses, signs in again and repeats a read.
+ */
 export async function readDirectly(
   client: MongoClient,
-  command: Document,
-  call: Call,
-): Promise<Rows | undefined> {
+  reads: readonly DirectRead[],
+  cancellation: Cancellation,
+): Promise<Rows[] | undefined> {
   const server = onlyCandidate(client);
   const connection = await server?.pool.checkOut(NO_WAIT_LIMIT).catch(() => undefined);
   if (!server || !connection) return undefined;
-  const stopListening = call.cancellation.onCancel(() => connection.destroy());
+  const stopListening = cancellation.onCancel(() => connection.destroy());
   try {
-    call.cancellation.throwIfCancelled();
-    return await read(
-      connection,
-      client.readConcern ? { ...command, readConcern: client.readConcern.toJSON() } : command,
-      call,
-    );
+    cancellation.throwIfCancelled();
+    const readConcern = client.readConcern?.toJSON();
+    const commands = reads.map(({ command }) => (readConcern ? { ...command, readConcern } : command));
+    const answers = await exchange(connection, commands);
+    const results: Rows[] = [];
+    for (const [index, read] of reads.entries()) {
+      const writer = new RowWriter(read.limits);
+      let next = addBatch(writer, answers[index] as Buffer, read.command);
+      while (next) {
+        const [answer] = await exchange(connection, [next]);
+        next = next.getMore && addBatch(writer, answer as Buffer, read.command);
+      }
+      results.push(writer.finish());
+    }
+    return results;
   } catch (error) {
-    if (call.cancellation.reason || !isPassing(error)) throw error;
+    if (cancellation.reason || !isPassing(error)) throw error;
     return undefined;
   } finally {
     stopListening();
@@ -74,46 +91,45 @@ function onlyCandidate(client: MongoClient): Server | undefined {
   return candidates.length === 1 ? candidates[0] : undefined;
 }
 
-async function read(connection: Connection, command: Document, { limits }: Call): Promise<Rows> {
-  const writer = new RowWriter(limits);
-  const { $db, comment } = command;
-  for (let request = command; ; ) {
-    const { id, ns, firstBatch, nextBatch } = BSON.deserialize(
-      (await exchange(connection, request)).cursor,
-      BATCHES,
-    ) as Cursor;
-    const hasRoom = (firstBatch ?? nextBatch ?? []).every((document) => addDocument(writer, document));
-    if (id === 0n) return writer.finish();
-    const collection = ns.slice(ns.indexOf('.') + 1);
-    if (!hasRoom) {
-      await exchange(connection, { killCursors: collection, cursors: [id], $db });
-      return writer.finish();
-    }
-    request = { getMore: id, collection, comment, $db };
-  }
+/** Gives the command that must follow, if the cursor is still open. */
+function addBatch(writer: RowWriter, answer: Buffer, { $db, comment }: Document): Document | undefined {
+  const body = answer.subarray(BODY_OFFSET, BODY_OFFSET + answer.readInt32LE(BODY_OFFSET));
+  const reply = BSON.deserialize(body, { raw: true });
+  if (!reply.ok) throw new MongoServerError({ code: reply.code, message: reply.errmsg });
+  const { id, ns, firstBatch, nextBatch } = BSON.deserialize(reply.cursor, BATCHES) as Cursor;
+  const hasRoom = (firstBatch ?? nextBatch ?? []).every((document) => addDocument(writer, document));
+  if (id === 0n) return undefined;
+  const collection = ns.slice(ns.indexOf('.') + 1);
+  return hasRoom
+    ? { getMore: id, collection, comment, $db }
+    : { killCursors: collection, cursors: [id], $db };
 }
 
-async function exchange(connection: Connection, command: Document): Promise<Document> {
-  const message = Buffer.concat([EMPTY_HEADER, BSON.serialize(command)]);
-  message.writeInt32LE(message.length, 0);
-  message.writeInt32LE(OP_MSG, 12);
-  const answer = await new Promise<Buffer>((resolve, reject) => {
+/** Each message is numbered, and its answer says which it is for. */
+function exchange(connection: Connection, commands: readonly Document[]): Promise<Buffer[]> {
+  const messages = commands.flatMap((command, index) => {
+    const body = BSON.serialize(command);
+    const header = Buffer.allocUnsafe(BODY_OFFSET).fill(0);
+    header.writeInt32LE(BODY_OFFSET + body.length, 0);
+    header.writeInt32LE(index, 4);
+    header.writeInt32LE(OP_MSG, 12);
+    return [header, body];
+  });
+  return new Promise((resolve, reject) => {
     const { messageStream, socket } = connection;
+    const answers: Buffer[] = [];
     const lost = (): void => reject(new MongoNetworkError('the connection was lost'));
+    const take = (answer: Buffer): void => {
+      if (answer.readInt32LE(8) !== answers.length) connection.destroy();
+      else if (answers.push(answer) === commands.length) {
+        messageStream.pause().off('data', take);
+        connection.off('close', lost);
+        resolve(answers);
+      }
+    };
     if (socket.destroyed) return lost();
     connection.once('close', lost);
-    messageStream.once('data', (whole: Buffer) => {
-      messageStream.pause();
-      connection.off('close', lost);
-      resolve(whole);
-    });
-    messageStream.resume();
-    socket.write(message);
+    messageStream.on('data', take).resume();
+    socket.write(Buffer.concat(messages));
   });
-  const reply = BSON.deserialize(
-    answer.subarray(BODY_OFFSET, BODY_OFFSET + answer.readInt32LE(BODY_OFFSET)),
-    { raw: true },
-  );
-  if (!reply.ok) throw new MongoServerError({ code: reply.code, message: reply.errmsg });
-  return reply;
 }

@@ -104,14 +104,19 @@ const find = collectionTool(
     sortParams: parameterList(),
     limit: described(count(), 'The most documents to return.'),
   },
-  ({ limit }, part) => {
+  ({ limit, projectPayload, sortPayload }, part) => {
     const [filter, project, sort] = [part('filter'), part('project'), part('sort')];
     return {
       writes: 'never',
       run: (store, target, args, call) =>
         store.find(
           target,
-          { filter: filter(args), projection: project(args), sort: sort(args), limit },
+          {
+            filter: filter(args),
+            projection: projectPayload ? project(args) : undefined,
+            sort: sortPayload ? sort(args) : undefined,
+            limit,
+          },
           call,
         ),
     };
@@ -122,12 +127,16 @@ const findOne = collectionTool(
   'mongodb-find-one',
   'Finds the first document that matches a filter.',
   { ...filterFields, ...projectFields },
-  (_, part) => {
+  ({ projectPayload }, part) => {
     const [filter, project] = [part('filter'), part('project')];
     return {
       writes: 'never',
       run: (store, target, args, call) =>
-        store.find(target, { filter: filter(args), projection: project(args), limit: 1 }, call),
+        store.find(
+          target,
+          { filter: filter(args), projection: projectPayload ? project(args) : undefined, limit: 1 },
+          call,
+        ),
     };
   },
 );

@@ -12,6 +12,7 @@ import type { Call } from '../../core/call.js';
 import { ArgumentError, ServerError } from '../../core/errors.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
+import { GIVE_UP_MILLISECONDS, SharedTrips } from '../../core/shared-trips.js';
 import type { SourceContext } from '../../core/source.js';
 import { addDocument } from './bson-json.js';
 import { readDirectly } from './direct-read.js';
@@ -47,9 +48,27 @@ export interface Tagged {
   readonly maxTimeMS: number;
 }
 
+/** A find as the server takes it, and the call that it is for. */
+interface FindRead {
+  readonly command: Document;
+  readonly call: Call;
+}
+
 export class MongoStore {
   readonly schema = new SampledSchema(this);
   readonly #tag = `sluice ${randomUUID()} `;
+  readonly #finds = new SharedTrips<FindRead>({
+    alone: (read) => this.#findAlone(read),
+    together: (reads, giveUp) =>
+      readDirectly(
+        this.client,
+        reads.map(({ command, call: { limits } }) => ({
+          command: { ...command, maxTimeMS: GIVE_UP_MILLISECONDS },
+          limits,
+        })),
+        giveUp,
+      ),
+  });
   #operations = 0;
 
   private constructor(readonly client: MongoClient) {}
@@ -74,24 +93,21 @@ export class MongoStore {
 
   find(target: Target, { filter, projection, sort, skip = 0, limit }: Find, call: Call): Promise<Rows> {
     const most = Math.min(limit, call.limits.maxRows + 1);
-    const query = documentFrom(filter, 'query', 'the filter', target);
-    const shape = {
-      ...(projection !== undefined && {
-        projection: documentFrom(projection, 'expression', 'the projection', target),
-      }),
-      ...(sort !== undefined && { sort: documentFrom(sort, 'data', 'the sort', target) }),
-      ...(skip > 0 && { skip }),
+    const command = {
+      find: target.collection,
+      filter: documentFrom(filter, 'query', 'the filter', target),
+      projection: optionalDocument(projection, 'expression', 'the projection', target),
+      sort: optionalDocument(sort, 'data', 'the sort', target),
+      skip: skip || undefined,
+      limit: most,
+      // Either lets the server end the cursor in its first answer. A batch size bars its quickest plan.
+      singleBatch: most === 1 || undefined,
+      batchSize: most === 1 ? undefined : most + 1,
+      $db: target.database,
     };
-    // One more than the limit lets the server end the cursor in its first answer.
-    const paging = most === 1 ? { limit: 1, singleBatch: true } : { limit: most, batchSize: most + 1 };
-    return this.operate(call, false, async (tagged) => {
-      const options = { ...tagged, ...shape, ...paging };
-      const command = { find: target.collection, filter: query, ...options, $db: target.database };
-      return (
-        (await readDirectly(this.client, command, call)) ??
-        rowsFrom(this.#collection(target).find(query, { ...options, raw: true }), call)
-      );
-    });
+    return target.freeForm
+      ? this.#findAlone({ command, call })
+      : this.#finds.run(call.toolName, { command, call });
   }
 
   aggregate(target: Target, tree: Tree, call: Call): Promise<Rows> {
@@ -105,7 +121,7 @@ export class MongoStore {
     const cursor = { batchSize: most + 1 };
     const running = this.operate(call, writes, async (tagged) => {
       const command = { aggregate: target.collection, pipeline, cursor, ...tagged, $db: target.database };
-      const rows = writes ? undefined : await readDirectly(this.client, command, call);
+      const rows = writes ? undefined : await this.#readDirectly(command, call);
       return (
         rows ??
         rowsFrom(this.#collection(target).aggregate(pipeline, { ...tagged, ...cursor, raw: true }), call)
@@ -175,7 +191,25 @@ export class MongoStore {
     return this.client.close();
   }
 
-  #collection({ database, collection }: Target): Collection {
+  #findAlone({ command, call }: FindRead): Promise<Rows> {
+    return this.operate(call, false, async (tagged) => {
+      const rows = await this.#readDirectly({ ...command, ...tagged }, call);
+      if (rows) return rows;
+      const { find: collection, filter, $db: database, ...options } = command;
+      const cursor = this.#collection({ database, collection }).find(filter, {
+        ...options,
+        ...tagged,
+        raw: true,
+      });
+      return rowsFrom(cursor, call);
+    });
+  }
+
+  async #readDirectly(command: Document, { limits, cancellation }: Call): Promise<Rows | undefined> {
+    return (await readDirectly(this.client, [{ command, limits }], cancellation))?.[0];
+  }
+
+  #collection({ database, collection }: Omit<Target, 'freeForm'>): Collection {
     return this.client.db(database).collection(collection);
   }
 
@@ -198,6 +232,10 @@ function documentFrom(tree: Tree, place: Place, label: string, { freeForm }: Tar
     throw new ArgumentError(`${label} must be a JSON object`);
   if (freeForm) guardFreeForm(value);
   return value as Document;
+}
+
+function optionalDocument(tree: Tree | undefined, place: Place, label: string, target: Target) {
+  return tree === undefined ? undefined : documentFrom(tree, place, label, target);
 }
 
 /** The driver would add no id to a Map. */
