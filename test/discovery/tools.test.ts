@@ -133,6 +133,7 @@ describe.for(ENGINES)('$name', (engine) => {
       const described = await guarded.describe('patron, copied');
       expect(described).toContain('pin text masked\n');
       expect(described).toContain("often 'USA'");
+      expect(await guarded.describe('payroll')).toMatch(/There is no table payroll/);
       const texts = [
         described,
         await guarded.search('wage'),
@@ -172,6 +173,24 @@ describe.for(ENGINES)('$name', (engine) => {
         );
         expect(await app.search('refunds')).toContain('bar.refund(tab integer) returns numeric (function)');
         expect(await app.describe('tab')).toContain("size bar.size one of 'small', 'large'");
+      });
+
+      test('a table that is named exactly, and so read alone, is described as in the whole schema', async () => {
+        await database.query(`CREATE TABLE bar.round (id int PRIMARY KEY, after int REFERENCES bar.round,
+          patron int REFERENCES patron); CREATE TABLE bar.patron (id int)`);
+        for (const name of [
+          'patron',
+          'invoice_line',
+          'bar.tab',
+          'bar.round',
+          'bar.patron',
+          'public.invoice',
+        ]) {
+          const described = await app.describe(name);
+          expect(described).toMatch(/^\S+.*\n {2}\w+ /);
+          expect(described).toBe(await app.describe(name.toUpperCase()));
+        }
+        expect(await app.describe('bar.tab_a')).toContain('There is no table');
       });
 
       test('only what is granted shows, and a change of grants shows at once', async () => {

@@ -23,19 +23,11 @@ import { Lease } from './lease.js';
 import { SharedReads } from './shared-reads.js';
 import { signIn } from './sign-in.js';
 import plainRead from './sql/plain-read.sql';
-import { setLocally } from './transaction-steps.js';
+import { LOOK_UP_SETTINGS, setLocally } from './transaction-steps.js';
 import { TypeEncoders } from './types.js';
 import { vocabularyOf } from './vocabulary.js';
 
 const TRIAL_SETTINGS = { lock_timeout: '2s' };
-/** A recursive query is so overestimated that Postgres would scan whole catalogues, and spend seconds compiling. */
-const LOOK_UP_SETTINGS = {
-  jit: 'off',
-  enable_hashjoin: 'off',
-  enable_mergejoin: 'off',
-  enable_seqscan: 'off',
-  plan_cache_mode: 'force_generic_plan',
-};
 const IS_SUPERUSER = { ...operatorStatement('SHOW is_superuser'), reusable: false };
 
 /** A Postgres-compatible database, however it is reached. */

@@ -30,6 +30,18 @@ export function unprepared(steps: readonly Step[]): Step[] {
 
 export const DEALLOCATE: Step = { text: 'DEALLOCATE ALL', reusable: false };
 
+/**
+ * For a look-up of a few rows in the catalogue. Its cost is so overestimated that Postgres would scan whole
+ * catalogues, plan it anew each time, and spend seconds compiling it.
+ */
+export const LOOK_UP_SETTINGS = {
+  jit: 'off',
+  enable_hashjoin: 'off',
+  enable_mergejoin: 'off',
+  enable_seqscan: 'off',
+  plan_cache_mode: 'force_generic_plan',
+};
+
 /** Makes settings that last until the end of the transaction. */
 export function setLocally(settings: Readonly<Record<string, string>>): Step[] {
   const pairs = Object.entries(settings);

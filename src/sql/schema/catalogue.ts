@@ -4,8 +4,16 @@ import { parseJson } from '../../core/json.js';
 import { MAX_RESULT_BYTES } from '../../core/limits.js';
 import { rowValues } from '../../core/result.js';
 import type { TableName } from '../concealment.js';
-import { operatorStatement, type SqlDatabase } from '../database.js';
-import type { Column, ColumnDetails, ForeignKey, Introspection, Schema, TableDetails } from './model.js';
+import { operatorStatement, type SqlDatabase, type SqlStatement } from '../database.js';
+import type {
+  Column,
+  ColumnDetails,
+  ForeignKey,
+  Introspection,
+  Schema,
+  TableDetails,
+  TableReading,
+} from './model.js';
 
 const MAX_CATALOGUE_ROWS = 2_000_000;
 
@@ -42,21 +50,29 @@ export interface CatalogueQueries {
 /** Its keys are in lower case, and it has none for NULL. */
 export type CatalogueRow = Readonly<Record<string, unknown>>;
 
-/** Runs a read of Sluice's own as the caller, free of the limits on what a caller is sent. */
-export async function catalogueRows(
+export function catalogueRows(
   database: SqlDatabase,
   text: string,
   values: readonly unknown[],
   call: Call,
 ): Promise<CatalogueRow[]> {
+  return statementRows(database, operatorStatement(text, values), call);
+}
+
+/** Runs a read of Sluice's own as the caller, free of the limits on what a caller is sent. */
+export async function statementRows(
+  database: SqlDatabase,
+  statement: SqlStatement,
+  call: Call,
+): Promise<CatalogueRow[]> {
   const limits = { ...call.limits, maxRows: MAX_CATALOGUE_ROWS, maxResultBytes: MAX_RESULT_BYTES };
   const reading = { ...call, access: 'read', shape: 'array', approvedRows: undefined, limits } as const;
-  const rows = await database.execute(operatorStatement(text, values), reading);
+  const rows = await database.execute(statement, reading);
   if (rows.truncated) throw new Refusal('the catalogue is too large to read. Grant the login fewer tables.');
   const names = (rows.columns ?? []).map((name) => name.toLowerCase());
   return rowValues<unknown[]>(rows).map((cells) => {
     const row: Record<string, unknown> = {};
-    for (const [index, name] of names.entries()) if (cells[index] !== null) row[name] = cells[index];
+    for (let at = 0; at < names.length; at++) if (cells[at] !== null) row[names[at] as string] = cells[at];
     return row;
   });
 }
@@ -92,6 +108,16 @@ export function introspectWith(database: SqlDatabase, queries: CatalogueQueries)
         (await whole(queries.version, call)).map((row) => Object.entries(row).join(' ')).join('\n'),
     }),
   };
+}
+
+/** From the rows of the queries of these names, asked only about one table and its neighbours. */
+export function tableReadingOf(
+  { schema, name }: TableName,
+  rows: Partial<Record<'tables' | 'columns' | 'keys' | 'indexes' | 'details', CatalogueRow[]>>,
+): TableReading | undefined {
+  const { tables } = schemaOf(rows.tables ?? [], rows.columns ?? [], rows.keys ?? [], []);
+  const table = tables.find((table) => table.schema === schema && table.name === name);
+  return table && { table, tables, details: detailsOf(rows.indexes ?? [], rows.details ?? []) };
 }
 
 const textOf = (value: unknown): string | undefined =>

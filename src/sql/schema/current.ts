@@ -19,16 +19,18 @@ const MAX_KEPT_TABLES = 20_000;
 
 const keptByDatabase = new WeakMap<SqlDatabase, Map<string, Kept>>();
 
+/** A hardened server, or a product that only speaks an engine's protocol, may refuse a query that saves work. */
+export function ifUnanswerable(error: unknown): undefined {
+  if (error instanceof SqlError) return undefined;
+  throw error;
+}
+
 /** The schema as this caller may see it now. */
 export async function currentSchema(database: SqlDatabase, call: Call): Promise<SchemaView> {
   const introspection = await database.introspection();
   const { readSchema, schemaVersion, spell } = introspection;
   if (!readSchema) throw new Refusal('Sluice cannot read the schema of this kind of source.');
-  const version = await schemaVersion?.call(introspection, call).catch((error: unknown) => {
-    // A hardened server, or a product that only speaks an engine's protocol, may refuse this one query.
-    if (!(error instanceof SqlError)) throw error;
-    return undefined;
-  });
+  const version = await schemaVersion?.call(introspection, call).catch(ifUnanswerable);
   // Claims can choose the role, and so the grants.
   const key = version ?? stringifyJson([...call.caller.claims]);
   const kept = keptByDatabase.get(database) ?? new Map<string, Kept>();

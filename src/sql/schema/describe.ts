@@ -2,7 +2,7 @@ import type { Call } from '../../core/call.js';
 import { AgentError, ArgumentError } from '../../core/errors.js';
 import { stringifyJson } from '../../core/json.js';
 import type { SqlDatabase } from '../database.js';
-import { currentSchema } from './current.js';
+import { type FoundTable, findTables } from './find-table.js';
 import type { Join } from './joins.js';
 import type { Column, ColumnDetails, Table, TableDetails } from './model.js';
 import { factsOf, listed, oneLine, remark } from './text.js';
@@ -14,22 +14,23 @@ const MOST_ALLOWED = 50;
 const MOST_REFERENCES = 20;
 const VALUE_CHARACTERS = 60;
 const COMMENT_CHARACTERS = 500;
-const NO_DETAILS: TableDetails = { indexes: [], columns: new Map() };
 
 /** The lines that describe the tables in a list with commas. */
 export async function describeTables(database: SqlDatabase, list: string, call: Call): Promise<string[]> {
-  const names = namesIn(list);
-  const view = await currentSchema(database, call);
-  const found = names.map((name) => ({ name, tables: view.find(name) }));
-  const faults = found.flatMap(({ name, tables }) => (tables.length === 1 ? [] : fault(view, name, tables)));
-  if (faults.length === names.length) throw new AgentError(faults.join('\n'), { code: 'unknown-table' });
-
-  const introspection = await database.introspection();
-  const lines: string[] = [];
-  for (const table of new Set(found.flatMap(({ tables }) => (tables.length === 1 ? tables : [])))) {
-    const details = (await introspection.readDetails?.(table, call)) ?? NO_DETAILS;
-    lines.push(...tableLines(view, table, await withoutConcealed(database, view, table, details, call)), '');
+  const described = new Map<string, string[]>();
+  const faults: string[] = [];
+  for await (const found of findTables(database, namesIn(list), call)) {
+    if (typeof found === 'string') faults.push(found);
+    else {
+      const { view, table } = found;
+      described.set(
+        view.nameOf(table),
+        tableLines(view, table, await withoutConcealed(database, found, call)),
+      );
+    }
   }
+  if (described.size === 0) throw new AgentError(faults.join('\n'), { code: 'unknown-table' });
+  const lines = [...described.values()].flatMap((own) => [...own, '']);
   return faults.length > 0 ? [...lines, ...faults] : lines.slice(0, -1);
 }
 
@@ -42,22 +43,13 @@ function namesIn(list: string): string[] {
   return names;
 }
 
-function fault(view: SchemaView, name: string, candidates: readonly Table[]): string {
-  const ambiguous = candidates.length > 0;
-  const others = (ambiguous ? candidates : view.nearestTables(name, 3)).map((table) => view.nameOf(table));
-  if (ambiguous) return `Several tables are called ${name}: ${listed(others, 10)}.`;
-  return `There is no table ${oneLine(name, 200)}.${others.length > 0 ? ` Nearest: ${others.join(', ')}.` : ''}`;
-}
-
 interface ShownDetails extends TableDetails {
   readonly masked: ReadonlySet<string>;
 }
 
 async function withoutConcealed(
   database: SqlDatabase,
-  view: SchemaView,
-  table: Table,
-  details: TableDetails,
+  { view, table, details }: FoundTable,
   call: Call,
 ): Promise<ShownDetails> {
   const { concealment } = database;

@@ -70,6 +70,13 @@ export interface TableDetails {
   readonly columns: ReadonlyMap<string, ColumnDetails>;
 }
 
+export interface TableReading {
+  readonly table: Table;
+  /** It, and the tables that foreign keys tie it to, which need no columns. */
+  readonly tables: readonly Table[];
+  readonly details: TableDetails;
+}
+
 export interface Plan {
   /** A few short sentences on where the time goes. */
   readonly summary?: readonly string[] | undefined;
@@ -89,6 +96,8 @@ export interface Introspection {
    */
   schemaVersion?(call: Call): Promise<string>;
   readDetails?(table: Table, call: Call): Promise<TableDetails>;
+  /** The table of exactly this name, without a reading of the whole schema. */
+  readTable?(name: TableName, call: Call): Promise<TableReading | undefined>;
   /** A name as a query must spell it, quoted only where it has to be. By default, in double quotes unless it is a plain word. */
   spell?(name: string): string;
   /**

@@ -147,21 +147,25 @@ function inOrder(
   joinedTo: (table: Table) => { has(table: Table): boolean },
 ): Pick<Ranking, 'hits' | 'leaders'> {
   const leaders: Entry[] = [];
+  let rest = Array.from(scores, ([entry, own]) => ({ entry, own, worth: 0, standing: standing(entry) }));
+  type Hit = (typeof rest)[number];
+  const betterFirst = (a: Hit, b: Hit): number => b.worth - a.worth || b.standing - a.standing;
   let answered: number[] = [];
   let joined: { has(table: Table): boolean } | undefined;
+  const isNews = (score: number, term: number): boolean => score > (answered[term] ?? 0);
+  const addTerm = (sum: number, score: number, term: number): number =>
+    sum + (isNews(score, term) ? score : score * ANSWERED);
   for (;;) {
-    const isNews = (score: number, term: number): boolean => score > (answered[term] ?? 0);
-    const ranked = Array.from(scores, ([entry, own]) => ({
-      entry,
-      own,
-      worth:
-        own.reduce((sum, score, term) => sum + (isNews(score, term) ? score : score * ANSWERED), 0) *
-        (isTable(entry) ? (joined?.has(entry) ? JOINED : 1) : 0.8),
-    })).sort((a, b) => b.worth - a.worth || standing(b.entry) - standing(a.entry));
-    const next = leaders.length < MAX_LEADERS ? ranked.find(({ own }) => own.some(isNews)) : undefined;
-    if (!next) return { leaders, hits: [...leaders, ...ranked.map(({ entry }) => entry)] };
+    let next: Hit | undefined;
+    for (const hit of rest) {
+      const { entry, own } = hit;
+      hit.worth = own.reduce(addTerm, 0) * (isTable(entry) ? (joined?.has(entry) ? JOINED : 1) : 0.8);
+      if ((!next || betterFirst(hit, next) < 0) && own.some(isNews)) next = hit;
+    }
+    if (!next || leaders.length === MAX_LEADERS)
+      return { leaders, hits: [...leaders, ...rest.sort(betterFirst).map(({ entry }) => entry)] };
     leaders.push(next.entry);
-    scores.delete(next.entry);
+    rest = rest.filter((hit) => hit !== next);
     // Another leader must answer a term clearly better.
     answered = next.own.map((score, term) => Math.max(score * JOINED, answered[term] ?? 0));
     if (isTable(next.entry)) joined ??= joinedTo(next.entry);

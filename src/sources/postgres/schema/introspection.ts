@@ -1,8 +1,17 @@
 import { BoundedCache } from '../../../core/bounded-cache.js';
 import type { Call } from '../../../core/call.js';
-import type { SqlDatabase } from '../../../sql/database.js';
-import { type CatalogueRow, catalogueRows, introspectWith } from '../../../sql/schema/catalogue.js';
-import type { Introspection } from '../../../sql/schema/model.js';
+import type { TableName } from '../../../sql/concealment.js';
+import { operatorStatement, type SqlDatabase } from '../../../sql/database.js';
+import {
+  type CatalogueRow,
+  catalogueRows,
+  introspectWith,
+  statementRows,
+  tableReadingOf,
+} from '../../../sql/schema/catalogue.js';
+import type { Introspection, TableReading } from '../../../sql/schema/model.js';
+import { LOOK_UP_SETTINGS } from '../transaction-steps.js';
+import around from './around.sql';
 import columns from './columns.sql';
 import details from './details.sql';
 import { checkStatement, explain } from './explain.js';
@@ -16,14 +25,39 @@ import { spell } from './spelling.js';
 import tables from './tables.sql';
 import version from './version.sql';
 
+const overReadable = (query: string, among?: string): string =>
+  `WITH readable AS (${readable} ${among ? `AND c.oid = ANY(ARRAY(SELECT oid FROM ${among}))` : ''}) ${query}`;
+
 const QUERIES = {
-  tables: readable + tables,
-  columns: readable + columns,
-  keys: readable + keys,
+  tables: overReadable(tables),
+  columns: overReadable(columns),
+  keys: overReadable(keys),
   routines,
   indexes,
   details,
 };
+
+const ofNamed = (query: string): string => query.replaceAll('$1', '(SELECT nspname FROM named)');
+
+/** One row, with the rows of each query as JSON, so that describing a table is one round trip. */
+const ONE_TABLE = `${around} SELECT ${Object.entries({
+  tables: overReadable(tables, 'around'),
+  columns: overReadable(columns, 'named'),
+  keys: overReadable(keys, 'around'),
+  indexes: ofNamed(indexes),
+  details: ofNamed(details),
+}).map(([part, query]) => `(SELECT json_strip_nulls(json_agg(found)) FROM (${query}) found) AS ${part}`)},
+  (SELECT nspname FROM named) AS table_schema`;
+
+async function readTable(
+  database: SqlDatabase,
+  { schema, name }: TableName,
+  call: Call,
+): Promise<TableReading | undefined> {
+  const statement = { ...operatorStatement(ONE_TABLE, [schema ?? null, name]), settings: LOOK_UP_SETTINGS };
+  const [found = {}] = await statementRows(database, statement, call);
+  return tableReadingOf({ schema: found.table_schema as string, name }, found);
+}
 
 const versions = new WeakMap<SqlDatabase, BoundedCache<unknown, CatalogueRow[]>>();
 
@@ -40,6 +74,7 @@ async function versionRows(database: SqlDatabase, call: Call): Promise<Catalogue
 export function introspect(database: SqlDatabase): Introspection {
   return {
     ...introspectWith(database, { ...QUERIES, version: (call) => versionRows(database, call) }),
+    readTable: (name, call) => readTable(database, name, call),
     spell,
     unknownName: [/column (?<column>"[^"]+"|\S+) .*does not exist/, /relation "(?<table>.+)" does not exist/],
     explain: (statement, call, { analyze }) => explain(database, statement, call, analyze),

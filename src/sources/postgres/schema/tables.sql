@@ -14,7 +14,7 @@ LEFT JOIN (
          count(*) AS partition_count,
          sum(reltuples::float8) FILTER (WHERE reltuples >= 0) AS row_estimate
   FROM pg_catalog.pg_class
-  WHERE relispartition AND relkind IN ('r', 'f')
+  WHERE relispartition AND relkind IN ('r', 'f') AND EXISTS (SELECT FROM readable WHERE relkind = 'p')
   GROUP BY 1
 ) leaves ON leaves.root = r.oid
 ORDER BY r.nspname, r.relname

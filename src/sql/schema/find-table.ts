@@ -1,0 +1,57 @@
+import type { Call } from '../../core/call.js';
+import type { SqlDatabase } from '../database.js';
+import { currentSchema, ifUnanswerable } from './current.js';
+import type { Introspection, Table, TableDetails } from './model.js';
+import { listed, oneLine } from './text.js';
+import { bareName, SchemaView } from './view.js';
+
+export interface FoundTable {
+  /** It holds at least the table and those that it joins. */
+  readonly view: SchemaView;
+  readonly table: Table;
+  readonly details: TableDetails;
+}
+
+const NO_DETAILS: TableDetails = { indexes: [], columns: new Map() };
+const PLAIN_NAME = /^(?:(?<schema>"[^".\0]+"|[^".\0]+)\.)?(?<name>"[^".\0]+"|[^".\0]+)$/;
+
+/** For each name, the one table that it means, or a sentence that says why there is none. */
+export async function* findTables(
+  database: SqlDatabase,
+  names: readonly string[],
+  call: Call,
+): AsyncGenerator<FoundTable | string> {
+  const introspection = await database.introspection();
+  let view: SchemaView | undefined;
+  async function inWholeSchema(written: string): Promise<FoundTable | string> {
+    view ??= await currentSchema(database, call);
+    const tables = view.find(written);
+    const [table] = tables;
+    if (!table || tables.length > 1) return fault(view, written, tables);
+    return { view, table, details: (await introspection.readDetails?.(table, call)) ?? NO_DETAILS };
+  }
+  for (const name of names) yield (await exactly(name, database, introspection, call)) ?? inWholeSchema(name);
+}
+
+async function exactly(
+  written: string,
+  { concealment }: SqlDatabase,
+  introspection: Introspection,
+  call: Call,
+): Promise<FoundTable | undefined> {
+  const { schema, name } = PLAIN_NAME.exec(written)?.groups ?? {};
+  if (name === undefined) return undefined;
+  const wanted = { schema: schema && bareName(schema), name: bareName(name) };
+  const reading = await introspection.readTable?.(wanted, call).catch(ifUnanswerable);
+  if (!reading || concealment?.hides(reading.table)) return undefined;
+  const { table, details } = reading;
+  const tables = reading.tables.filter((other) => !concealment?.hides(other));
+  return { view: new SchemaView({ tables, routines: [] }, introspection.spell), table, details };
+}
+
+function fault(view: SchemaView, name: string, candidates: readonly Table[]): string {
+  const ambiguous = candidates.length > 0;
+  const others = (ambiguous ? candidates : view.nearestTables(name, 3)).map((table) => view.nameOf(table));
+  if (ambiguous) return `Several tables are called ${name}: ${listed(others, 10)}.`;
+  return `There is no table ${oneLine(name, 200)}.${others.length > 0 ? ` Nearest: ${others.join(', ')}.` : ''}`;
+}
