@@ -1,13 +1,11 @@
 import * as v from 'valibot';
 import { type ConfigOf, count, described, port, secret, stringMap, text } from '../../core/fields.js';
-import { ownPath } from '../../core/own-paths.js';
 import { DEFAULT_POOL_SIZE } from '../../core/pool.js';
 import type { ConfigReport } from '../../core/source.js';
-import { sshField } from '../../core/tunnel.js';
 import { checkConfinement, confiningField, guardFields } from '../../sql/access-fields.js';
+import { transportFields } from '../../sql/server-fields.js';
 import { sqlSourceFields } from '../../sql/source-fields.js';
 
-export const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
 const EXEC_MODES = ['cache_statement', 'cache_describe', 'describe_exec', 'exec', 'simple_protocol'] as const;
 /** `role` has a field of its own, and the guard relies on the rest. */
 const RESERVED_SETTING =
@@ -72,15 +70,7 @@ export const serverFields = {
     v.optional(stringMap(), {}),
     'Connection parameters as in a libpq URL, and server settings.',
   ),
-  connectTimeout: described(v.optional(count(1, 3600)), 'Seconds to wait for a connection; 10 if unset.'),
-  ssh: sshField,
-  sslmode: described(v.optional(v.picklist(SSL_MODES)), 'As in libpq; prefer if unset.'),
-  sslrootcert: described(v.optional(text()), 'A file of trusted certificates, or "system".'),
-  sslcert: described(v.optional(text()), 'The file of a client certificate.'),
-  sslkey: described(
-    v.optional(v.pipe(text(), v.transform(ownPath))),
-    "The file of the client certificate's key.",
-  ),
+  ...transportFields('prefer'),
 };
 
 export type FromClaim = v.InferOutput<typeof fromClaim>;

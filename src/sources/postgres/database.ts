@@ -2,6 +2,7 @@ import type { Call } from '../../core/call.js';
 import type { Logger } from '../../core/log.js';
 import { Pool } from '../../core/pool.js';
 import type { Rows } from '../../core/result.js';
+import { SharedTrips } from '../../core/shared-trips.js';
 import { Concealment } from '../../sql/concealment.js';
 import {
   operatorStatement,
@@ -20,7 +21,7 @@ import type { PostgresEndpoint } from './endpoint.js';
 import { Guard, type GuardedStatement } from './guard/guard.js';
 import { Identity, type Settings } from './guard/identity.js';
 import { Lease } from './lease.js';
-import { SharedReads } from './shared-reads.js';
+import { canShareTrip, type Read, readTogether } from './shared-reads.js';
 import { signIn } from './sign-in.js';
 import plainRead from './sql/plain-read.sql';
 import { LOOK_UP_SETTINGS, setLocally } from './transaction-steps.js';
@@ -36,7 +37,7 @@ export class PostgresDatabase implements SqlDatabase {
   readonly concealment: Concealment;
   /** One pool serves both, unless there is a `readUser`. */
   readonly #pools: Readonly<Record<Call['access'], Pool<PostgresConnection>>>;
-  readonly #sharedReads: SharedReads;
+  readonly #plainTrips: SharedTrips<Read>;
   readonly #guard: Guard;
   readonly #identity: Identity;
   readonly #types = new TypeEncoders();
@@ -53,9 +54,11 @@ export class PostgresDatabase implements SqlDatabase {
     const password = (): string => readPassword?.reveal() ?? '';
     const read = readUser ? this.#poolFor({ ...endpoint, user: readUser, password }, config, log) : write;
     this.#pools = { read, write };
-    this.#sharedReads = new SharedReads(read, this.#types, (statement, work) =>
-      this.#execute(statement, work, undefined, true),
-    );
+    this.#plainTrips = new SharedTrips({
+      alone: ({ statement, work }) => this.#execute(statement, work, undefined, true),
+      together: (reads, giveUp) =>
+        read.use(giveUp, (connection) => readTogether(connection, this.#types, reads, giveUp)),
+    });
     this.#identity = new Identity(config);
     this.concealment = new Concealment(config);
     this.#guard = new Guard(
@@ -78,8 +81,8 @@ export class PostgresDatabase implements SqlDatabase {
     const identity = this.#identity.of(call.caller);
     const settings = statement.settings ? { ...identity, ...statement.settings } : identity;
     const rows =
-      call.plainRead && !settings
-        ? this.#sharedReads.run(statement, call)
+      call.plainRead && !settings && canShareTrip(statement)
+        ? this.#plainTrips.run(statement.text, { statement, work: call })
         : this.#execute(statement, call, settings, call.plainRead === true);
     return this.concealment.isEmpty ? rows : rows.catch(withoutDetail);
   }

@@ -1,7 +1,8 @@
 import type { Duplex } from 'node:stream';
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
-import { messageOf, ServerError } from '../../core/errors.js';
+import { messageOf } from '../../core/errors.js';
+import { type SignInFailure, signInAt } from '../../sql/server-endpoint.js';
 import type { PostgresEndpoint } from './endpoint.js';
 import sessionFacts from './sql/session-facts.sql';
 
@@ -24,37 +25,14 @@ interface ClientInternals {
   getStartupConf(): Record<string, string>;
 }
 
-export async function signIn(endpoint: PostgresEndpoint): Promise<Session> {
-  const signal = AbortSignal.timeout(endpoint.connectTimeout);
-  const failures = new Set<string>();
-  try {
-    for (const tls of endpoint.tls()) {
-      const stream = await endpoint.dial(signal);
-      const abort = (): void => void stream.destroy();
-      signal.addEventListener('abort', abort);
-      try {
-        return await openSession(endpoint, stream, tls);
-      } catch (error) {
-        stream.destroy();
-        failures.add(messageOf(error));
-        // The other kind of connection helps only if this kind is what the server turned down.
-        if (
-          signal.aborted ||
-          (error instanceof pg.DatabaseError && error.code !== '28000' && error.code !== '08P01')
-        )
-          break;
-      } finally {
-        signal.removeEventListener('abort', abort);
-      }
-    }
-  } catch (error) {
-    failures.add(messageOf(error));
-  }
-  if (failures.size > 1) failures.delete('The server does not support SSL connections');
-  const cause = signal.aborted
-    ? `no answer within ${endpoint.connectTimeout / 1000}s`
-    : [...failures].join('; ');
-  throw new ServerError(`unable to connect to source "${endpoint.sourceName}": ${cause}`);
+export function signIn(endpoint: PostgresEndpoint): Promise<Session> {
+  return signInAt(endpoint, (stream, tls) => openSession(endpoint, stream, tls), kindOfFailure);
+}
+
+function kindOfFailure(error: unknown): SignInFailure {
+  if (error instanceof pg.DatabaseError)
+    return /^(28000|08P01)$/.test(error.code ?? '') ? 'transport' : 'final';
+  return messageOf(error) === 'The server does not support SSL connections' ? 'no TLS' : 'transport';
 }
 
 async function openSession(

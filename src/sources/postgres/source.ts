@@ -4,8 +4,9 @@ import { defineSource } from '../../core/source.js';
 import { suggest } from '../../core/spelling.js';
 import { warnOfUnmatched } from '../../sql/access-typos.js';
 import { SQL } from '../../sql/database.js';
+import { SSL_MODES } from '../../sql/server-fields.js';
 import { POSTGRES } from './capability.js';
-import { accessFields, checkAccess, SSL_MODES, serverFields, sessionFields } from './config.js';
+import { accessFields, checkAccess, serverFields, sessionFields } from './config.js';
 import namedColumns from './guard/named-columns.sql';
 
 export const postgres = defineSource({

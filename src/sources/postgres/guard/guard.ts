@@ -4,6 +4,7 @@ import { canName, filledTokens } from '../../../sql/access-holes.js';
 import type { Concealment } from '../../../sql/concealment.js';
 import type { SqlStatement } from '../../../sql/database.js';
 import { SqlError } from '../../../sql/errors.js';
+import { shapeOf } from '../../../sql/shape.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
 import { lookUp, type ReadAsCaller } from './catalogue.js';
 import type { Settings } from './identity.js';
@@ -15,7 +16,6 @@ import { checkTemplateValues, nameOf, runsStrings } from './template-values.js';
 
 const CACHED_SHAPES = 2000;
 const LONGEST_CACHED_TEXT = 4096;
-const WHOLE_NUMBER = /(?<=[ \n(,=<>])\d+(?![\w$\u0080-\uffff])/g;
 /** Bitmap scans remain, which use an index and still read in the table's own order. */
 const UNORDERED_SCANS = { enable_indexscan: 'off', enable_indexonlyscan: 'off' };
 
@@ -42,7 +42,8 @@ export class Guard {
   check(statement: SqlStatement, call: Call): SqlStatement | Promise<SqlStatement> {
     if (statement.author === 'template') return this.#checkTemplate(statement, call);
     if (!this.concealment.isEmpty) return this.#conceal(statement, call);
-    const shape = shapeOf(statement.text);
+    // No name that a rule knows has a free-standing number, but Unicode escapes could spell one in digits.
+    const shape = statement.text.includes('&"') ? undefined : shapeOf(statement.text);
     const passed = shape !== undefined && this.#passed[call.access].has(shape);
     return passed ? statement : this.#judge(statement, call, shape);
   }
@@ -123,14 +124,4 @@ function statisticsFilters({ relations }: Outline): Substitute[] {
   return relations
     .filter(({ name }) => name === 'pg_stats')
     .map((relation) => ({ relation, columns: '*', filter: "schemaname <> 'pg_catalog'" }));
-}
-
-/**
- * The text with its free-standing numbers made alike. Such digits move no token's boundary and are in no
- * name that a rule knows, so texts of one shape get one verdict. Unicode escapes could spell a name in digits.
- */
-function shapeOf(text: string): string | undefined {
-  return text.length > LONGEST_CACHED_TEXT || text.includes('&"')
-    ? undefined
-    : text.replace(WHOLE_NUMBER, '0');
 }
