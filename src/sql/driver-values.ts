@@ -8,6 +8,9 @@ const DAY_SECONDS = 86_400;
 /** Formatting a Date costs more than all the rest of a row. */
 const dates = new BoundedCache<number, string>(4096);
 
+const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+const two = (part: number): string => TWO_DIGITS[Math.floor(part)] as string;
+
 /** An integer that counts units of `10 ** -scale`. */
 export function scaledJson(units: bigint | number, scale: number): string {
   if (scale <= 0) return units ? `${units}${'0'.repeat(-scale)}` : '0';
@@ -49,9 +52,8 @@ export function isoDate(days: number): string {
 }
 
 export function isoTime(seconds: number, fraction = ''): string {
-  const two = (part: number): string => (part < 10 ? `0${Math.floor(part)}` : String(Math.floor(part)));
   const clock = `${two(seconds / 3600)}:${two((seconds / 60) % 60)}:${two(seconds % 60)}`;
-  return Number(fraction) ? `${clock}.${fraction.replace(/0+$/, '')}` : clock;
+  return fraction && Number(fraction) ? `${clock}.${fraction.replace(/0+$/, '')}` : clock;
 }
 
 /** A plan that the engine gave as rows, in the array shape. */

@@ -81,6 +81,31 @@ describe.skipIf(!findFirebird())('Firebird', () => {
     expect(cut._meta['sluice/truncated'].limit).toBe('maxResultBytes');
   });
 
+  test('reads rows that span packets, with nulls among more than 32 columns', async () => {
+    const numbers = Array.from({ length: 40 }, (_, n) => n);
+    const cells = numbers.map((n) => `IIF(MOD(n + ${n}, 3) = 0, NULL, LPAD('é', n, 'x')) AS c${n}`);
+    const sql = `WITH RECURSIVE s (n) AS (SELECT 1 FROM rdb$database UNION ALL SELECT n + 1 FROM s WHERE n < 60)
+      SELECT ${cells.map((cell) => cell.replace(/LPAD\(.*?\)/, 'CAST($& AS VARCHAR(60))'))} FROM s`;
+    const row = (n) => numbers.map((at) => [`C${at}`, (n + at) % 3 ? 'é'.padStart(n, 'x') : null]);
+    expect(await app.call('read', { sql })).toEqual(
+      Array.from({ length: 60 }, (_, n) => Object.fromEntries(row(n + 1))),
+    );
+  });
+
+  test('reports an error that comes after the first rows, and an array column', async () => {
+    const sql = 'SELECT 1 / (rdb$relation_id - 20) FROM rdb$relations';
+    await expect(app.call('read', { sql })).rejects.toThrow('divide by zero');
+    await server.query('CREATE TABLE racks (sizes INTEGER[3])');
+    await expect(app.call('read', { sql: 'SELECT * FROM racks' })).rejects.toThrow('SIZES is an array');
+    expect(await value('1')).toBe('1');
+  });
+
+  test('fails only the call whose answer makes the driver throw', async () => {
+    const sql = `SELECT ${Array.from({ length: 1500 }, (_, n) => `1 AS a_name_that_is_rather_long_${n}`)} FROM bins`;
+    await expect(app.call('read', { sql })).rejects.toThrow('too many columns');
+    expect(await value('1')).toBe('1');
+  });
+
   test('takes strings for typed columns', async () => {
     for (const due of ['2031-03-02', '2031-03-01T00:00:00'])
       expect(await app.call('due', { id: '1', due })).toEqual([{ ID: 1 }]);

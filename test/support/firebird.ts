@@ -2,12 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, cpSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Firebird from 'node-firebird';
-import { XdrReader } from 'node-firebird/lib/wire/serialize.js';
-import { acceptShortSalts } from '../../src/sources/firebird/short-salts.js';
+import { loadFirebird } from '../../src/sources/firebird/driver.js';
 import { findProgram, freePort, portIsOpen, serverFolder, startServer, UNPRIVILEGED } from './programs.js';
-
-// The tests' own connections use the driver too.
-acceptShortSalts(XdrReader);
 
 export const PASSWORD = 'fb-test-password';
 
@@ -15,6 +11,8 @@ export const findFirebird = () => findProgram('firebird', { debian: 'firebird3.0
 
 /** A throwaway server, with a root folder and a security database of its own. */
 export async function startFirebird() {
+  // This mends the driver, which the tests' own connections use too.
+  await loadFirebird();
   const folder = serverFolder('firebird');
   const port = await freePort();
   const [security, database] = [join(folder, 'security.fdb'), join(folder, 'shop.fdb')];

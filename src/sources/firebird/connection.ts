@@ -1,6 +1,5 @@
 import type { Socket } from 'node:net';
 import type { Options } from 'node-firebird';
-import type Wire from 'node-firebird/lib/wire/connection.js';
 import type Statement from 'node-firebird/lib/wire/statement.js';
 import type Transaction from 'node-firebird/lib/wire/transaction.js';
 import type { Rows } from '../../core/result.js';
@@ -15,7 +14,9 @@ import {
 } from '../../sql/driver-connection.js';
 import { binaryJson } from '../../sql/driver-values.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
-import { ARRAY, BLOB, type BlobCell, binderFor, type Cell, decodeAsJson } from './values.js';
+import { type Driver, socketOf, type Wire } from './driver.js';
+import { Replies, RowFormat } from './replies.js';
+import { BLOB, type BlobCell, binderFor } from './values.js';
 
 const [SELECT, INSERT, UPDATE, DELETE, SELECT_FOR_UPDATE] = [1, 2, 3, 4, 12];
 const TRANSACTION_CONTROL = [9, 10, 11];
@@ -30,26 +31,22 @@ const KEPT_MS = 250;
 const READ_ONLY_CODES = [335544361, 335544765];
 /** Shutdowns, and faults of the network. */
 const FATAL_CODES = [335544528, 335544856, 335544721, 335544726, 335544727, 335544741];
-/** The driver decodes a batch afresh as each packet of it arrives, so batches are kept small. */
-const [BATCH_BYTES, LARGEST_BATCH] = [1024 * 1024, 250];
+const [BATCH_BYTES, LARGEST_BATCH] = [1024 * 1024, 2000];
+const NULLS_FIRST_PROTOCOL = 13;
 
 type Done<T> = (error?: unknown, value?: T) => void;
 type Fault = Error & { readonly gdscode?: number };
-interface Batch {
-  readonly data: Cell[][];
-  readonly fetched: boolean;
-}
 
 interface Prepared {
   readonly statement: Statement;
+  readonly format: RowFormat;
   readonly binders: readonly ((value: unknown) => unknown)[];
   readonly expires: number;
 }
 
 const takesBlob = ({ input }: Statement): boolean => input.some(({ type }) => type === BLOB);
-const socketOf = (wire: Wire): Socket => wire._socket as unknown as Socket;
 
-export function connect(Connection: typeof Wire, login: Options): Promise<DriverConnection> {
+export function connect({ Wire, Reader }: Driver, login: Options): Promise<DriverConnection> {
   // As part of a pool, the driver does not reconnect behind our back.
   const options = { ...login, isPool: true, blobChunkSize: 32_000, blobReadChunkSize: 65_535 };
   return new Promise((resolve, reject) => {
@@ -60,11 +57,13 @@ export function connect(Connection: typeof Wire, login: Options): Promise<Driver
     };
     const attached = (): void => {
       socketOf(wire).setTimeout(0);
-      resolve(new FirebirdConnection(wire));
+      const replies = new Replies(Reader, (wire.accept.protocolVersion & 0xff) >= NULLS_FIRST_PROTOCOL);
+      wire.sift = (chunk) => replies.sift(chunk);
+      resolve(new FirebirdConnection(wire, replies));
     };
     const attach = (): void => wire.attach(options, next(attached));
     const greet = (): void => wire.connect(options, next(attach));
-    const wire: Wire = new Connection(login.host as string, login.port as number, next(greet), options);
+    const wire: Wire = new Wire(login.host as string, login.port as number, next(greet), options);
     socketOf(wire).setTimeout(CONNECT_TIMEOUT_MS, () =>
       socketOf(wire).destroy(new Error('it did not answer')),
     );
@@ -78,10 +77,17 @@ class FirebirdConnection implements DriverConnection {
   readonly #kept = new Map<string, Prepared>();
   readonly #socket: Socket;
   #closed = false;
-  #unanswered = 0;
+  readonly #unanswered = new Set<Done<never>>();
 
-  constructor(private readonly wire: Wire) {
+  constructor(
+    private readonly wire: Wire,
+    private readonly replies: Replies,
+  ) {
     this.#socket = socketOf(wire);
+    // The driver forgets a request whose answer made it throw.
+    this.#socket.on('error', (error) => {
+      for (const done of this.#unanswered) done(error);
+    });
   }
 
   get usable(): boolean {
@@ -149,7 +155,7 @@ class FirebirdConnection implements DriverConnection {
   close(): void {
     const socket = this.#socket;
     // Leaving without a word makes the server log an error.
-    if (this.usable && this.#unanswered === 0) {
+    if (this.usable && this.#unanswered.size === 0) {
       socket.setTimeout(CONNECT_TIMEOUT_MS, () => socket.destroy()).unref();
       this.wire.detach(() => socket.end(Buffer.alloc(0)));
     } else socket.destroy();
@@ -163,11 +169,18 @@ class FirebirdConnection implements DriverConnection {
 
   async #prepareToRun(text: string, reusable: boolean): Promise<Prepared> {
     const statement = await this.#prepare(text, false);
-    for (const column of statement.output) decodeAsJson(column);
+    let format: RowFormat;
+    try {
+      format = new RowFormat(statement.output);
+    } catch (error) {
+      statement.drop();
+      throw error;
+    }
     const keeps = reusable && statement.type === SELECT && !takesBlob(statement);
     if (keeps) setTimeout(() => this.#expire(text, statement), KEPT_MS + 5).unref();
     return {
       statement,
+      format,
       binders: statement.input.map(binderFor),
       expires: keeps ? performance.now() + KEPT_MS : 0,
     };
@@ -181,23 +194,26 @@ class FirebirdConnection implements DriverConnection {
     this.#socket.write(Buffer.alloc(0));
   }
 
-  async #execute({ statement, binders }: Prepared, values: readonly unknown[], work: Work): Promise<Rows> {
+  async #execute(
+    { statement, format, binders }: Prepared,
+    values: readonly unknown[],
+    work: Work,
+  ): Promise<Rows> {
     const { type, output } = statement;
     if (TRANSACTION_CONTROL.includes(type)) throw new SqlError('each call is one transaction of its own');
     if (binders.length !== values.length)
       throw new SqlError(`the statement has ${binders.length} placeholders, and ${values.length} values`);
-    const array = output.find((column) => column.type === ARRAY);
-    if (array)
-      throw new SqlError(`the column ${array.alias} is an array: select its elements, as in name[1]`);
+    this.replies.format = format;
+    this.replies.rows = [];
     const writer = new RowWriter(work.limits, work.shape);
     if (output.length > 0) writer.setColumns(output.map(({ alias }) => alias ?? ''));
     const bound = binders.map((bind, index) => bind(values[index]));
-    const executed = this.#ask<Partial<Batch>>((done) => statement.execute(this.#transaction, bound, done));
+    const executed = this.#ask((done) => statement.execute(this.#transaction, bound, done));
     if (type === SELECT || type === SELECT_FOR_UPDATE) {
       // The first fetch follows at once, unless a blob has to be stored before the statement can go.
       if (takesBlob(statement)) await executed;
       await Promise.all([executed, this.#fetch(statement, writer, work)]);
-    } else await this.#write((await executed).data ?? [], writer);
+    } else await executed.then(() => this.#write(writer));
     if ([INSERT, UPDATE, DELETE].includes(type)) return writer.finish(await this.#changed(statement));
     return writer.finish(output.length > 0 ? undefined : 0);
   }
@@ -207,22 +223,27 @@ class FirebirdConnection implements DriverConnection {
     writer: RowWriter,
     { access, limits, cancellation }: Work,
   ): Promise<void> {
-    const width = statement.output.reduce((sum, { length }) => sum + length, 1);
-    const size = Math.min(LARGEST_BATCH, limits.maxRows + 1, Math.ceil(BATCH_BYTES / width));
+    const size = Math.min(
+      LARGEST_BATCH,
+      limits.maxRows + 1,
+      Math.ceil(BATCH_BYTES / this.replies.format.width),
+    );
     for (;;) {
       cancellation.throwIfCancelled();
-      const batch = await this.#ask<Batch>((done) => statement.fetch(this.#transaction, size, done));
-      await this.#write(batch.data, writer);
-      if (batch.fetched || (writer.truncated && access === 'read')) return;
+      const { fetched } = await this.#ask<{ fetched: boolean }>((done) =>
+        statement.fetch(this.#transaction, size, done),
+      );
+      await this.#write(writer);
+      if (fetched || (writer.truncated && access === 'read')) return;
     }
   }
 
-  async #write(rows: Cell[][], writer: RowWriter): Promise<void> {
-    for (const row of rows) {
+  async #write(writer: RowWriter): Promise<void> {
+    for (const row of this.replies.rows.splice(0)) {
       if (!writer.admits(0)) return;
       for (let index = 0; index < row.length; index++) {
         const cell = row[index];
-        if (typeof cell !== 'string') row[index] = cell ? await this.#readBlob(cell, writer) : 'null';
+        if (typeof cell !== 'string') row[index] = await this.#readBlob(cell as BlobCell, writer);
       }
       writer.addCells(row as string[]);
     }
@@ -265,13 +286,14 @@ class FirebirdConnection implements DriverConnection {
       this.#socket.cork();
       process.nextTick(() => this.#socket.uncork());
     }
-    this.#unanswered++;
     return new Promise((resolve, reject) => {
-      send((error, value) => {
-        this.#unanswered--;
+      const done: Done<T> = (error, value) => {
+        this.#unanswered.delete(done);
         if (error) reject(this.#explained(error as Fault));
         else resolve(value as T);
-      });
+      };
+      this.#unanswered.add(done);
+      send(done);
     });
   }
 
@@ -279,7 +301,7 @@ class FirebirdConnection implements DriverConnection {
     const { gdscode, message } = fault;
     if (gdscode === undefined || FATAL_CODES.includes(gdscode)) {
       this.#closed = true;
-      return fault;
+      return message === 'Truncated' ? new SqlError('the statement has too many columns') : fault;
     }
     if (READ_ONLY_CODES.includes(gdscode)) return writeRefused(message);
     return new SqlError(message, String(gdscode));

@@ -1,4 +1,3 @@
-import { loadDriver } from '../../core/package.js';
 import { rowValues } from '../../core/result.js';
 import type { SourceContext } from '../../core/source.js';
 import type { DriverEngine } from '../../sql/driver-connection.js';
@@ -7,8 +6,8 @@ import { PlainReads } from '../../sql/plain-reads.js';
 import { tokenize, unquoted } from '../../sql/tokens.js';
 import { connect } from './connection.js';
 import { FIREBIRD_DIALECT } from './dialect.js';
+import { loadFirebird } from './driver.js';
 import type { FirebirdConfig } from './index.js';
-import { acceptShortSalts } from './short-salts.js';
 import routineNames from './sql/routine-names.sql';
 
 const FIREBIRD_ENGINE: DriverEngine = {
@@ -53,16 +52,17 @@ export async function openFirebird(
   config: FirebirdConfig,
   { tunnel }: SourceContext,
 ): Promise<DriverDatabase> {
-  // The driver's front door gives no hold on a socket that is still connecting, and reads whole results.
-  const { default: Wire } = await loadDriver(
-    'node-firebird',
-    () => import('node-firebird/lib/wire/connection.js'),
-  );
-  acceptShortSalts((await import('node-firebird/lib/wire/serialize.js')).XdrReader);
+  const driver = await loadFirebird();
   const { host, port, database, user, password, role } = config;
   const open = async () => {
     const address = tunnel ? { host: '127.0.0.1', port: await tunnel.localPort(host, port) } : { host, port };
-    return connect(Wire, { ...address, database, user, password: password.reveal(), ...(role && { role }) });
+    return connect(driver, {
+      ...address,
+      database,
+      user,
+      password: password.reveal(),
+      ...(role && { role }),
+    });
   };
   return new FirebirdDatabase(FIREBIRD_ENGINE, open, config);
 }

@@ -12,9 +12,10 @@ import {
   scaledJson,
   singleJson,
 } from '../../sql/driver-values.js';
+import { SqlError } from '../../sql/errors.js';
 
-export const [BLOB, ARRAY] = [520, 540];
-const [VARYING, TEXT, TIMESTAMP, QUAD, BOOLEAN] = [448, 452, 510, 550, 32764];
+export const BLOB = 520;
+const [VARYING, TEXT, TIMESTAMP, ARRAY, BOOLEAN] = [448, 452, 510, 540, 32764];
 const OCTETS = 1;
 const TEXT_BLOB = 1;
 const DAYS_BEFORE_1970 = 40_587;
@@ -28,11 +29,13 @@ export interface BlobCell {
   readonly isText: boolean;
 }
 
-export type Cell = string | BlobCell | null;
-type Decoder = (data: XdrReader, column: SQLVarBase) => Cell;
+export type Cell = string | BlobCell;
+export type Decoder = (data: XdrReader) => Cell;
+type Reader = (data: XdrReader, column: SQLVarBase) => Cell;
 
 const isOctets = ({ subType = 0 }: SQLVarBase): boolean => (subType & 0xff) === OCTETS;
-const fraction = (ticks: number): string => String(ticks % TICKS_IN_SECOND).padStart(4, '0');
+const fraction = (ticks: number): string =>
+  ticks % TICKS_IN_SECOND ? String(ticks % TICKS_IN_SECOND).padStart(4, '0') : '';
 
 function time(data: XdrReader): string {
   const ticks = data.readUInt();
@@ -45,7 +48,7 @@ function timestamp(data: XdrReader): string {
 }
 
 /** The value is in UTC already, and is followed by its zone. */
-function zoned(read: (data: XdrReader) => string, zoneWords: number): Decoder {
+function zoned(read: (data: XdrReader) => string, zoneWords: number): Reader {
   return (data) => {
     const text = read(data);
     for (let word = 0; word < zoneWords; word++) data.readInt();
@@ -63,10 +66,10 @@ function paddedText(data: XdrReader, column: SQLVarBase): string {
   return JSON.stringify(text + ' '.repeat(Math.max(0, column.length / UTF8_WIDTH - [...text].length)));
 }
 
-const integer: Decoder = (data, { scale }) => scaledJson(data.readInt(), -scale);
+const integer: Reader = (data, { scale }) => scaledJson(data.readInt(), -scale);
 
-/** By SQL type code. The driver's own decoders round numbers and shift times into the local zone. */
-const DECODERS: Readonly<Record<number, Decoder>> = {
+/** By SQL type code. */
+const READERS: Readonly<Record<number, Reader>> = {
   [VARYING]: (data, column) =>
     isOctets(column) ? binaryJson(data.readBuffer() as Buffer) : JSON.stringify(data.readString('utf8')),
   [TEXT]: paddedText,
@@ -89,16 +92,14 @@ const DECODERS: Readonly<Record<number, Decoder>> = {
   [BOOLEAN]: (data) => String(data.readInt() !== 0),
 };
 
-/** Makes the driver decode a column straight to JSON text. */
-export function decodeAsJson(column: SQLVarBase): void {
-  const decoder = DECODERS[column.type];
-  if (!decoder) return;
-  // Otherwise the driver wraps a blob's id in a reader that cannot be stopped.
-  if (column.type === BLOB) column.type = QUAD;
-  column.decode = (data, nullFollows) => {
-    const cell = decoder(data, column);
-    return nullFollows && data.readInt() ? null : cell;
-  };
+export function decoderFor(column: SQLVarBase): Decoder {
+  const read = READERS[column.type];
+  if (read) return (data) => read(data, column);
+  throw new SqlError(
+    column.type === ARRAY
+      ? `the column ${column.alias} is an array: select its elements, as in name[1]`
+      : `the column ${column.alias} has a type that cannot be read: cast it`,
+  );
 }
 
 /** Values travel as text, which the server converts exactly and in no time zone. */

@@ -1,0 +1,90 @@
+import type { Socket } from 'node:net';
+import type Connection from 'node-firebird/lib/wire/connection.js';
+import type { XdrReader } from 'node-firebird/lib/wire/serialize.js';
+import type DriverSocket from 'node-firebird/lib/wire/socket.js';
+import { loadDriver } from '../../core/package.js';
+
+/** op_cont_auth, op_accept_data and op_cond_accept. */
+const SIGN_IN_REPLIES = new Set([92, 94, 98]);
+
+export interface Wire extends Connection {
+  /** Sees what arrives, decrypted, and gives what the driver is to read. */
+  sift?: (chunk: Buffer) => Buffer;
+}
+
+export interface Driver {
+  readonly Wire: typeof Connection;
+  readonly Reader: typeof XdrReader;
+}
+
+export const socketOf = (wire: Wire): Socket => wire._socket as unknown as Socket;
+
+let driver: Promise<Driver> | undefined;
+
+/** The layer under node-firebird's front door, which gives no hold on the socket and reads whole results. */
+export async function loadFirebird(): Promise<Driver> {
+  const wire = await loadDriver('node-firebird', () => import('node-firebird/lib/wire/connection.js'));
+  driver ??= mended(wire.default);
+  return driver;
+}
+
+async function mended(Base: typeof Connection): Promise<Driver> {
+  const { XdrReader: Reader } = await import('node-firebird/lib/wire/serialize.js');
+  acceptShortSalts(Reader);
+  (await import('node-firebird/lib/wire/socket.js')).default.Arc4.prototype.transform = arc4;
+  class GuardedWire extends Base {
+    override _bind_events(this: Wire, ...args: Parameters<Connection['_bind_events']>): void {
+      const socket = socketOf(this);
+      const guarded = (read: (data: Buffer) => void) => (chunk: Buffer) => {
+        try {
+          read(this.sift?.(chunk) ?? chunk);
+        } catch (error) {
+          // Thrown from a socket's listener, it would end the process.
+          socket.destroy(error as Error);
+        }
+      };
+      const on = (event: string, listener: () => void) =>
+        socket.on(event, event === 'data' ? guarded(listener) : listener);
+      Object.assign(this, { _socket: { on } });
+      super._bind_events(...args);
+      Object.assign(this, { _socket: socket });
+    }
+  }
+  return { Wire: GuardedWire, Reader };
+}
+
+/** The driver's cipher, with its state in local variables. */
+function arc4(this: InstanceType<typeof DriverSocket.Arc4>, data: Uint8Array): Buffer {
+  const out = Buffer.allocUnsafe(data.length);
+  let { _s: state, _i: i, _j: j } = this;
+  for (let at = 0; at < data.length; at++) {
+    i = (i + 1) & 0xff;
+    const first = state[i] as number;
+    j = (j + first) & 0xff;
+    const second = state[j] as number;
+    state[i] = second;
+    state[j] = first;
+    out[at] = (data[at] as number) ^ (state[(first + second) & 0xff] as number);
+  }
+  [this._i, this._j] = [i, j];
+  return out;
+}
+
+/**
+ * The server drops a salt's leading zeros, and the driver then looks for the key after it at a rounded
+ * offset. Unmended, one login in sixteen is always refused.
+ */
+function acceptShortSalts({ prototype }: typeof XdrReader): void {
+  const { readArray } = prototype;
+  prototype.readArray = function (this: XdrReader) {
+    const data = readArray.call(this);
+    return data && SIGN_IN_REPLIES.has(this.buffer.readInt32BE(0)) ? withKeyWhereExpected(data) : data;
+  };
+}
+
+/** The data is a salt and a key, each after its length in two bytes. */
+function withKeyWhereExpected(data: Buffer<ArrayBuffer>): Buffer<ArrayBuffer> {
+  const keyAt = data.length > 2 ? data.readUInt16LE(0) + 4 : data.length;
+  if (keyAt >= data.length || keyAt + data.readUInt16LE(keyAt - 2) !== data.length) return data;
+  return Buffer.concat([Buffer.concat([data], (keyAt + 1) & ~3), data.subarray(keyAt)]);
+}
