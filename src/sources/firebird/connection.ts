@@ -28,6 +28,7 @@ const LAST_SEGMENT = 2;
 const JUST_STARTED = { handle: 0xffff } as Transaction;
 /** A prepared statement keeps others from altering its tables, so it is kept only this long. */
 const KEPT_MS = 250;
+const LINGER_MS = 5;
 const READ_ONLY_CODES = [335544361, 335544765];
 /** Shutdowns, and faults of the network. */
 const FATAL_CODES = [335544528, 335544856, 335544721, 335544726, 335544727, 335544741];
@@ -76,6 +77,9 @@ class FirebirdConnection implements DriverConnection {
   #starting: Promise<void> | undefined;
   readonly #kept = new Map<string, Prepared>();
   readonly #socket: Socket;
+  readonly #flush = setTimeout(() => this.#socket.uncork(), LINGER_MS).unref();
+  /** An empty statement. With its handle known, a text can be prepared in the packet that starts its transaction. */
+  #spare: Promise<Statement>;
   #closed = false;
   readonly #unanswered = new Set<Done<never>>();
 
@@ -84,6 +88,7 @@ class FirebirdConnection implements DriverConnection {
     private readonly replies: Replies,
   ) {
     this.#socket = socketOf(wire);
+    this.#spare = this.#allocate();
     // The driver forgets a request whose answer made it throw.
     this.#socket.on('error', (error) => {
       for (const done of this.#unanswered) done(error);
@@ -111,8 +116,9 @@ class FirebirdConnection implements DriverConnection {
     else await starting;
   }
 
-  async run({ text, values, reusable }: SqlStatement, work: Work): Promise<Rows> {
-    const prepared = this.#kept.get(text) ?? (await this.#prepareToRun(text, reusable));
+  async run(sql: SqlStatement, work: Work): Promise<Rows> {
+    const { text, values } = sql;
+    const prepared = this.#kept.get(text) ?? (await this.#prepare(sql));
     this.#kept.delete(text);
     let keep = false;
     try {
@@ -125,12 +131,12 @@ class FirebirdConnection implements DriverConnection {
     }
   }
 
-  async compile({ text }: SqlStatement): Promise<void> {
-    (await this.#prepare(text, false)).drop();
+  async compile(sql: SqlStatement): Promise<void> {
+    (await this.#prepare(sql)).statement.drop();
   }
 
-  async plan({ text }: SqlStatement): Promise<string> {
-    const statement = await this.#prepare(text, true);
+  async plan(sql: SqlStatement): Promise<string> {
+    const { statement } = await this.#prepare(sql, true);
     statement.drop();
     return statement.plan;
   }
@@ -142,10 +148,11 @@ class FirebirdConnection implements DriverConnection {
   async rollBack(): Promise<void> {
     await this.#starting;
     if (!this.usable) throw new Error('the connection is closed');
-    const ended = this.#ask((done) => this.wire.rollback(this.#transaction, done));
-    // A read's answer does not depend on it, and the next request queues behind it.
-    if (this.#starting) ended.catch(() => this.close());
-    else await ended;
+    if (!this.#starting) return this.#ask((done) => this.wire.rollback(this.#transaction, done));
+    // A read's answer does not depend on it, so it waits a moment to leave with the next request.
+    this.#cork();
+    this.#flush.refresh();
+    this.wire.rollback(this.#transaction, (error) => error && this.close());
   }
 
   interrupt(): void {
@@ -162,28 +169,33 @@ class FirebirdConnection implements DriverConnection {
     this.#closed = true;
   }
 
-  async #prepare(text: string, withPlan: boolean): Promise<Statement> {
-    await this.#starting;
-    return this.#ask((done) => this.wire.prepare(this.#transaction, text, withPlan, done));
+  /** The server holds back its answer until it has another to send. */
+  #allocate(): Promise<Statement> {
+    const allocated = this.#ask<Statement>((done) => this.wire.allocateStatement(done));
+    allocated.catch(() => this.close());
+    return allocated;
   }
 
-  async #prepareToRun(text: string, reusable: boolean): Promise<Prepared> {
-    const statement = await this.#prepare(text, false);
-    let format: RowFormat;
+  async #prepare({ text, reusable }: SqlStatement, withPlan = false): Promise<Prepared> {
+    const statement = await this.#spare;
+    const prepared = this.#ask<Statement>((done) =>
+      this.wire.prepareStatement(this.#transaction, statement, text, withPlan, done),
+    );
+    this.#spare = this.#allocate();
     try {
-      format = new RowFormat(statement.output);
+      await prepared;
+      const keeps = reusable && statement.type === SELECT && !takesBlob(statement);
+      if (keeps) setTimeout(() => this.#expire(text, statement), KEPT_MS + 5).unref();
+      return {
+        statement,
+        format: new RowFormat(statement.output),
+        binders: statement.input.map(binderFor),
+        expires: keeps ? performance.now() + KEPT_MS : 0,
+      };
     } catch (error) {
       statement.drop();
       throw error;
     }
-    const keeps = reusable && statement.type === SELECT && !takesBlob(statement);
-    if (keeps) setTimeout(() => this.#expire(text, statement), KEPT_MS + 5).unref();
-    return {
-      statement,
-      format,
-      binders: statement.input.map(binderFor),
-      expires: keeps ? performance.now() + KEPT_MS : 0,
-    };
   }
 
   #expire(text: string, statement: Statement): void {
@@ -280,12 +292,14 @@ class FirebirdConnection implements DriverConnection {
     return changed;
   }
 
+  /** Requests that do not wait for each other leave in one packet. */
+  #cork(): void {
+    if (!this.#socket.writableCorked) this.#socket.cork();
+  }
+
   #ask<T = void>(send: (done: Done<T>) => void): Promise<T> {
-    // Requests that do not wait for each other leave in one packet.
-    if (!this.#socket.writableCorked) {
-      this.#socket.cork();
-      process.nextTick(() => this.#socket.uncork());
-    }
+    this.#cork();
+    process.nextTick(() => this.#socket.uncork());
     return new Promise((resolve, reject) => {
       const done: Done<T> = (error, value) => {
         this.#unanswered.delete(done);
