@@ -13,6 +13,20 @@ const [QUOTE, BACKSLASH, COMMA, COLON, SPACE] = [0x22, 0x5c, 0x2c, 0x3a, 0x20];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const END = -1;
 
+/** Text is scanned in slices, since a regular expression needs a stack in proportion to what it matches. */
+const SLICE_BYTES = 256 * 1024;
+const STRING = String.raw`"[^"\\\0-\x1f]*(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})[^"\\\0-\x1f]*)*"`;
+const SCALAR = String.raw`${STRING}|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null`;
+
+/** Matches exactly the JSON that has no white space and is nested at most this deep. */
+function compactValue(depth: number): string {
+  if (depth === 0) return SCALAR;
+  const inner = `(?:${compactValue(depth - 1)})`;
+  const list = (item: string, close: string): string => `(?:${item}(?:,(?!${close})|(?=${close})))*${close}`;
+  return `${SCALAR}|\\[${list(inner, '\\]')}|\\{${list(`${STRING}:${inner}`, '\\}')}`;
+}
+const COMPACT_ELEMENT = new RegExp(`(?:${compactValue(3)}),`, 'y');
+
 /** JSON text by dotted path, such as `took` or `hits.total`. */
 export type JsonMembers = ReadonlyMap<string, string>;
 
@@ -52,6 +66,11 @@ export async function readJsonRows(
   let room = MOST_MEMBER_CHARACTERS;
 
   function* row(): Scan<boolean> {
+    while (!writer.truncated) {
+      const json = scanner.compactElement();
+      if (json === undefined) break;
+      if (!add(json, members) && !toEnd) return false;
+    }
     const json = yield* scanner.value(
       writer.truncated ? 0 : writer.limits.maxResultBytes + ENVELOPE_CHARACTERS,
       toEnd,
@@ -82,7 +101,10 @@ export async function readJsonRows(
   const decoder = new StringDecoder();
   scan.next();
   for await (const chunk of body) {
-    if (scan.next(decoder.write(chunk)).done) return { members, found, complete: false };
+    for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
+      const text = decoder.write(chunk.subarray(at, at + SLICE_BYTES));
+      if (scan.next(text).done) return { members, found, complete: false };
+    }
   }
   const complete = scan.next(undefined).value === true;
   return { members, found, complete };
@@ -164,6 +186,15 @@ class Scanner {
 
   object(member: (key: string) => Scan<boolean>): Scan<boolean> {
     return this.list(OPEN_OBJECT, CLOSE_OBJECT, () => this.#member(member));
+  }
+
+  /** The usual element of an array, with the comma after it, is found and checked in one step. */
+  compactElement(): string | undefined {
+    const start = this.#at;
+    COMPACT_ELEMENT.lastIndex = start;
+    if (!COMPACT_ELEMENT.test(this.#text)) return undefined;
+    this.#at = COMPACT_ELEMENT.lastIndex;
+    return this.#text.slice(start, this.#at - 1);
   }
 
   /** One whole value, or undefined if it is longer than `most`. With `skip`, such a one is passed over. */

@@ -37,6 +37,34 @@ test('any document gives the same rows however it is spaced and split', async ()
   );
 });
 
+test('an element is taken exactly if it is JSON', async () => {
+  const scrap = fc.constantFrom(...'[]{},:"\\-.e01u \n', 'true', '"a"', '"a":', '');
+  const damaged = fc
+    .tuple(fc.json({ maxDepth: 5 }), fc.nat(), fc.nat(1), scrap)
+    .map(([json, place, dropped, added]) => {
+      const at = place % json.length;
+      return `[${json.slice(0, at)}${added}${json.slice(at + dropped)},0]`.toWellFormed();
+    });
+  await fc.assert(
+    fc.asyncProperty(damaged, async (text) => {
+      const ours = read(text, { size: 1e6 }).then(
+        ({ rows }) => JSON.parse(rows),
+        ({ code }) => code,
+      );
+      const theirs = Promise.resolve(text)
+        .then(JSON.parse)
+        .catch(() => 'bad-answer');
+      expect(await ours).toEqual(await theirs);
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+test('reads an element of millions of parts', async () => {
+  const text = `[[${'"\\n",'.repeat(1_500_000)}1],2]`;
+  expect((await read(text, { size: 1e9, maxResultBytes: 3e7 })).rows === text).toBe(true);
+});
+
 test('digits and key order are kept', () => {
   expect(jsonElements('[9007199254740993, 1.10, {"2": 1e400, "1": "a b"}]')).toEqual([
     '9007199254740993',
