@@ -1,7 +1,5 @@
 import { BoundedCache } from '../core/bounded-cache.js';
 
-/** A statement that is called less often than this is not worth a look at the catalogue. */
-const CALLS_BEFORE_PROOF = 3;
 const RECHECK_MILLISECONDS = 5000;
 const EXPIRY_MILLISECONDS = 15_000;
 
@@ -13,13 +11,20 @@ interface Verdict {
 }
 
 /**
- * Learns which fixed statements only read, so that they can skip the session reset and the audit record
+ * Learns which statements only read, so that they can skip the session reset and the audit record
  * before the call. They then run read-only: if a view changes under a verdict, nothing is written unrecorded.
  */
 export class PlainReads {
-  readonly #verdicts = new BoundedCache<string, Verdict>(10_000);
+  readonly #verdicts: BoundedCache<string, Verdict>;
 
-  constructor(private readonly prove: (text: string) => Promise<boolean>) {}
+  constructor(
+    private readonly prove: (text: string) => Promise<boolean>,
+    /** A statement that is called less often than this is not worth a look at the catalogue. */
+    private readonly callsPerProof = 3,
+    capacity = 10_000,
+  ) {
+    this.#verdicts = new BoundedCache(capacity);
+  }
 
   has(text: string): boolean {
     let verdict = this.#verdicts.get(text);
@@ -28,7 +33,7 @@ export class PlainReads {
       this.#verdicts.set(text, verdict);
     }
     const age = Date.now() - verdict.checkedAt;
-    if (age > RECHECK_MILLISECONDS && !verdict.checking && ++verdict.calls >= CALLS_BEFORE_PROOF) {
+    if (age > RECHECK_MILLISECONDS && !verdict.checking && ++verdict.calls >= this.callsPerProof) {
       void this.#check(text, verdict);
     }
     return verdict.plain && age < EXPIRY_MILLISECONDS;
@@ -38,6 +43,7 @@ export class PlainReads {
     verdict.checking = true;
     verdict.plain = await this.prove(text).catch(() => false);
     verdict.checkedAt = Date.now();
+    verdict.calls = 0;
     verdict.checking = false;
   }
 }

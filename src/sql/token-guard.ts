@@ -168,12 +168,15 @@ function folded(name: string): string {
 }
 
 function matcher(phrases: Phrases = ''): Matcher {
-  const compiled = phrases
+  const written = phrases
     .split(',')
     .filter((phrase) => phrase.trim())
-    .map((phrase) => phrase.trim().split(/\s+/).map(compileStep));
+    .map((phrase) => phrase.trim().split(/\s+/));
+  const compiled = written.map((steps) => steps.map(compileStep));
+  const mayOpen = openings(written.map(([first = '']) => first));
   return (terms, within) => {
-    for (const [index, { start, end }] of terms.entries()) {
+    for (const [index, { text, glued, start, end }] of terms.entries()) {
+      if (!glued && !mayOpen.test(text)) continue;
       for (const steps of compiled) {
         if (!steps.every((step, offset) => step(terms, index + offset))) continue;
         const found = { start, end: terms[index + steps.length - 1]?.end ?? end };
@@ -182,6 +185,14 @@ function matcher(phrases: Phrases = ''): Matcher {
     }
     return undefined;
   };
+}
+
+/** Matches at least the terms that one of these steps can match, so that most terms need no closer look. */
+function openings(steps: readonly string[]): RegExp {
+  const choices = steps.flatMap((step) => step.replace(/^\^|&.*/g, '').split('|'));
+  // A wildcard, a negation and any symbol but the dot leave an empty prefix, which every term has.
+  const prefixes = choices.map((choice) => (choice === '.' ? '\\.' : choice.replace(/\W.*/, '')));
+  return new RegExp(`^(?:${prefixes.join('|')})`, 'i');
 }
 
 function compileStep(written: string, position: number): Step {

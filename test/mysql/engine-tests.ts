@@ -8,6 +8,9 @@ import { sqlSuite } from '../support/sql-suite.js';
 const DIGITS = '(SELECT 0 AS d UNION ALL SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4)';
 const SLOW = 'SELECT SLEEP(600)';
 
+/** New York's rules, in a form that needs no zone files. */
+export const SERVER_ZONE = 'EST5EDT,M3.2.0,M11.1.0';
+
 export const countSlow = async (server) =>
   (
     await server.query(
@@ -146,6 +149,50 @@ export function engineTests(name, available, running) {
       expect(await app.texts('read', { sql: 'SELECT * FROM kinds' })).toEqual(expected);
       expect(await app.texts('kinds_as_text')).toEqual(expected);
       expect(await read('SELECT CAST(1234567 AS FLOAT) AS f')).toEqual([{ f: 1234567 }]);
+    });
+
+    test("gives a TIMESTAMP's instant in a zone with summer time, and leaves the zone to the query", async () => {
+      // Around both changes of 2031: 01:30 comes twice on 2 November.
+      const instants = [
+        '03-09T06:59:59',
+        '03-09T07:00:00',
+        '11-02T04:59:59',
+        '11-02T07:00:00',
+        '11-02T05:30:00',
+        '11-02T06:30:00',
+      ].map((time) => `2031-${time}.25`);
+      await server.query(`SET time_zone = '+00:00'; CREATE TABLE moments (id INT PRIMARY KEY, at TIMESTAMP(2) NULL);
+        INSERT INTO moments VALUES ${instants.map((at, id) => `(${id}, '${at}')`)};
+        CREATE PROCEDURE all_moments() SELECT at FROM moments ORDER BY id`);
+      const sql = 'SELECT at FROM moments ORDER BY id';
+      const expected = instants.map((at) => ({ at: `${at}Z` }));
+      await using local = await startSluice(
+        configOf(
+          { ...server.source, maxConnections: 1 },
+          { ...tools, all: fixed(sql), two: free({ maxRows: 2 }) },
+        ),
+      );
+      for (let call = 0; call < 25; call++) {
+        expect(await local.call('all')).toEqual(expected);
+        expect(await local.call('read', { sql })).toEqual(expected);
+      }
+      expect(await local.call('write', { sql })).toEqual(expected);
+      expect(await local.call('write', { sql: `SET time_zone = '+05:00'; ${sql}` })).toEqual(expected);
+      const hours = 'SELECT at, HOUR(at) AS hour FROM moments WHERE id = 5';
+      expect(await local.call('read', { sql: hours })).toEqual([{ ...expected[5], hour: 1 }]);
+      expect(await local.call('write', { sql: `${sql}; ${hours}` })).toEqual([{ ...expected[5], hour: 1 }]);
+      const cut = await local.result('two', { sql: `${sql} DESC` });
+      expect([textOf(cut), cut._meta['sluice/truncated'].limit]).toEqual([
+        expect.stringContaining(expected[5].at),
+        'maxRows',
+      ]);
+      // A procedure has no cursor, so a time that came twice claims no instant.
+      const twice = { at: '2031-11-02T01:30:00.25' };
+      expect(await local.call('write', { sql: 'CALL all_moments()' })).toEqual([
+        ...expected.slice(0, 4),
+        twice,
+        twice,
+      ]);
     });
 
     test('gives text as text and JSON as JSON (S4)', async () => {
@@ -292,6 +339,29 @@ export function engineTests(name, available, running) {
       await expect.poll(preparesForTenCalls).toBe(0);
       await app.call('lookup', { id: 'private' });
       expect(await read('SHOW WARNINGS')).toEqual([]);
+    });
+
+    test("spares the model's plain query of a frequent shape the reset, and keeps its values and its session clean", async () => {
+      const prepares = async () =>
+        (await server.query("SHOW GLOBAL STATUS LIKE 'Com_stmt_prepare'"))[0].Value;
+      let number = 0;
+      const isPrepared = async (query, expected) => {
+        const before = await prepares();
+        for (let call = 0; call < 12; call++)
+          expect(await app.texts('read', { sql: `${query} WHERE 0 < ${++number}` })).toEqual([expected]);
+        return (await prepares()) !== before;
+      };
+      const exact = [...VALUES.entries()].filter(([, [type]]) => type !== 'FLOAT');
+      const query = `SELECT ${exact.map(([index]) => `c${index}`)} FROM kinds`;
+      const row = `{${exact.map(([index, [, , json]]) => `"c${index}":${json}`)}}`;
+      await expect.poll(() => isPrepared(query, row)).toBe(false);
+      for (let round = 0; round < 4; round++) {
+        expect(await isPrepared('SELECT CAST(1234567e0 AS FLOAT) AS f FROM kinds', '{"f":1234567}')).toBe(
+          true,
+        );
+        expect(await isPrepared('SELECT one FROM remembering', '{"one":1}')).toBe(true);
+      }
+      expect(await read('SELECT @kept AS kept')).toEqual([{ kept: null }]);
     });
 
     test('tries only what a rollback undoes', async () => {
@@ -463,23 +533,28 @@ export function engineTests(name, available, running) {
     });
 
     test('says when a failed call may have left changes behind', async () => {
-      await server.query(`CREATE TABLE loose (n INT) ENGINE = MyISAM; CREATE TABLE firm (n INT);
-    INSERT INTO loose VALUES (1), (2); INSERT INTO firm VALUES (1), (2);
-    CREATE PROCEDURE halfway() BEGIN INSERT INTO firm VALUES (3); SELECT nonsense; END`);
-      const meta = { 'sluice/limits': { queryTimeoutMs: 1000 } };
-      const failure = (name, sql, request = {}) =>
-        app.call(name, { sql }, request).catch(({ message }) => message);
-      const REMAIN = 'changes may remain';
-      expect(await failure('with_ddl', '')).toContain(REMAIN);
-      expect(await failure('write', 'CALL halfway()')).toContain(REMAIN);
-      expect(await failure('write', 'INSERT INTO loose VALUES (3); SELECT nonsense')).toContain(REMAIN);
-      expect(await failure('write', 'UPDATE loose SET n = 9 WHERE n = 1 OR SLEEP(60)', { meta })).toContain(
-        REMAIN,
-      );
-      expect(await failure('write', 'INSERT INTO firm VALUES (4); SELECT nonsense')).not.toContain(REMAIN);
-      expect(
-        await failure('write', 'UPDATE firm SET n = 9 WHERE n = 1 OR SLEEP(60)', { meta }),
-      ).not.toContain(REMAIN);
+      await server.query(`CREATE TABLE loose (n INT PRIMARY KEY) ENGINE = MyISAM; CREATE TABLE firm (n INT PRIMARY KEY);
+        INSERT INTO loose VALUES (1), (2); INSERT INTO firm VALUES (1), (2);
+        CREATE PROCEDURE halfway() BEGIN INSERT INTO firm VALUES (3); SELECT nonsense; END`);
+      const meta = { 'sluice/limits': { queryTimeoutMs: 700 } };
+      const saysSo = (name, sql) =>
+        app
+          .call(name, { sql }, /SLEEP/.test(sql) ? { meta } : {})
+          .catch(({ message }) => message.includes('changes may remain'));
+      expect(await saysSo('with_ddl', '')).toBe(true);
+      for (const [sql, remains] of [
+        ['CALL halfway()', true],
+        ['INSERT INTO loose VALUES (3); SELECT nonsense', true],
+        ['INSERT INTO loose VALUES (4), (4)', true],
+        ['INSERT INTO loose VALUES (5); SELECT SLEEP(60)', true],
+        ['UPDATE loose SET n = n + 10 WHERE n = 1 OR SLEEP(60)', true],
+        ['INSERT INTO watched VALUES (1); SELECT SLEEP(60)', true],
+        ['INSERT INTO loose VALUES (4)', false],
+        ['INSERT INTO firm VALUES (4); SELECT nonsense', false],
+        ['UPDATE firm SET n = n + 10 WHERE n = 1 OR SLEEP(60)', false],
+      ])
+        expect(await saysSo('write', sql), sql).toBe(remains);
+      expect(await server.query('SELECT n FROM firm')).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
     });
   });
 }

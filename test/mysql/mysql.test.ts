@@ -6,12 +6,12 @@ import ssh2 from 'ssh2';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { findMysql, startMysql } from '../support/mysql.js';
 import { configOf, runSluice, startSluice } from '../support/sluice.js';
-import { engineTests, mysqlSuite } from './engine-tests.js';
+import { engineTests, mysqlSuite, SERVER_ZONE } from './engine-tests.js';
 
 const available = Boolean(findMysql());
 let server;
 beforeAll(async () => {
-  if (available) server = await startMysql();
+  if (available) server = await startMysql({ zone: SERVER_ZONE });
 });
 afterAll(() => server?.stop());
 

@@ -1,11 +1,11 @@
 import { afterAll, beforeAll } from 'vitest';
-import { engineTests, mysqlSuite } from '../mysql/engine-tests.js';
+import { engineTests, mysqlSuite, SERVER_ZONE } from '../mysql/engine-tests.js';
 import { findMariadb, startMariadb } from '../support/mysql.js';
 
 const available = Boolean(findMariadb());
 let server;
 beforeAll(async () => {
-  if (available) server = await startMariadb({ args: ['--max-allowed-packet=64M'] });
+  if (available) server = await startMariadb({ args: ['--max-allowed-packet=64M'], zone: SERVER_ZONE });
 });
 afterAll(() => server?.stop());
 

@@ -20,16 +20,16 @@ const SMALL_AND_QUICK = [
   '--skip-name-resolve',
 ];
 
-/** A throwaway MySQL with the superuser `admin` and the database `shop`. `args` are more server options. */
-export function startMysql({ args = [] } = {}) {
+/** A throwaway MySQL with the superuser `admin` and the database `shop`. `args` are more server options, and `zone` is TZ. */
+export function startMysql({ args = [], zone = 'UTC' } = {}) {
   const mysqld = findMysql();
-  return start(mysqld, ['--mysqlx=0', '--innodb-redo-log-capacity=32M', ...args], (common, options) =>
+  return start(mysqld, ['--mysqlx=0', '--innodb-redo-log-capacity=32M', ...args], zone, (common, options) =>
     execFileSync(mysqld, [...common, '--initialize-insecure', '--innodb-flush-method=nosync'], options),
   );
 }
 
 /** The same on MariaDB, whose own install script needs the package that sets up a service. */
-export function startMariadb({ args = [] } = {}) {
+export function startMariadb({ args = [], zone = 'UTC' } = {}) {
   const mariadbd = findMariadb();
   const share = join(dirname(mariadbd), '../share');
   const scripts = ['mysql', 'mariadb'].flatMap((name) =>
@@ -41,6 +41,7 @@ export function startMariadb({ args = [] } = {}) {
   return start(
     mariadbd,
     ['--character-set-server=utf8mb4', '--performance-schema', ...args],
+    zone,
     (common, options) => {
       execFileSync('mkdir', ['data'], options);
       execFileSync(mariadbd, [...common, '--bootstrap'], { ...options, input });
@@ -48,9 +49,9 @@ export function startMariadb({ args = [] } = {}) {
   );
 }
 
-async function start(binary, args, initialize) {
+async function start(binary, args, zone, initialize) {
   const folder = serverFolder('mysql');
-  const options = { ...UNPRIVILEGED, cwd: folder };
+  const options = { ...UNPRIVILEGED, cwd: folder, env: { ...process.env, TZ: zone } };
   const common = ['--no-defaults', `--datadir=${join(folder, 'data')}`, ...SMALL_AND_QUICK];
   initialize(common, { ...options, stdio: 'pipe' });
   writeFileSync(

@@ -8,11 +8,13 @@ export interface Command {
   readonly bytes: Buffer;
   /** Whether the answer is a prepared statement. */
   readonly prepares?: boolean;
+  /** Whether the answer is rows alone, without their columns. */
+  readonly fetches?: boolean;
   /** Takes the rows. Without one they are dropped. */
   readonly reader?: RowReader;
 }
 
-const [COM_QUIT, COM_QUERY, COM_PREPARE, COM_EXECUTE, COM_RESET] = [0x01, 0x03, 0x16, 0x17, 0x1f];
+const COM = { quit: 0x01, query: 0x03, prepare: 0x16, execute: 0x17, fetch: 0x1c, reset: 0x1f } as const;
 const UNSIGNED = 0x8000;
 const MOST_LENGTH_BYTES = 9;
 
@@ -39,16 +41,22 @@ function withText(code: number, text = ''): Buffer {
   return framed(packet);
 }
 
-export const QUIT: Command = { bytes: withText(COM_QUIT) };
+export const QUIT: Command = { bytes: withText(COM.quit) };
 /** Rolls back, and drops variables, locks, temporary tables and prepared statements. */
-export const RESET: Command = { bytes: withText(COM_RESET) };
+export const RESET: Command = { bytes: withText(COM.reset) };
 
 export function query(text: string, reader?: RowReader): Command {
-  return { bytes: withText(COM_QUERY, text), reader };
+  return { bytes: withText(COM.query, text), reader };
 }
 
 export function prepare(text: string): Command {
-  return { bytes: withText(COM_PREPARE, text), prepares: true };
+  return { bytes: withText(COM.prepare, text), prepares: true };
+}
+
+export function fetchRows(id: number, count: number, reader: RowReader): Command {
+  const packet = Buffer.alloc(HEADER_BYTES + 9);
+  packet.writeUInt32LE(count, packet.writeUInt32LE(id, packet.writeUInt8(COM.fetch, HEADER_BYTES)));
+  return { bytes: framed(packet), fetches: true, reader };
 }
 
 type Bound = readonly [type: number, value: bigint | number | string | null];
@@ -65,7 +73,7 @@ function bound(value: unknown): Bound {
   return [TYPE.varString, stringifyJson(value)];
 }
 
-export function execute(id: number, values: readonly unknown[], reader: RowReader): Command {
+export function execute(id: number, values: readonly unknown[], reader: RowReader, cursor: boolean): Command {
   const parameters = values.map(bound);
   const nullsAt = HEADER_BYTES + 10;
   const typesAt = nullsAt + ((parameters.length + 7) >> 3) + 1;
@@ -75,9 +83,10 @@ export function execute(id: number, values: readonly unknown[], reader: RowReade
     size += MOST_LENGTH_BYTES + (typeof value === 'string' ? Buffer.byteLength(value) : 0);
 
   const packet = Buffer.allocUnsafe(size).fill(0, 0, typesAt);
-  packet[HEADER_BYTES] = COM_EXECUTE;
+  packet[HEADER_BYTES] = COM.execute;
   packet.writeUInt32LE(id, HEADER_BYTES + 1);
-  // No cursor, one iteration, and the types follow.
+  packet[HEADER_BYTES + 5] = Number(cursor);
+  // One iteration, and the types follow.
   packet[HEADER_BYTES + 6] = 1;
   packet[typesAt - 1] = 1;
   for (const [index, [type, value]] of parameters.entries()) {

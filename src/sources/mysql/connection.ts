@@ -4,8 +4,8 @@ import type { Pooled } from '../../core/pool.js';
 import { type Command, QUIT } from './commands.js';
 import { endsSession } from './errors.js';
 import { type PacketHandler, PacketStream } from './packet-stream.js';
-import { Reply } from './reply.js';
-import type { Prepared } from './row-reader.js';
+import { type Prepared, Reply } from './reply.js';
+import type { PlanKeeper, RowPlan } from './row-reader.js';
 import type { Session } from './sign-in.js';
 
 export interface Outcome {
@@ -32,11 +32,14 @@ const KILL_INTERVAL = 400;
 const KILL_ATTEMPTS = 4;
 
 /** Speaks MySQL's protocol on a session that `mysql2` opened, one batch of commands at a time. */
-export class MysqlConnection implements Pooled, PacketHandler {
+export class MysqlConnection implements Pooled, PacketHandler, PlanKeeper {
   usable = true;
+  /** Whether the server still answers in turn. It does after a KILL, though no other call may come then. */
+  answers = true;
   /** Whether the session is known to be in read-only mode. */
   readOnly = false;
   readonly prepared = new Map<string, Prepared>();
+  plan: RowPlan | undefined;
   #exchange: Exchange | undefined;
 
   constructor(
@@ -64,13 +67,13 @@ export class MysqlConnection implements Pooled, PacketHandler {
       const stopListening = cancellation?.onCancel((reason) => this.#cancel(reason, KILL_ATTEMPTS));
       this.#exchange = { replies, stoppable, resolve, stopListening, current: 0, timer: undefined };
       const only = commands.length === 1 ? commands[0]?.bytes : undefined;
-      if (this.usable) this.session.stream.write(only ?? Buffer.concat(commands.map(({ bytes }) => bytes)));
+      if (this.answers) this.session.stream.write(only ?? Buffer.concat(commands.map(({ bytes }) => bytes)));
       else this.#lose('it was closed between two statements');
     });
   }
 
   close(): void {
-    this.usable = false;
+    this.usable = this.answers = false;
     const { stream } = this.session;
     if (stream.isPaused() || !stream.writable) stream.destroy();
     else stream.end(QUIT.bytes, () => stream.destroy());
@@ -89,7 +92,7 @@ export class MysqlConnection implements Pooled, PacketHandler {
     const exchange = this.#exchange;
     if (!exchange) {
       // A packet outside an exchange is the server's farewell.
-      this.usable = false;
+      this.usable = this.answers = false;
       return;
     }
     const reply = exchange.replies[exchange.current] as Reply;
@@ -109,7 +112,7 @@ export class MysqlConnection implements Pooled, PacketHandler {
   }
 
   #lose(cause: unknown): void {
-    this.usable = false;
+    this.usable = this.answers = false;
     this.#finish(new ServerError(`the connection to the database was lost: ${messageOf(cause)}`));
   }
 
@@ -117,6 +120,7 @@ export class MysqlConnection implements Pooled, PacketHandler {
     if (!exchange.stoppable) return;
     const abandon = (): void => {
       reply.done = true;
+      this.answers = false;
       this.session.stream.pause();
       this.#sendKill();
       this.#finish();
@@ -130,6 +134,7 @@ export class MysqlConnection implements Pooled, PacketHandler {
     const exchange = this.#exchange as Exchange;
     clearTimeout(exchange.timer);
     if (attempts === 0) {
+      this.answers = false;
       this.#finish(reason);
       return;
     }

@@ -1,6 +1,7 @@
+import { BoundedCache } from '../../core/bounded-cache.js';
 import type { Call } from '../../core/call.js';
 import { Cancellation } from '../../core/cancellation.js';
-import { Refusal } from '../../core/errors.js';
+import { AgentError, Refusal } from '../../core/errors.js';
 import type { Logger } from '../../core/log.js';
 import { Pool } from '../../core/pool.js';
 import type { Rows } from '../../core/result.js';
@@ -13,6 +14,7 @@ import {
 import { PlainReads } from '../../sql/plain-reads.js';
 import { giveUp, ownRead, Retry, type Work } from '../../sql/pooled-work.js';
 import type { Introspection } from '../../sql/schema/model.js';
+import { shapeOf } from '../../sql/shape.js';
 import { query } from './commands.js';
 import type { SessionConfig } from './config.js';
 import { MysqlConnection } from './connection.js';
@@ -21,9 +23,9 @@ import type { MysqlEndpoint } from './endpoint.js';
 import { notUndone } from './errors.js';
 import { FLAVORS, type Flavor } from './flavor.js';
 import { findSideEffect, Guard } from './guard.js';
-import { Lease } from './lease.js';
+import { Lease, type Shortcut } from './lease.js';
 import { FILE_ACCESS, powersIn, SHOW_GRANTS, SUPERUSER } from './powers.js';
-import { type Session, signIn } from './sign-in.js';
+import { type Session, signInTo } from './sign-in.js';
 import namedObjects from './sql/named-objects.sql';
 import {
   changesRows,
@@ -34,6 +36,10 @@ import {
   nameList,
 } from './statement-kinds.js';
 
+const CACHED_SHAPES = 2000;
+/** The proof reads the catalogue, which pays only for a shape that comes often. */
+const CALLS_OF_A_SHAPE = 20;
+
 /** A MySQL-compatible database, however it is reached. */
 export class MysqlDatabase implements SqlDatabase {
   readonly dialect = MYSQL_DIALECT;
@@ -42,6 +48,13 @@ export class MysqlDatabase implements SqlDatabase {
   readonly #pool: Pool<MysqlConnection>;
   readonly #guard: Guard;
   readonly #plainReads = new PlainReads((text) => this.#provePlain(text));
+  readonly #plainShapes = new PlainReads(
+    (shape) => this.#provePlainShape(shape),
+    CALLS_OF_A_SHAPE,
+    CACHED_SHAPES,
+  );
+  readonly #shapesWithFloats = new BoundedCache<string, true>(CACHED_SHAPES);
+  readonly #signIn: () => Promise<Session>;
 
   /** With a `log`, a login that can reach the server's host is warned of. */
   constructor(
@@ -50,6 +63,7 @@ export class MysqlDatabase implements SqlDatabase {
     readonly flavor: Flavor = FLAVORS.mysql,
     log?: Logger,
   ) {
+    this.#signIn = signInTo(endpoint, flavor);
     this.#guard = new Guard(flavor, endpoint.database, allowHostAccess);
     this.transaction = flavor.readOnlyBy === 'guard' ? undefined : this.#transaction.bind(this);
     let reviewed = !flavor.fullCatalogue;
@@ -68,22 +82,25 @@ export class MysqlDatabase implements SqlDatabase {
   }
 
   async execute(statement: SqlStatement, call: Work & Pick<Call, 'plainRead'>): Promise<Rows> {
-    if (call.access === 'read') this.#guard.requireRead(statement.text);
-    const work = (lease: Lease): Promise<Rows> => lease.runAlone(statement, call.plainRead === true);
-    try {
-      return await this.#withLease(call, work);
-    } catch (error) {
-      if (!(error instanceof Retry))
-        throw call.access === 'write' && (await this.#mayKeepChanges(statement.text, call))
-          ? notUndone(error)
-          : error;
-      return this.#withLease(call, work).catch(giveUp);
+    if (call.access === 'write') return this.#write(statement, call);
+    const { text, values, author, reusable } = statement;
+    this.#guard.requireRead(text);
+    const shape = author === 'model' && values.length === 0 ? shapeOf(text) : undefined;
+    if (shape !== undefined && !this.#shapesWithFloats.has(shape) && this.#plainShapes.has(shape)) {
+      const rows = await this.#read(statement, call, 'as text');
+      if (rows) return rows;
+      this.#shapesWithFloats.set(shape, true);
     }
+    return (await this.#read(
+      statement,
+      call,
+      call.plainRead && reusable ? 'keep prepared' : undefined,
+    )) as Rows;
   }
 
   /** Has the server compile a statement without running it. */
   compile(statement: SqlStatement, call: Call): Promise<void> {
-    return this.#withLease(call, (lease) => lease.compile(statement)).catch(giveUp);
+    return this.#withLease(call, (lease) => lease.compile(statement));
   }
 
   async canTry({ text }: SqlStatement): Promise<boolean> {
@@ -120,11 +137,44 @@ export class MysqlDatabase implements SqlDatabase {
   }
 
   #withLease<T>(work: Work, use: (lease: Lease) => Promise<T>): Promise<T> {
-    return this.#pool.use(work.cancellation, (connection) => use(new Lease(connection, this.flavor, work)));
+    const attempt = (): Promise<T> =>
+      this.#pool.use(work.cancellation, (connection) => use(new Lease(connection, this.flavor, work)));
+    return attempt().catch((error: unknown) => {
+      if (!(error instanceof Retry)) throw error;
+      return attempt().catch(giveUp);
+    });
+  }
+
+  async #read(
+    statement: SqlStatement,
+    work: Work,
+    shortcut: Shortcut | undefined,
+  ): Promise<Rows | undefined> {
+    let lacksInstant = false;
+    const rows = await this.#withLease(work, async (lease) => {
+      const found = await lease.runAlone(statement, shortcut);
+      ({ lacksInstant } = lease);
+      return found;
+    });
+    if (!lacksInstant) return rows;
+    // A read that was cut short has given up its connection.
+    return this.#withLease(work, (lease) => lease.runInUtc(statement).finally(() => lease.reset()));
+  }
+
+  /** Only the rollback of a transaction tells whether a failure left changes behind. */
+  async #write(statement: SqlStatement, work: Work): Promise<Rows> {
+    const { text } = statement;
+    if (this.transaction && (isQuery(text) || changesRows(text) || firstWord(text) === 'DO'))
+      return this.#transaction(work, (run) => run(statement));
+    try {
+      return (await this.#withLease(work, (lease) => lease.runAlone(statement))) as Rows;
+    } catch (error) {
+      throw error instanceof AgentError && /^(CALL|LOAD)$/.test(firstWord(text)) ? notUndone(error) : error;
+    }
   }
 
   #transaction<T>(
-    call: Call,
+    call: Work,
     work: (run: RunStatement) => Promise<T>,
     options?: { trial: boolean },
   ): Promise<T> {
@@ -142,27 +192,23 @@ export class MysqlDatabase implements SqlDatabase {
           mayHaveCommitted ||=
             call.access === 'write' &&
             (commitsImplicitly(statement.text) || firstWord(statement.text) === 'CALL');
-          return lease.run(statement);
+          const rows = await lease.run(statement);
+          const repeats =
+            lease.lacksInstant && (call.access === 'read' || (await this.#provePlain(statement.text, lease)));
+          return repeats ? lease.runInUtc(statement) : rows;
         });
         await lease.commit();
         return result;
       } catch (error) {
         const undone = await lease.rollBack();
-        throw undone && !mayHaveCommitted ? error : notUndone(error);
+        if (undone && !mayHaveCommitted) throw error;
+        throw notUndone(error instanceof Retry ? error.failure : error);
       }
-    }).catch(giveUp);
-  }
-
-  /** Whether a lone write that failed may have left some of its work behind. */
-  async #mayKeepChanges(text: string, { cancellation }: Work): Promise<boolean> {
-    if (firstWord(text) === 'CALL') return true;
-    if (!cancellation.reason || !changesRows(text)) return false;
-    const kinds = await this.#kindsNamedIn(text).catch(() => undefined);
-    return kinds?.includes('no rollback') === true;
+    });
   }
 
   async #connect(): Promise<MysqlConnection> {
-    return new MysqlConnection(await signIn(this.endpoint, this.flavor), (session) => this.#kill(session));
+    return new MysqlConnection(await this.#signIn(), (session) => this.#kill(session));
   }
 
   async #kill({ id, server }: Session): Promise<void> {
@@ -176,25 +222,34 @@ export class MysqlDatabase implements SqlDatabase {
     killer.close();
   }
 
-  async #provePlain(text: string): Promise<boolean> {
+  async #provePlain(text: string, lease?: Lease): Promise<boolean> {
     const tokens = codeTokens(text).slice(0, -1);
     const hasVariableOrMore = tokens.some((token) => token.text === '@' || token.text === ';');
     if (hasVariableOrMore || !isQuery(text) || findSideEffect(text)) return false;
-    const kinds = await this.#kindsNamedIn(text);
+    const kinds = await this.#kindsNamedIn(text, lease);
     return kinds !== undefined && !kinds.includes('routine') && !kinds.includes('view');
   }
 
+  async #provePlainShape(shape: string): Promise<boolean> {
+    const hidesName = codeTokens(shape).some(({ kind, text }) => kind === 'name' && /\W0/.test(text));
+    return !hidesName && this.#provePlain(shape);
+  }
+
   /** Which routines, views, triggers and tables without rollback a statement may reach. Undefined if unknown. */
-  async #kindsNamedIn(text: string): Promise<string[] | undefined> {
+  async #kindsNamedIn(text: string, lease?: Lease): Promise<string[] | undefined> {
     const names = nameList(text);
     if (!this.flavor.fullCatalogue || names === undefined || /\/\*M?!/.test(text)) return undefined;
-    const rows = await this.query<{ kind: string }>(namedObjects, Array(4).fill(names));
+    const values = Array(4).fill(names);
+    const rows = await (lease
+      ? ownRead<{ kind: string }>((work) => lease.run(operatorStatement(namedObjects, values), work))
+      : this.query<{ kind: string }>(namedObjects, values));
     return rows.map(({ kind }) => kind);
   }
 
   async #warnOfSuperuser(connection: MysqlConnection, log: Logger): Promise<void> {
-    const grants = await ownRead<object>((work) =>
-      new Lease(connection, this.flavor, work).runAlone(operatorStatement(SHOW_GRANTS), false),
+    const grants = await ownRead<object>(
+      async (work) =>
+        (await new Lease(connection, this.flavor, work).runAlone(operatorStatement(SHOW_GRANTS))) as Rows,
     );
     if (!powersIn(grants).some((power) => power === SUPERUSER || power === FILE_ACCESS)) return;
     log.warn(

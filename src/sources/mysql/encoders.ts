@@ -8,7 +8,7 @@ import {
   quoted,
 } from '../../core/escaped-bytes.js';
 import { JSON_NUMBER } from '../../core/json.js';
-import { doubleJson, singleJson } from '../../sql/driver-values.js';
+import { doubleJson, isoTimestamp, singleJson } from '../../sql/driver-values.js';
 import { type Column, TYPE } from './columns.js';
 
 /** How one column's cells are read. `width` is their size in a binary row; 0 where each states its own. */
@@ -17,7 +17,10 @@ export interface CellCodec {
   readonly encode: Encoder;
 }
 
-const ZERO = 0x30;
+/** The session's offset from UTC at a local time, both in seconds; undefined if it cannot be told. */
+export type OffsetAt = (local: number) => number | undefined;
+
+const [ZERO, NINE] = [0x30, 0x39];
 const [SPACE, DASH, DOT, COLON, LETTER_T, LETTER_Z] = [0x20, 0x2d, 0x2e, 0x3a, 0x54, 0x5a];
 
 function ascii(text: string, target: Buffer, at: number): number {
@@ -36,6 +39,10 @@ function field(separator: number, value: number, target: Buffer, at: number): nu
   return padded(value, 2, target, at + 1);
 }
 
+function twoDigits(source: Buffer, at: number): number {
+  return ((source[at] as number) - ZERO) * 10 + (source[at + 1] as number) - ZERO;
+}
+
 /** ZEROFILL pads a number with zeros, which JSON forbids. */
 const encodeDecimal: Encoder = (source, start, end, target, at) => {
   let from = start;
@@ -43,10 +50,21 @@ const encodeDecimal: Encoder = (source, start, end, target, at) => {
   return copyBytes(source, from, end, target, at);
 };
 
+/** Whether these are digits, with at most one point between them. */
+function isPlainNumber(source: Buffer, start: number, end: number): boolean {
+  let points = 0;
+  for (let index = start; index < end; index++) {
+    const byte = source[index] as number;
+    if (byte >= ZERO && byte <= NINE) continue;
+    if (byte !== DOT || points++ > 0 || index === start || index === end - 1) return false;
+  }
+  return end > start;
+}
+
 /** Servers that only imitate MySQL may send `nan` and its like. */
 const encodeNumberText: Encoder = (source, start, end, target, at) => {
   const after = encodeDecimal(source, start, end, target, at);
-  return JSON_NUMBER.test(target.toString('latin1', at, after))
+  return isPlainNumber(source, start, end) || JSON_NUMBER.test(target.toString('latin1', at, after))
     ? after
     : encodeText(source, start, end, target, at);
 };
@@ -121,18 +139,19 @@ function binaryTime({ scale }: Column): Encoder {
   };
 }
 
-/** A TIMESTAMP arrives in the session's zone. It stays so, without a Z, where the offset is not known. */
-function inUtc(local: Encoder, utcOffset: number | undefined): Encoder {
-  if (utcOffset === undefined) return local;
+/** A TIMESTAMP arrives in the session's zone. It stays so, without a Z, where the offset cannot be told. */
+function inUtc(local: Encoder, offsetAt: OffsetAt): Encoder {
   return (source, start, end, target, at) => {
     const after = local(source, start, end, target, at);
     const text = at + 2;
     // The zero date names no instant.
     if (target[text] === ZERO || target[text + 10] !== LETTER_T) return after;
-    if (utcOffset !== 0) {
-      const instant = Date.parse(`${target.toString('latin1', text, text + 19)}Z`) - utcOffset * 60_000;
-      ascii(new Date(instant).toISOString().slice(0, 19), target, text);
-    }
+    const part = (from: number): number => twoDigits(target, text + from);
+    const seconds =
+      Date.UTC(part(0) * 100 + part(2), part(5) - 1, part(8), part(11), part(14), part(17)) / 1000;
+    const offset = offsetAt(seconds);
+    if (offset === undefined) return after;
+    if (offset !== 0) ascii(isoTimestamp(seconds - offset), target, text);
     target[after - 2] = LETTER_Z;
     return quote(target, after - 1);
   };
@@ -159,14 +178,14 @@ const BINARY_FLOATS: ReadonlyMap<number, CellCodec> = new Map<number, CellCodec>
 ]);
 
 /** `binary` is for the rows of a prepared statement. */
-export function codecFor(column: Column, binary: boolean, utcOffset: number | undefined): CellCodec {
+export function codecFor(column: Column, binary: boolean, offsetAt: OffsetAt): CellCodec {
   const width = INTEGER_WIDTHS.get(column.type);
   const fixed = width ? binaryInteger(width, column.unsigned) : BINARY_FLOATS.get(column.type);
   if (fixed) return binary ? fixed : { width: 0, encode: encodeNumberText };
-  return { width: 0, encode: encoderFor(column, binary, utcOffset) };
+  return { width: 0, encode: encoderFor(column, binary, offsetAt) };
 }
 
-function encoderFor(column: Column, binary: boolean, utcOffset: number | undefined): Encoder {
+function encoderFor(column: Column, binary: boolean, offsetAt: OffsetAt): Encoder {
   switch (column.type) {
     case TYPE.oldDecimal:
     case TYPE.decimal:
@@ -178,7 +197,7 @@ function encoderFor(column: Column, binary: boolean, utcOffset: number | undefin
     case TYPE.datetime:
       return binary ? binaryDate(column) : encodeTimestamp;
     case TYPE.timestamp:
-      return inUtc(binary ? binaryDate(column) : encodeTimestamp, utcOffset);
+      return inUtc(binary ? binaryDate(column) : encodeTimestamp, offsetAt);
     case TYPE.bit:
       return encodeBits;
     case TYPE.vector:

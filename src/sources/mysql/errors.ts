@@ -1,5 +1,5 @@
 import type { Call } from '../../core/call.js';
-import { AgentError, ServerError } from '../../core/errors.js';
+import { ServerError, SluiceError } from '../../core/errors.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 
 /** The fields of an error packet. */
@@ -44,7 +44,7 @@ export function faultError(
 
 /** Adds to a failure that the call's changes were not all rolled back. */
 export function notUndone(error: unknown): unknown {
-  if (!(error instanceof AgentError)) return error;
+  if (!(error instanceof SluiceError)) return error;
   error.message +=
     "\nSome of its changes may remain: this engine cannot roll back DDL, a procedure's commits, or a table without transactions.";
   return error;

@@ -3,36 +3,52 @@ import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SqlStatement } from '../../sql/database.js';
 import { Retry, type Work } from '../../sql/pooled-work.js';
-import { type Command, execute, prepare, query, RESET } from './commands.js';
+import { type Command, execute, fetchRows, prepare, query, RESET } from './commands.js';
 import type { MysqlConnection, Outcome } from './connection.js';
 import { endsSession, faultError, isNotPreparable } from './errors.js';
 import type { Flavor } from './flavor.js';
 import { checkForSession } from './guard.js';
-import type { Reply } from './reply.js';
-import { type Prepared, RowReader } from './row-reader.js';
+import type { Prepared, Reply } from './reply.js';
+import { RowReader } from './row-reader.js';
+import beforeCursor from './sql/before-cursor.sql';
 import { isQuery, outlivesReset } from './statement-kinds.js';
+import { UNKNOWN_ZONE, type Zone } from './time-zone.js';
 
 const READ_ONLY = query('SET SESSION TRANSACTION READ ONLY');
 const BEGIN = query('BEGIN');
 const COMMIT = query('COMMIT');
 const ROLLBACK = query('ROLLBACK');
 const BRIEF_LOCK_WAITS = query('SET innodb_lock_wait_timeout = 2, lock_wait_timeout = 2');
+const INTO_UTC = query("SET time_zone = '+00:00'");
+const AFTER_CURSOR = query(
+  'SET time_zone = @sluice_zone, sql_mode = @sluice_modes, sql_select_limit = @sluice_limit',
+);
 const MOST_PREPARED = 64;
-/** Functions that answer a KILL with a value, as if they had finished. */
-const SURVIVES_KILL = /\b(SLEEP|BENCHMARK|GET_LOCK)\b/i;
+const ALL_ROWS = 0x7fffffff;
+
+/** What a plain read is spared besides the reset: being prepared again, or being prepared at all. */
+export type Shortcut = 'keep prepared' | 'as text';
+
+type Form = Pick<Work, 'limits' | 'shape'>;
 
 /** One call's use of a connection: its mode, its statements, and the reset that follows. */
 export class Lease {
+  /** Whether the last rows had a TIMESTAMP without its instant, which `runInUtc` would find. */
+  lacksInstant = false;
   #opening: Command[];
+  #zone: Zone;
   /** Whether the session may hold something that the next call must not see. */
   #dirty = false;
   #spoilt = false;
+  /** Whether a statement that may write was sent, and no COMMIT after it. */
+  #uncommitted = false;
 
   constructor(
     private readonly connection: MysqlConnection,
     private readonly flavor: Flavor,
     private readonly work: Work,
   ) {
+    this.#zone = connection.session.zone;
     const reads = work.access === 'read';
     if (reads && flavor.readOnlyBy === 'rollback') this.#opening = [BEGIN];
     else if (flavor.readOnlyBy !== 'session' || connection.readOnly === reads) this.#opening = [];
@@ -40,18 +56,27 @@ export class Lease {
     else this.#opening = reads ? [READ_ONLY] : this.#closing();
   }
 
-  /** Runs a statement as its own transaction. A prepared plain read is one packet; else the reset shares its write. */
-  async runAlone(statement: SqlStatement, plainRead: boolean): Promise<Rows> {
-    const keeps = plainRead && statement.reusable && this.connection.prepared.size < MOST_PREPARED;
+  /** Runs a statement as its own transaction, with the reset in the same write. Undefined if `as text` lost digits. */
+  async runAlone(statement: SqlStatement, shortcut?: Shortcut): Promise<Rows | undefined> {
+    const { connection, work } = this;
+    const spared =
+      shortcut === 'as text' || (shortcut !== undefined && connection.prepared.size < MOST_PREPARED);
     try {
-      const known = this.#opening.length === 0 ? this.connection.prepared.get(statement.text) : undefined;
-      const main = this.#command(statement, known ?? (await this.#ready(statement)));
-      const outcome = await this.#send(keeps ? [main] : [main, ...this.#closing()]);
+      const known = this.#opening.length === 0 ? connection.prepared.get(statement.text) : undefined;
+      const prepared = known ?? (await this.#ready(statement, shortcut !== 'as text'));
+      const reader = this.#reader(statement, prepared);
+      const main = prepared
+        ? execute(prepared.id, statement.values, reader, false)
+        : query(statement.text, reader);
+      const outcome = await this.#send(spared ? [main] : [main, ...this.#closing()]);
       const reply = outcome.replies[0] as Reply;
       // SHOW WARNINGS would show the next caller this one's values.
-      this.#dirty = keeps && (reply.fault !== undefined || reply.warnings > 0);
-      if (!keeps) this.#noteReset(outcome, 1);
-      return this.#rows(statement, main, outcome, this.work.access === 'write');
+      this.#dirty = spared && (reply.fault !== undefined || reply.warnings > 0);
+      if (!spared) this.#noteReset(outcome, 1);
+      this.#check(reply, outcome, work.access === 'write');
+      // A killed SLEEP answers as if it had ended.
+      if (work.access === 'read') work.cancellation.throwIfCancelled();
+      return shortcut === 'as text' && reader.roundsFloats ? undefined : this.#rows(statement, reader, reply);
     } finally {
       if (this.#dirty) await this.reset();
     }
@@ -62,32 +87,47 @@ export class Lease {
     if (!this.#opening.includes(BEGIN)) this.#opening.push(BEGIN);
   }
 
-  /** Runs one statement of a longer transaction. */
-  async run(statement: SqlStatement): Promise<Rows> {
-    const main = this.#command(statement, await this.#ready(statement));
-    this.#dirty = true;
-    // Giving up the connection would end the transaction, so a full result is read to its end.
-    return this.#rows(statement, main, await this.connection.send([main], this.work.cancellation), false);
+  /** Runs one statement of a transaction. Sluice's own has its own `form`. */
+  async run(statement: SqlStatement, form: Form = this.work): Promise<Rows> {
+    const prepared = await this.#ready(statement, true);
+    const reader = this.#reader(statement, prepared, form);
+    this.#uncommitted = this.work.access === 'write';
+    const main = prepared
+      ? execute(prepared.id, statement.values, reader, false)
+      : query(statement.text, reader);
+    return this.#rows(statement, reader, await this.#step([main]));
+  }
+
+  /** Has the server compute a query's rows in the session's zone, hold them in a cursor, and write them out in UTC. */
+  async runInUtc(statement: SqlStatement): Promise<Rows> {
+    const { drain, maxRows } = this.work.limits;
+    const wanted = drain ? ALL_ROWS : Math.min(maxRows + 1, ALL_ROWS);
+    const prepared = await this.#ready(statement, true);
+    if (!prepared) return this.run(statement);
+    const reader = this.#reader(statement, prepared);
+    const before = query(beforeCursor.replace('MOST_ROWS', String(wanted)));
+    const reply = await this.#step([before, execute(prepared.id, statement.values, reader, true)]);
+    await this.#step([
+      ...(reply.hasCursor ? [INTO_UTC, fetchRows(prepared.id, wanted, reader)] : []),
+      AFTER_CURSOR,
+    ]);
+    return this.#rows(statement, reader, reply);
   }
 
   async commit(): Promise<void> {
     if (this.work.access === 'read') return this.reset();
     const outcome = await this.#send([COMMIT, ...this.#closing()]);
+    this.#uncommitted = false;
     this.#noteReset(outcome, 1);
     this.#check(outcome.replies[0] as Reply, outcome, true);
   }
 
-  /** Rolls back too. */
-  async reset(): Promise<void> {
-    if (this.connection.usable) this.#noteReset(await this.connection.send(this.#closing()), 0);
-  }
-
-  /** Whether the server could undo everything. It warns where a table has no transactions. */
+  /** Whether everything is known to be undone. The server warns where a table has no transactions. */
   async rollBack(): Promise<boolean> {
-    if (!this.connection.usable) return true;
     const outcome = await this.connection.send([ROLLBACK, ...this.#closing()]);
     this.#noteReset(outcome, 1);
-    return outcome.replies[0]?.warnings === 0;
+    const { done, fault, warnings } = outcome.replies[0] as Reply;
+    return !this.#uncommitted || (done && !fault && warnings === 0);
   }
 
   /** Has the server compile a statement without running it. */
@@ -99,10 +139,9 @@ export class Lease {
   }
 
   /** The server runs a command even if the one before it failed, so the mode is confirmed before the statement goes. */
-  async #ready(statement: SqlStatement): Promise<Prepared | undefined> {
-    const { text, values } = statement;
+  async #ready({ text, values }: SqlStatement, inBinary: boolean): Promise<Prepared | undefined> {
     const opening = this.#opening.splice(0);
-    const prepares = values.length > 0 || (this.flavor.preparesQueries === true && isQuery(text));
+    const prepares = values.length > 0 || (inBinary && this.flavor.preparesQueries === true && isQuery(text));
     if (opening.length === 0 && !prepares) return undefined;
     if (opening.includes(RESET)) this.connection.prepared.clear();
     const known = this.connection.prepared.get(text);
@@ -123,8 +162,13 @@ export class Lease {
     return reply.prepared;
   }
 
-  #command(statement: SqlStatement, prepared: Prepared | undefined): Command {
-    const { text, values } = statement;
+  /** Makes the last checks on a statement, and the reader of its rows. */
+  #reader(
+    statement: SqlStatement,
+    prepared: Prepared | undefined,
+    { limits, shape }: Form = this.work,
+  ): RowReader {
+    const { text, values, reusable } = statement;
     const { session } = this.connection;
     this.work.cancellation.throwIfCancelled();
     checkForSession(statement, session, this.work);
@@ -133,8 +177,28 @@ export class Lease {
         `the statement has ${prepared.parameters} placeholders, and ${values.length} values.`,
       );
     this.#spoilt ||= !prepared && outlivesReset(text);
-    const reader = new RowReader(new RowWriter(this.work.limits, this.work.shape), session, prepared);
-    return prepared ? execute(prepared.id, values, reader) : query(text, reader);
+    // SET, a hint or SET STATEMENT may change it.
+    if (/time_zone/i.test(text)) this.#zone = UNKNOWN_ZONE;
+    const format = {
+      binary: prepared !== undefined,
+      zone: this.#zone,
+      extendedMetadata: session.extendedMetadata,
+    };
+    const writer = new RowWriter(limits, shape);
+    return new RowReader(writer, format, prepared && reusable ? prepared : this.connection);
+  }
+
+  /** Gives the last reply. Giving up the connection would end the transaction, so a full result is read to its end. */
+  async #step(commands: readonly Command[]): Promise<Reply> {
+    const outcome = await this.connection.send(commands, this.work.cancellation);
+    for (const reply of outcome.replies) this.#check(reply, outcome, false);
+    this.work.cancellation.throwIfCancelled();
+    return outcome.replies.at(-1) as Reply;
+  }
+
+  /** Rolls back too. */
+  async reset(): Promise<void> {
+    if (this.connection.usable) this.#noteReset(await this.connection.send(this.#closing()), 0);
   }
 
   #send(commands: readonly Command[]): Promise<Outcome> {
@@ -180,16 +244,15 @@ export class Lease {
     throw this.work.cancellation.reason ?? new Retry(lost as Error);
   }
 
-  #rows({ text }: SqlStatement, command: Command, outcome: Outcome, commits: boolean): Rows {
-    const reply = outcome.replies[0] as Reply;
-    this.#check(reply, outcome, commits);
-    const { writer, mixed } = command.reader as RowReader;
-    if (!commits || (this.work.cancellation.reason && writer.layout && SURVIVES_KILL.test(text)))
-      this.work.cancellation.throwIfCancelled();
-    if (mixed && writer.shape === 'array')
+  #rows({ text }: SqlStatement, reader: RowReader, { affected, warnings }: Reply): Rows {
+    const { writer } = reader;
+    // A warning may be of a date that the modes of `runInUtc` would let pass.
+    this.lacksInstant =
+      reader.lacksInstant && warnings === 0 && this.flavor.preparesQueries === true && isQuery(text);
+    if (reader.mixed && writer.shape === 'array')
       throw new AgentError(
         'the statement ran, but its results differ in their columns, which only resultFormat "rows" can show.',
       );
-    return writer.finish(writer.layout ? undefined : reply.affected);
+    return writer.finish(writer.layout ? undefined : affected);
   }
 }

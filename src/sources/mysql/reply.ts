@@ -1,10 +1,15 @@
 import type { Command } from './commands.js';
 import { type Fault, parseFault } from './errors.js';
 import { integerSize, readInteger } from './packet-stream.js';
-import type { Prepared } from './row-reader.js';
+import type { PlanKeeper } from './row-reader.js';
+
+export interface Prepared extends PlanKeeper {
+  readonly id: number;
+  readonly parameters: number;
+}
 
 const [OK, LOCAL_FILE, EOF, ERROR] = [0x00, 0xfb, 0xfe, 0xff];
-const MORE_RESULTS = 8;
+const [MORE_RESULTS, CURSOR_EXISTS] = [0x08, 0x40];
 /** A row can start with EOF's byte too, but is then longer. */
 const LONGEST_EOF = 8;
 
@@ -15,12 +20,16 @@ export class Reply {
   affected = 0;
   warnings = 0;
   prepared: Prepared | undefined;
+  /** Whether the server holds the rows until they are fetched. */
+  hasCursor = false;
   /** Bytes of the rows that came after the result was full. */
   discarded = 0;
-  #expects: 'result' | 'columns' | 'rows' | 'definitions' = 'result';
+  #expects: 'result' | 'columns' | 'rows' | 'definitions';
   #definitionLists = 0;
 
-  constructor(private readonly command: Command) {}
+  constructor(private readonly command: Command) {
+    this.#expects = command.fetches ? 'rows' : 'result';
+  }
 
   /** Whether the packet of this length, or one that has reached it so far, is to be read. */
   wants(length: number): boolean {
@@ -41,7 +50,8 @@ export class Reply {
       else if (this.wants(end - start)) reader?.read(packet, start, end);
     } else if (this.#expects === 'columns') {
       if (isEof) {
-        reader?.startRows();
+        this.done = this.hasCursor = (packet.readUInt16LE(start + 3) & CURSOR_EXISTS) !== 0;
+        reader?.startRows(this.hasCursor);
         this.#expects = 'rows';
       } else reader?.addColumn(packet, start, end);
     } else if (this.#expects === 'definitions') this.done = isEof && --this.#definitionLists === 0;

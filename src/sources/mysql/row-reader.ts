@@ -2,24 +2,35 @@ import type { Fixed } from '../../core/escaped-bytes.js';
 import { EXPANSION, NULL, put } from '../../core/escaped-bytes.js';
 import type { RowShape } from '../../core/result.js';
 import { RowLayout, type RowWriter } from '../../core/row-writer.js';
-import { parseColumn } from './columns.js';
+import { isRoundedInText, parseColumn } from './columns.js';
 import { type CellCodec, codecFor } from './encoders.js';
 import { integerSize, readInteger } from './packet-stream.js';
-import type { Session } from './sign-in.js';
+import { offsetAt, UTC, type Zone } from './time-zone.js';
+
+/** How the server writes a statement's rows. */
+export interface RowFormat {
+  /** True for a prepared statement. */
+  readonly binary: boolean;
+  readonly zone: Zone;
+  readonly extendedMetadata: boolean;
+}
 
 /** How the rows of one result are copied. */
 export interface RowPlan {
   readonly definitions: readonly Buffer[];
+  readonly binary: boolean;
+  readonly zone: Zone;
   readonly shape: RowShape;
   readonly layout: RowLayout;
   readonly codecs: readonly CellCodec[];
+  readonly roundsFloats: boolean;
+  /** Whether the present result has had a TIMESTAMP whose instant cannot be told. */
+  lacksInstant: boolean;
 }
 
-export interface Prepared {
-  readonly id: number;
-  readonly parameters: number;
-  /** That of its last result, which nearly always fits the next. */
-  plan?: RowPlan;
+/** Keeps the plan of the last result, which nearly always fits the next. */
+export interface PlanKeeper {
+  plan?: RowPlan | undefined;
 }
 
 const TEXT_NULL = 0xfb;
@@ -37,30 +48,41 @@ export class RowReader {
 
   constructor(
     readonly writer: RowWriter,
-    private readonly session: Session,
-    /** Undefined for the text rows of a statement that was not prepared. */
-    private readonly prepared: Prepared | undefined,
+    private readonly format: RowFormat,
+    private readonly keeper: PlanKeeper,
   ) {}
 
+  get roundsFloats(): boolean {
+    return this.#plan?.roundsFloats === true;
+  }
+
+  get lacksInstant(): boolean {
+    return this.#plan?.lacksInstant === true;
+  }
+
   addColumn(packet: Buffer, start: number, end: number): void {
-    const known = this.prepared?.plan?.definitions[this.#definitions.length];
+    const known = this.keeper.plan?.definitions[this.#definitions.length];
     this.#definitions.push(
       known && holds(packet, start, end, known) ? known : Buffer.from(packet.subarray(start, end)),
     );
   }
 
-  startRows(): void {
+  /** The rows of a cursor are fetched in UTC. */
+  startRows(fromCursor: boolean): void {
     const definitions = this.#definitions;
     this.#definitions = [];
-    const last = this.prepared?.plan;
+    const zone = fromCursor ? UTC : this.format.zone;
+    const last = this.keeper.plan;
     const fits =
       last?.shape === this.writer.shape &&
+      last.binary === this.format.binary &&
+      last.zone === zone &&
       last.definitions.length === definitions.length &&
       definitions.every((definition, index) => definition === last.definitions[index]);
-    const plan = fits ? last : this.#makePlan(definitions);
-    if (this.prepared) this.prepared.plan = plan;
+    const plan = fits ? last : this.#makePlan(definitions, zone);
+    plan.lacksInstant = false;
     if (this.#plan) this.mixed ||= this.#plan.layout.columns.join('\0') !== plan.layout.columns.join('\0');
-    this.#plan = plan;
+    this.#plan = this.keeper.plan = plan;
     this.writer.layout ??= plan.layout;
   }
 
@@ -70,8 +92,7 @@ export class RowReader {
   }
 
   read(packet: Buffer, start: number, end: number): void {
-    const { codecs, layout } = this.#plan as RowPlan;
-    const binary = this.prepared !== undefined;
+    const { codecs, layout, binary } = this.#plan as RowPlan;
     let to = this.writer.reserve(
       (end - start) * EXPANSION + layout.overhead + codecs.length * ZERO_DATE_BYTES,
     );
@@ -97,13 +118,27 @@ export class RowReader {
     this.writer.commit(put(layout.suffixBytes, target, to));
   }
 
-  #makePlan(definitions: readonly Buffer[]): RowPlan {
-    const { extendedMetadata, utcOffset } = this.session;
+  #makePlan(definitions: readonly Buffer[], zone: Zone): RowPlan {
+    const { binary, extendedMetadata } = this.format;
     const { shape } = this.writer;
     const columns = definitions.map((definition) => parseColumn(definition, extendedMetadata));
-    const codecs = columns.map((column) => codecFor(column, this.prepared !== undefined, utcOffset));
     const names = columns.map(({ name }) => name);
-    return { definitions, shape, layout: RowLayout.of(names, shape), codecs };
+    const notedOffset = (local: number): number | undefined => {
+      const offset = offsetAt(zone, local);
+      plan.lacksInstant ||= offset === undefined;
+      return offset;
+    };
+    const plan: RowPlan = {
+      definitions,
+      binary,
+      zone,
+      shape,
+      layout: RowLayout.of(names, shape),
+      codecs: columns.map((column) => codecFor(column, binary, notedOffset)),
+      roundsFloats: !binary && columns.some(isRoundedInText),
+      lacksInstant: false,
+    };
+    return plan;
   }
 }
 

@@ -4,6 +4,7 @@ import mysql, { type SslOptions } from 'mysql2';
 import { type SignInFailure, signInAt } from '../../sql/server-endpoint.js';
 import type { MysqlEndpoint } from './endpoint.js';
 import type { Flavor } from './flavor.js';
+import { fixedZone, learnZone, UNKNOWN_ZONE, type Zone } from './time-zone.js';
 
 /** A session that `mysql2` has opened and handed over. */
 export interface Session {
@@ -14,8 +15,7 @@ export interface Session {
   /** Restores the session's settings after a reset. */
   readonly setup: string | undefined;
   readonly sqlModes: readonly string[];
-  /** Minutes east of UTC; undefined in a zone whose offset can change. */
-  readonly utcOffset: number | undefined;
+  readonly zone: Zone;
   readonly isMariadb: boolean;
   /** Whether column definitions carry MariaDB's extra type information. */
   readonly extendedMetadata: boolean;
@@ -27,6 +27,9 @@ interface ConnectionInternals {
   _isMariaDB: boolean;
   _mariadbExtendedMetadata: boolean;
 }
+
+/** The zones that were learnt, by server and name. */
+type Zones = Map<string, Zone>;
 
 /** Each changes the packets that follow, or lets the server ask for our files. */
 const FLAGS = [
@@ -40,8 +43,11 @@ const FACTS = 'SELECT @@sql_mode, @@time_zone, @@system_time_zone';
 /** The guard, the row reader and the commit of a lone write rely on these. */
 const FIXED = { character_set_client: 'utf8mb4', character_set_results: 'utf8mb4', autocommit: '1' };
 
-export function signIn(endpoint: MysqlEndpoint, flavor: Flavor): Promise<Session> {
-  return signInAt(endpoint, (stream, ssl) => openSession(endpoint, flavor, stream, ssl), kindOfFailure);
+/** Gives the function that opens a source's sessions. */
+export function signInTo(endpoint: MysqlEndpoint, flavor: Flavor): () => Promise<Session> {
+  const zones: Zones = new Map();
+  return () =>
+    signInAt(endpoint, (stream, ssl) => openSession(endpoint, flavor, zones, stream, ssl), kindOfFailure);
 }
 
 function kindOfFailure(error: unknown, ssl: SslOptions | false): SignInFailure {
@@ -55,6 +61,7 @@ function kindOfFailure(error: unknown, ssl: SslOptions | false): SignInFailure {
 async function openSession(
   endpoint: MysqlEndpoint,
   flavor: Flavor,
+  zones: Zones,
   stream: Duplex,
   ssl: SslOptions | false,
 ): Promise<Session> {
@@ -80,7 +87,7 @@ async function openSession(
   connection.on('error', () => {});
   await once(connection, 'connect');
 
-  const facts = flavor.readOnlyBy === 'guard' ? NO_FACTS : await settle(connection, settings, flavor);
+  const facts = flavor.readOnlyBy === 'guard' ? NO_FACTS : await settle(connection, settings, flavor, zones);
   const internals = connection as unknown as ConnectionInternals;
   return {
     ...facts,
@@ -91,35 +98,35 @@ async function openSession(
   };
 }
 
-type Facts = Pick<Session, 'server' | 'setup' | 'sqlModes' | 'utcOffset'>;
+type Facts = Pick<Session, 'server' | 'setup' | 'sqlModes' | 'zone'>;
 
-const NO_FACTS: Facts = { server: '', setup: undefined, sqlModes: [], utcOffset: undefined };
+const NO_FACTS: Facts = { server: '', setup: undefined, sqlModes: [], zone: UNKNOWN_ZONE };
 
 async function settle(
   connection: mysql.Connection,
   settings: MysqlEndpoint['settings'],
   { localIds }: Flavor,
+  zones: Zones,
 ): Promise<Facts> {
+  const query = async (sql: string): Promise<string[][]> =>
+    (await connection.promise().query({ sql, rowsAsArray: true }))[0] as string[][];
   const assignments = Object.entries({ character_set_connection: 'utf8mb4', ...settings, ...FIXED }).map(
     (pair) => pair.join(' = '),
   );
   const setup = `SET ${assignments.join(', ')}`;
-  await connection.promise().query(setup);
-  const [rows] = await connection
-    .promise()
-    .query({ sql: localIds ? `${FACTS}, @@hostname, @@port` : FACTS, rowsAsArray: true });
-  const [modes = '', zone = '', systemZone = '', ...address] = (rows as string[][])[0] ?? [];
+  await query(setup);
+  const [facts = []] = await query(localIds ? `${FACTS}, @@hostname, @@port` : FACTS);
+  const [modes = '', zoneName = '', systemZone = '', ...address] = facts;
+  const server = address.join(':');
+  const key = [server, zoneName, systemZone].join();
+  const zone =
+    zones.get(key) ?? fixedZone(zoneName === 'SYSTEM' ? systemZone : zoneName) ?? (await learnZone(query));
+  zones.set(key, zone);
   return {
-    server: address.join(':'),
+    server,
     // A reset takes the global values, which may have changed since, and skips init_connect.
-    setup: `${setup}, sql_mode = ${mysql.escape(modes)}, time_zone = ${mysql.escape(zone)}`,
+    setup: `${setup}, sql_mode = ${mysql.escape(modes)}, time_zone = ${mysql.escape(zoneName)}`,
     sqlModes: modes.split(','),
-    utcOffset: fixedOffset(zone === 'SYSTEM' ? systemZone : zone),
+    zone,
   };
-}
-
-function fixedOffset(zone: string): number | undefined {
-  if (/^(Etc\/)?UTC$/i.test(zone)) return 0;
-  const [, sign, hours, minutes] = /^([+-])(\d\d?):(\d\d)$/.exec(zone) ?? [];
-  return sign ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) : undefined;
 }
