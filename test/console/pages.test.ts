@@ -44,6 +44,7 @@ describe.skipIf(!CHROMIUM)('the console in Chromium', () => {
       notes: reads('SELECT body, "<b>big</b>", id AS "1" FROM notes', { description: MARKUP }),
       many: reads(`${counting(10_000)} SELECT i, 'row ' || i AS label FROM n`),
       sql: { kind: 'sqlite-execute-sql' },
+      broad: reads(`${counting(2)} SELECT ${times(60, (i) => `i * ${i} AS c${i}`)}, 'a\\":,]' AS odd FROM n`),
       as_csv: reads("SELECT 'a' AS letter", { resultFormat: 'csv' }),
       echo: reads(
         'SELECT :id AS id, :text AS text, :flag AS flag, (SELECT count(*) WHERE 2 IN (:list)) AS hit',
@@ -63,7 +64,7 @@ describe.skipIf(!CHROMIUM)('the console in Chromium', () => {
           parameter('pin', 'string', { secure: true }),
         ],
       }),
-      ...Object.fromEntries(times(493, (i) => [`filler_${i}`, reads(`SELECT ${i} AS n`)])),
+      ...Object.fromEntries(times(492, (i) => [`filler_${i}`, reads(`SELECT ${i} AS n`)])),
     };
     const db = { ...database.source, hide: ['vault'], mask: ['authors.email'] };
     const config = configOf(db, tools, {
@@ -81,12 +82,12 @@ describe.skipIf(!CHROMIUM)('the console in Chromium', () => {
     const page = await open(`${app.url}/ui`);
     await shows(page.locator('aside'), '500 TOOLS');
     await page.keyboard.press('/');
-    await page.keyboard.type('filler_492');
+    await page.keyboard.type('filler_491');
     await shows(page.locator('aside'), '1 TOOL');
     for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
-    await shows(page.locator('h1'), 'filler_492');
+    await shows(page.locator('h1'), 'filler_491');
     for (const key of ['Tab', 'Enter']) await page.keyboard.press(key);
-    await expect.poll(() => column(page, 1)).toEqual(['492']);
+    await expect.poll(() => column(page, 1)).toEqual(['491']);
 
     await page.getByLabel('Search tools').fill('');
     await page.getByLabel('Toolset').selectOption('few');
@@ -121,11 +122,22 @@ describe.skipIf(!CHROMIUM)('the console in Chromium', () => {
     const page = await openTool('many');
     await button(page, 'Run').click();
     await shows(result(page), '10,000 rows');
-    await button(page, 'Next').click();
+    await button(page, 'Next rows').click();
     await shows(result(page), '101–200 of 10,000');
     await button(page, 'label').click();
     await button(page, 'label').click();
     await expect.poll(async () => (await column(page, 2)).slice(0, 2)).toEqual(['row 10000', 'row 9999']);
+  });
+
+  test('pages through columns, and sorts by one on a later page', async () => {
+    const page = await openTool('broad');
+    await button(page, 'Run').click();
+    await button(page, 'Next columns').click();
+    await shows(result(page), 'Columns 51–61 of 61');
+    await button(page, 'c50').click();
+    await button(page, 'c50').click();
+    await expect.poll(() => column(page, 1)).toEqual(['100', '50']);
+    expect(await column(page, 11)).toEqual(['a\\":,]', 'a\\":,]']);
   });
 
   test('makes a form from the schema, and a curl command that gives the same answer', async () => {

@@ -25,11 +25,19 @@ export const reloads = signal(0);
 /** Changes whenever the server may answer differently. */
 export const generation = computed(() => [headers.value, reloads.value]);
 
+/** A page opens on the last listing, while it asks for a new one. */
+const lastListed = new Map<string, ListedTool[]>();
+
 export function useTools(toolset = ''): Loaded<ListedTool[]> {
-  return useLoaded(
-    (signal) => transport.list({ toolset, headers: headers.value, signal }),
+  const loaded = useLoaded(
+    async (signal) => {
+      const tools = await transport.list({ toolset, headers: headers.value, signal });
+      lastListed.set(toolset, tools);
+      return tools;
+    },
     [toolset, generation.value],
   );
+  return loaded.busy ? { ...loaded, value: lastListed.get(toolset) ?? loaded.value } : loaded;
 }
 
 export function useToolsets(): string[] {

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { Select } from '../widgets.js';
 import { type Grid, isNumeric } from './rows.js';
 
@@ -24,17 +24,19 @@ const isDate = (text: string): boolean => DATE.test(text) && !Number.isNaN(Date.
 /** Distinct dates make a line, and a few labels make bars. Anything else is better left a table. */
 export function chartPlan(grid: Grid): ChartPlan | undefined {
   const { columns, rows } = grid;
-  const textsOf = (column: number): string[] => rows.map((row) => row[column]?.text ?? '');
-  const isDistinct = (column: number): boolean => new Set(textsOf(column)).size === rows.length;
+  const isDistinct = (column: number): boolean =>
+    new Set(rows.map((row) => row[column]?.text)).size === rows.length;
   const others = [...columns.keys()].filter((column) => !isNumeric(grid, column));
-  const dates = others.find((column) => textsOf(column).every(isDate) && isDistinct(column));
+  const dates = others.find(
+    (column) => rows.every((row) => isDate(row[column]?.text ?? '')) && isDistinct(column),
+  );
+  if (rows.length < 2 || (dates === undefined && rows.length > MOST_BARS)) return undefined;
   const labelColumn = dates ?? others.find(isDistinct) ?? others[0] ?? 0;
   const measures = columns.filter(
     (name, column) => column !== labelColumn && !others.includes(column) && !IDENTIFIER.test(name),
   );
-  if (rows.length < 2 || measures.length === 0) return undefined;
-  if (dates !== undefined) return { kind: 'line', labelColumn, measures };
-  return rows.length <= MOST_BARS ? { kind: 'bars', labelColumn, measures } : undefined;
+  if (measures.length === 0) return undefined;
+  return { kind: dates === undefined ? 'bars' : 'line', labelColumn, measures };
 }
 
 export function Chart({ grid, plan }: { readonly grid: Grid; readonly plan: ChartPlan }): VNode {
@@ -93,13 +95,19 @@ const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignif
 
 function Line({ points, low, span }: DrawingProps): VNode {
   const [hovered, hover] = useState<Point>();
-  const timed = points
-    .map((point) => ({ ...point, time: Date.parse(point.label) }))
-    .sort((a, b) => a.time - b.time);
+  const timed = useMemo(
+    () =>
+      points.map((point) => ({ ...point, time: Date.parse(point.label) })).sort((a, b) => a.time - b.time),
+    [points],
+  );
   const start = timed[0]?.time ?? 0;
   const period = (timed.at(-1)?.time ?? 0) - start || 1;
   const y = (value: number): number => 100 - (100 * (value - low)) / span;
-  const path = timed.map(({ time, value }) => `${(100 * (time - start)) / period},${y(value)}`).join(' ');
+  // Each move of the pointer draws the chart again.
+  const path = useMemo(
+    () => timed.map(({ time, value }) => `${(100 * (time - start)) / period},${y(value)}`).join(' '),
+    [timed],
+  );
   const follow = ({ offsetX, currentTarget }: PointerEvent): void => {
     const time = start + (period * offsetX) / (currentTarget as Element).clientWidth;
     hover(timed.reduce((a, b) => (Math.abs(b.time - time) < Math.abs(a.time - time) ? b : a)));

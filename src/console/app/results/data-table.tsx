@@ -7,6 +7,8 @@ import { Dialog, Scroller } from '../widgets.js';
 import { type Cell, csvOf, type Grid, isNumeric, sortedBy } from './rows.js';
 
 const PAGE_ROWS = 100;
+/** A browser takes seconds to lay out a page of several hundred. */
+const PAGE_COLUMNS = 50;
 const CELL_CHARACTERS = 80;
 
 function download(grid: Grid, name: string): void {
@@ -15,12 +17,50 @@ function download(grid: Grid, name: string): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+interface PagerProps {
+  readonly noun: 'Rows' | 'Columns';
+  readonly first: number;
+  readonly step: number;
+  readonly total: number;
+  onChange(first: number): void;
+}
+
+function Pager({ noun, first, step, total, onChange }: PagerProps): VNode | null {
+  if (total <= step) return null;
+  const turn = (label: string, to: number): VNode => (
+    <button
+      type="button"
+      class="button small"
+      aria-label={`${label} ${noun.toLowerCase()}`}
+      disabled={to < 0 || to >= total}
+      onClick={() => onChange(to)}
+    >
+      {label}
+    </button>
+  );
+  return (
+    <div class="actions push">
+      <span class="muted">
+        {noun} {grouped(first + 1)}–{grouped(Math.min(first + step, total))} of {grouped(total)}
+      </span>
+      {turn('Previous', first - step)}
+      {turn('Next', first + step)}
+    </div>
+  );
+}
+
 export function DataTable({ grid, name }: { readonly grid: Grid; readonly name: string }): VNode {
   const [sort, setSort] = useState<{ column: number; direction: 1 | -1 }>();
   const [first, setFirst] = useState(0);
+  const [firstColumn, setFirstColumn] = useState(0);
   const [opened, open] = useState<{ column: string; text: string }>();
-  const { columns } = grid;
-  const numeric = useMemo(() => columns.map((_, index) => isNumeric(grid, index)), [grid]);
+  const columns = useMemo(
+    () =>
+      [...grid.columns.entries()]
+        .slice(firstColumn, firstColumn + PAGE_COLUMNS)
+        .map(([index, title]) => ({ index, title, align: isNumeric(grid, index) ? 'right' : '' })),
+    [grid, firstColumn],
+  );
   const sorted = useMemo(() => (sort ? sortedBy(grid, sort.column, sort.direction) : grid), [grid, sort]);
   const rows = sorted.rows.slice(first, first + PAGE_ROWS);
 
@@ -31,25 +71,28 @@ export function DataTable({ grid, name }: { readonly grid: Grid; readonly name: 
     setSort(order === 'descending' ? undefined : { column, direction: order ? -1 : 1 });
     setFirst(0);
   };
-  const contentOf = ({ kind, text }: Cell, column: string): VNode | string =>
-    kind === 'number' || (text.length <= CELL_CHARACTERS && !text.includes('\n')) ? (
-      text
-    ) : (
-      <button type="button" class="link" title="Show all" onClick={() => open({ column, text })}>
-        {shortened(text, CELL_CHARACTERS).replaceAll('\n', '↵')}
-      </button>
-    );
+  const cellOf = ({ kind, text }: Cell, column: string, align: string): VNode => (
+    <td class={`cell-${kind} ${align}`}>
+      {kind === 'number' || (text.length <= CELL_CHARACTERS && !text.includes('\n')) ? (
+        text
+      ) : (
+        <button type="button" class="link" title="Show all" onClick={() => open({ column, text })}>
+          {shortened(text, CELL_CHARACTERS).replaceAll('\n', '↵')}
+        </button>
+      )}
+    </td>
+  );
 
   return (
     <>
-      <Scroller label="Rows" key={first}>
+      <Scroller label="Rows" key={`${first} ${firstColumn}`}>
         <table class="data">
           <thead>
             <tr>
-              {columns.map((column, index) => (
-                <th key={column} scope="col" class={numeric[index] ? 'right' : ''} aria-sort={orderOf(index)}>
+              {columns.map(({ index, title, align }) => (
+                <th key={index} scope="col" class={align} aria-sort={orderOf(index)}>
                   <button type="button" onClick={() => cycleSort(index)}>
-                    {column || '(no name)'}
+                    {title || '(no name)'}
                   </button>
                 </th>
               ))}
@@ -57,13 +100,7 @@ export function DataTable({ grid, name }: { readonly grid: Grid; readonly name: 
           </thead>
           <tbody>
             {rows.map((row) => (
-              <tr>
-                {row.map((cell, index) => (
-                  <td class={`cell-${cell.kind} ${numeric[index] ? 'right' : ''}`}>
-                    {contentOf(cell, columns[index] ?? '')}
-                  </td>
-                ))}
-              </tr>
+              <tr>{columns.map(({ index, title, align }) => cellOf(row[index] as Cell, title, align))}</tr>
             ))}
           </tbody>
         </table>
@@ -73,34 +110,19 @@ export function DataTable({ grid, name }: { readonly grid: Grid; readonly name: 
           <Icon name="download" />
           Download CSV
         </button>
-        {grid.rows.length > PAGE_ROWS && (
-          <div class="actions push">
-            <span class="muted">
-              {grouped(first + 1)}–{grouped(first + rows.length)} of {grouped(grid.rows.length)}
-            </span>
-            <button
-              type="button"
-              class="button small"
-              disabled={first === 0}
-              onClick={() => setFirst(first - PAGE_ROWS)}
-            >
-              Previous
-            </button>
-            <button
-              type="button"
-              class="button small"
-              disabled={first + PAGE_ROWS >= grid.rows.length}
-              onClick={() => setFirst(first + PAGE_ROWS)}
-            >
-              Next
-            </button>
-          </div>
-        )}
+        <Pager
+          noun="Columns"
+          first={firstColumn}
+          step={PAGE_COLUMNS}
+          total={grid.columns.length}
+          onChange={setFirstColumn}
+        />
+        <Pager noun="Rows" first={first} step={PAGE_ROWS} total={grid.rows.length} onChange={setFirst} />
       </div>
       {opened && (
         <Dialog title={opened.column} onClose={() => open(undefined)}>
           <div class="stack">
-            <Code title="The whole value" text={opened.text} />
+            <Code title="Value" text={opened.text} />
             <button type="button" class="button push" onClick={() => open(undefined)}>
               Close
             </button>

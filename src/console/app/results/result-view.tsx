@@ -77,7 +77,7 @@ function contentOf(run: Run): VNode {
 function Answer({ answer, rerunAsValues }: { readonly answer: Answered; rerunAsValues(): void }): VNode {
   const { request, result, modelText, text, grid, asValues, milliseconds } = answer;
   const plan = useMemo(() => grid && chartPlan(grid), [grid]);
-  const bytes = useMemo(() => new Blob([modelText]).size, [modelText]);
+  const bytes = useMemo(() => new TextEncoder().encode(modelText).length, [modelText]);
   const facts = [grid && counted(grid.rows.length, 'row'), size(bytes), duration(milliseconds)];
 
   function plain(): ComponentChildren {

@@ -13,27 +13,30 @@ export interface Grid {
 }
 
 const NULL: Cell = { kind: 'null', text: 'NULL' };
-const STRUCTURE = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\],:]/g;
 const FENCED = /^<(untrusted-\w+)>[^\n]*\n(.*)\n<\/\1>[^\n]*$/s;
 /** Documents that share few fields would make a grid of mostly nothing. */
 const MOST_CELLS = 5_000_000;
 
 export const unfenced = (text: string): string => FENCED.exec(text)?.[2] ?? text;
 
-/** The items of an array, or an object's keys and values in turn, as JSON text and in their written order. */
+/** The items of an array, or an object's keys and values in turn, in their written order. `json` must be valid. */
 function partsOf(json: string): string[] {
   const parts: string[] = [];
   let depth = 0;
   let from = 0;
-  for (const { 0: token, index } of json.matchAll(STRUCTURE)) {
-    if (token === '{' || token === '[') {
-      if (depth++ === 0) from = index + 1;
-    } else if (token === '}' || token === ']' ? --depth === 0 : depth === 1 && token.length === 1) {
-      parts.push(json.slice(from, index).trim());
-      from = index + 1;
+  for (let at = 0; at < json.length; at++) {
+    const mark = json[at];
+    if (mark === '"') {
+      for (at++; json[at] !== '"'; at++) if (json[at] === '\\') at++;
+    } else if (mark === '{' || mark === '[') {
+      if (depth++ === 0) from = at + 1;
+    } else if (mark === '}' || mark === ']' ? --depth === 0 : depth === 1 && (mark === ',' || mark === ':')) {
+      const part = json.slice(from, at).trim();
+      if (part) parts.push(part);
+      from = at + 1;
     }
   }
-  return parts.filter(Boolean);
+  return parts;
 }
 
 function isJson(text: string): boolean {
@@ -47,7 +50,8 @@ function isJson(text: string): boolean {
 
 function cellOf(json: string): Cell {
   if (json === 'null') return NULL;
-  if (json.startsWith('"')) return { kind: 'text', text: JSON.parse(json) };
+  if (json.startsWith('"'))
+    return { kind: 'text', text: json.includes('\\') ? JSON.parse(json) : json.slice(1, -1) };
   return { kind: /^[-\d]/.test(json) ? 'number' : 'json', text: json };
 }
 
@@ -66,25 +70,28 @@ export function gridOfObjects(text: string): Grid | undefined {
   const records = text.startsWith('[') && isJson(text) ? partsOf(text) : text.split('\n');
   if (!records.every((record) => record.startsWith('{') && isJson(record))) return undefined;
   const positions = new Map<string, number>();
-  const rows = records.map((record) => {
+  const rows: Cell[][] = [];
+  for (const record of records) {
     const parts = partsOf(record);
-    const cells = new Map<number, Cell>();
+    const cells: Cell[] = [];
     for (let at = 0; at < parts.length; at += 2) {
       const key = parts[at] as string;
-      if (!positions.has(key)) positions.set(key, positions.size);
-      cells.set(positions.get(key) as number, cellOf(parts[at + 1] as string));
+      const position = positions.get(key) ?? positions.size;
+      if (position === positions.size) positions.set(key, position);
+      while (cells.length < position) cells.push(NULL);
+      cells[position] = cellOf(parts[at + 1] as string);
     }
-    return cells;
-  });
-  if (positions.size * rows.length > MOST_CELLS) return undefined;
-  const columns = [...positions.keys()].map((key): string => JSON.parse(key));
-  return { columns, rows: rows.map((cells) => columns.map((_, index) => cells.get(index) ?? NULL)) };
+    if (positions.size * rows.push(cells) > MOST_CELLS) return undefined;
+  }
+  for (const cells of rows) while (cells.length < positions.size) cells.push(NULL);
+  return { columns: [...positions.keys()].map((key): string => JSON.parse(key)), rows };
 }
 
 export function isNumeric({ rows }: Grid, column: number): boolean {
-  const kinds = new Set(rows.map((row) => row[column]?.kind));
-  kinds.delete('null');
-  return kinds.size === 1 && kinds.has('number');
+  const isOf = (kind: Cell['kind'], row: readonly Cell[]): boolean => row[column]?.kind === kind;
+  return (
+    rows.every((row) => isOf('number', row) || isOf('null', row)) && rows.some((row) => isOf('number', row))
+  );
 }
 
 const collator = new Intl.Collator('en', { numeric: true });

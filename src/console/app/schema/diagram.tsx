@@ -99,6 +99,7 @@ export function Diagram({
     );
   }, []);
 
+  const guessed = [...children, ...parents].some((relation) => relation.guessed);
   const undrawn = table.relations.length - children.length - parents.length;
   return (
     <>
@@ -112,10 +113,10 @@ export function Diagram({
           </svg>
         </div>
       </Scroller>
-      {(undrawn > 0 || table.relations.some(({ guessed }) => guessed)) && (
+      {(undrawn > 0 || guessed) && (
         <p class="card-foot muted">
-          {undrawn > 0 && `${counted(undrawn, 'more relation')} not drawn. `}A dashed line is guessed from
-          names.
+          {undrawn > 0 && `${counted(undrawn, 'more relation')} not drawn. `}
+          {guessed && 'A dashed line is guessed from names.'}
         </p>
       )}
     </>

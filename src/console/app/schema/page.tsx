@@ -14,7 +14,7 @@ import { TableDetails } from './table-details.js';
 const HEALTH_MS = 30_000;
 
 export function SchemaPage(): VNode | null {
-  const { value: tools = [] } = useTools();
+  const { value: tools = [], busy } = useTools();
   if (!token.value) {
     const editors = tools.filter(takesOnlySql);
     return (
@@ -34,7 +34,7 @@ export function SchemaPage(): VNode | null {
       {editors.length > 0 ? (
         <Editor tools={editors} />
       ) : (
-        <Empty icon="code" title="No SQL tool is served here" />
+        <Empty icon="code" title={busy ? 'Listing the tools…' : 'No SQL tool is served here'} />
       )}
     </SourceView>
   );

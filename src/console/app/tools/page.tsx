@@ -34,7 +34,7 @@ export function ToolsPage(): VNode {
           )}
         </div>
         <p class="list-title" role="status">
-          {counted(found.length, 'tool')}
+          {busy && tools.length === 0 ? 'Loading…' : counted(found.length, 'tool')}
         </p>
         {tools.length > 0 && (
           <LongList items={found}>
