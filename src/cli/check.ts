@@ -22,7 +22,7 @@ async function check(options: SharedOptions & { connect?: boolean }): Promise<vo
   if (problems.some(({ severity }) => severity === 'error')) throw new ConfigError(problems);
   for (const warning of problems) process.stderr.write(`${formatProblem(warning)}\n`);
   process.stdout.write(
-    `The config is sound: ${catalog.sources.size} sources, ${catalog.all.tools.size} tools, ${problems.length} warnings.\n`,
+    `The config is sound: ${counted(catalog.sources.size, 'source')}, ${counted(catalog.all.tools.size, 'tool')}, ${counted(problems.length, 'warning')}.\n`,
   );
   if (reached)
     process.stdout.write(`${counted(reached.length, 'source')} answered, and rejected no statement.\n`);

@@ -51,12 +51,17 @@ export async function dsnConfig(dsns: readonly string[], options: SharedOptions)
 
 /** Reads `[name=]URL`, where `env:VARIABLE` may stand for the URL. */
 export function readDsnFlag(written: string): { label?: string; variable?: string; url: string } {
-  const [, label, url = ''] = /^(?:([\w-]+)=(?=[\w+-]+:))?(.*)$/s.exec(written.trim()) ?? [];
+  const [, label, url = ''] = /^(?:([\w-]+)=(?=[\w+-]+:))?(.*)$/s.exec(unquoted(written)) ?? [];
   const variable = /^env:(\w+)$/.exec(url)?.[1];
   if (variable === undefined) return { label, url };
   const value = process.env[variable];
   if (!value) throw new Error(`--dsn names the environment variable ${variable}, which is not set`);
-  return { label, variable, url: value.trim() };
+  return { label, variable, url: unquoted(value) };
+}
+
+/** Docker's env files and Windows's `set` keep the quotes that a shell would remove. */
+function unquoted(url: string): string {
+  return url.trim().replace(/^(["'])(.*)\1$/s, '$2');
 }
 
 /** With several DSNs, a tool's name ends in its source's. */

@@ -201,6 +201,16 @@ tools:
     );
   });
 
+  test("a DATABASE_URL works with its quotes and Prisma's parameters, and ssl=true is never plain", async () => {
+    const show = (url) =>
+      runSluice(['invoke', 'execute_sql', '{"sql":"SHOW search_path"}', '--dsn', 'env:DATABASE_URL'], {
+        env: { DATABASE_URL: url },
+      });
+    const { stdout } = await show(`"${dsn()}?schema=Back%20Office&connection_limit=1&pgbouncer=true"`);
+    expect(JSON.parse(stdout)).toEqual([{ search_path: '"Back Office"' }]);
+    expect((await show(`${dsn()}?ssl=true`)).stderr).toContain('does not support SSL');
+  });
+
   test('--toolset dba adds the tuning tools', async () => {
     await using sluice = await startSluice(undefined, { args: ['--dsn', dsn(), '--toolset', 'dba'] });
     expect((await sluice.tools()).map(({ name }) => name)).toEqual(

@@ -84,6 +84,14 @@ describe.skipIf(!findPostgres())('Postgres connections', () => {
     ).toBe(true);
   });
 
+  test('channel_binding=require refuses a sign-in that is not bound to TLS', async () => {
+    const queryParams = { channel_binding: 'require' };
+    expect(await encrypted({ queryParams })).toBe(true);
+    expect(await encrypted({ queryParams, sslmode: 'disable' })).toMatch(/did not bind the sign-in/);
+    const certified = { user: 'certified', sslcert: file('client.crt'), sslkey: file('client.key') };
+    expect(await encrypted({ queryParams, ...certified })).toMatch(/did not bind the sign-in/);
+  });
+
   test('connects by a Unix socket, and takes queryExecMode (S32)', async () => {
     expect(await encrypted({ host: postgres.folder, queryExecMode: 'simple_protocol' })).toBe(false);
   });

@@ -9,6 +9,7 @@ import type { ServerConfig } from './config.js';
 
 export interface PostgresEndpoint extends Endpoint<ConnectionOptions> {
   readonly database: string;
+  readonly requiresChannelBinding?: boolean;
   /** Settings for the start-up message. */
   readonly settings: Readonly<Record<string, string>>;
 }
@@ -29,6 +30,7 @@ export function serverEndpoint(config: ServerConfig, context: SourceContext): Po
     password: () => config.password.reveal(),
     dial: (signal) => dial({ host, port, path }, context.tunnel, signal),
     tls: () => (path ? [false] : tlsFor(config)),
+    requiresChannelBinding: queryParams.channel_binding === 'require',
     connectTimeout: (config.connectTimeout ?? (Number(queryParams.connect_timeout) || 10)) * 1000,
     settings: { application_name: context.userAgent, ...Object.fromEntries(settings) },
   };
@@ -42,10 +44,11 @@ function tlsFor(config: ServerConfig): (ConnectionOptions | false)[] {
     sslcert: setting('sslcert'),
     sslkey: setting('sslkey'),
   };
-  const named = setting('sslmode') ?? (files.sslrootcert === 'system' ? 'verify-full' : 'prefer');
+  const { ssl, channel_binding, sslpassword } = config.queryParams;
+  const usual = ssl === 'true' || channel_binding === 'require' ? 'require' : 'prefer';
+  const named = setting('sslmode') ?? (files.sslrootcert === 'system' ? 'verify-full' : usual);
   const mode = SSL_MODES.find((known) => known === named);
   if (!mode) throw new ServerError(`sslmode must be one of ${SSL_MODES.join(', ')}`);
-  const { sslpassword } = config.queryParams;
   return tlsAttempts(mode, files, {
     passphrase: sslpassword && new Secret(sslpassword).reveal(),
     ...(mode !== 'verify-full' && { checkServerIdentity: () => undefined }),

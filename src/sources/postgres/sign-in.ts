@@ -3,6 +3,7 @@ import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { messageOf } from '../../core/errors.js';
 import { type SignInFailure, signInAt } from '../../sql/server-endpoint.js';
+import { requireChannelBinding } from './channel-binding.js';
 import type { PostgresEndpoint } from './endpoint.js';
 import sessionFacts from './sql/session-facts.sql';
 
@@ -60,6 +61,7 @@ async function openSession(
   internals.getStartupConf = () => ({ ...settings, user, database });
   // Once we read the stream, we also see its failures.
   client.on('error', () => {});
+  if (endpoint.requiresChannelBinding) requireChannelBinding(client.connection);
   await client.connect();
 
   const [facts] = (await client.query(sessionFacts)).rows;

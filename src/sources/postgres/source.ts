@@ -33,9 +33,13 @@ export const postgres = defineSource({
         user = parsed.user ?? PGUSER ?? userInfo().username,
         password = parsed.password ?? PGPASSWORD,
         dbname: database = parsed.path ?? PGDATABASE ?? user,
-        ...queryParams
+        // These two are Prisma's, and so are in many a DATABASE_URL.
+        schema,
+        connection_limit: maxConnections,
+        ...others
       } = parsed.query;
-      return { host, port, user, password, database, queryParams };
+      const queryParams = schema ? { search_path: `"${schema.replaceAll('"', '""')}"`, ...others } : others;
+      return { host, port, user, password, database, maxConnections, queryParams };
     },
   },
   async open(config, context) {
