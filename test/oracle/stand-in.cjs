@@ -1,8 +1,9 @@
 // Preloaded into Sluice. It replaces the driver's connection with one that runs no SQL, and notes each
-// request in the file `requests`. Numbers and times are decoded from Oracle's bytes by the driver itself.
+// request in the file `requests`. Numbers, times and objects are decoded from Oracle's bytes by the driver itself.
 const { appendFileSync } = require('node:fs');
 const oracledb = require('oracledb');
 const { BaseBuffer } = require('oracledb/lib/impl/datahandlers/buffer.js');
+const { ThinDbObjectImpl: ThinDbObject } = require('oracledb/lib/thin/dbObject.js');
 
 const note = (...entry) =>
   appendFileSync(
@@ -11,6 +12,36 @@ const note = (...entry) =>
   );
 const fault = (code, text) => Object.assign(new Error(`${code}: ${text}`), { code });
 const lob = (data) => ({ length: data.length, getData: async () => data, destroy() {} });
+
+/** An object that holds a collection, packed as Oracle sends it, in the classes that the driver makes for it. */
+function parcel() {
+  const { DB_TYPE_NUMBER, DB_TYPE_OBJECT, DB_TYPE_DATE, DB_TYPE_RAW, DB_TYPE_BINARY_FLOAT } = oracledb;
+  const connection = new oracledb.Connection();
+  connection._impl = { _protocol: { caps: {} } };
+  const oid = Buffer.alloc(16);
+  const list = { oid, isCollection: true, elementType: DB_TYPE_NUMBER, elementTypeInfo: {} };
+  const attributes = [
+    { name: 'ID', type: DB_TYPE_NUMBER },
+    { name: 'PARTS', type: DB_TYPE_OBJECT, typeClass: list },
+    { name: 'DUE', type: DB_TYPE_DATE },
+    { name: 'TAG', type: DB_TYPE_RAW },
+    { name: 'KG', type: DB_TYPE_BINARY_FLOAT },
+  ];
+  const type = { oid, isCollection: false, attributes };
+  const object = Object.create(connection._getDbObjectClass(type).prototype);
+  const [parts, whole] = [new ThinDbObject(list), new ThinDbObject(type)];
+  parts.unpackedArray = ['0.12345678901234567890123', null];
+  const values = ['9007199254740993', parts, new Date(2024, 1, 29, 13, 5), Buffer.from([255]), 0.1];
+  whole.unpackedAttrs = new Map(attributes.map(({ name }, index) => [name, values[index]]));
+  object._impl = new ThinDbObject(type, whole._getPackedData());
+  return object;
+}
+
+const nestedTypes = () => [
+  ['OBJECT', parcel()],
+  ['VECTOR', Float32Array.of(0.1, 2)],
+  ['VECTOR', new oracledb.SparseVector({ numDimensions: 4, indices: [1], values: Float32Array.of(0.1) })],
+];
 
 function everyType() {
   const reader = new BaseBuffer(8);
@@ -59,6 +90,9 @@ oracledb.getConnection = async ({ connectString }) => {
       if (sql.includes('nope')) throw fault('ORA-00904', '"NOPE": invalid identifier');
       if (sql.includes('sneaky')) throw fault('ORA-14551', 'cannot perform a DML operation inside a query');
       if (sql.includes('slow')) await new Promise((_, reject) => (interrupt = reject));
+      if (sql.includes('broken'))
+        return { warning: fault('NJS-700', 'creation succeeded with compilation errors') };
+      if (sql.includes('nested_types')) return resultSet(nestedTypes(), 1, options);
       if (sql.includes('every_type')) return resultSet(everyType(), 1, options);
       if (!/^\s*(SELECT|\/\*)/.test(sql)) return { rowsAffected: 3 };
       return resultSet([['VARCHAR', 'x']], sql.includes('endless') ? Number.POSITIVE_INFINITY : 1, options);

@@ -32,6 +32,11 @@ describe("Oracle, against a stand-in for the driver's connection", () => {
       read: free,
       write: { ...free, writeMode: 'allowed' },
       hasty: { ...free, queryTimeout: '1s' },
+      flag: {
+        kind: 'oracle-sql',
+        statement: 'UPDATE bins SET is_full = :1',
+        parameters: [parameter('full', 'boolean')],
+      },
       block: {
         kind: 'oracle-sql',
         statement:
@@ -54,6 +59,24 @@ describe("Oracle, against a stand-in for the driver's connection", () => {
         '"BINARY_FLOAT":0.1,"BINARY_DOUBLE":"NaN","RAW":"AP8=","JSON":{"n":9007199254740993},"CLOB":"123","BLOB":null}',
     ]);
     expect(sent()).toEqual(['SET TRANSACTION READ ONLY', 'SELECT * FROM every_type', '(rollback)']);
+  });
+
+  test('keeps values exact inside objects, collections and vectors', async () => {
+    expect(await app.texts('read', { sql: 'SELECT * FROM nested_types' })).toEqual([
+      '{"OBJECT":{"ID":9007199254740993,"PARTS":[0.12345678901234567890123,null],' +
+        '"DUE":"2024-02-29T13:05:00","TAG":"/w==","KG":0.1},' +
+        '"VECTOR":[0.1,2],"VECTOR_2":{"numDimensions":4,"indices":[1],"values":[0.1]}}',
+    ]);
+  });
+
+  test('binds a boolean as a number', async () => {
+    await app.call('flag', { full: true });
+    expect(requestsOf(app).at(-2)).toEqual(['UPDATE bins SET is_full = :p1', { p1: 1 }]);
+  });
+
+  test('says that a procedure does not compile', async () => {
+    const sql = 'CREATE PROCEDURE broken AS BEGIN x; END;';
+    await expect(app.call('write', { sql })).rejects.toThrow('USER_ERRORS');
   });
 
   test('sends a PL/SQL block whole, with its values by name', async () => {

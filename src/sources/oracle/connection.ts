@@ -7,7 +7,7 @@ import { planText } from '../../sql/driver-values.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 import { keyword, tokenize, withoutComments } from '../../sql/tokens.js';
 import { ORACLE_DIALECT } from './dialect.js';
-import { bindings, type Column, cellJson, fetchType, lobJson } from './values.js';
+import { bindings, type Column, encoder, fetchType } from './values.js';
 
 const LARGEST_BATCH = 500;
 const TRIAL_MS = 10_000;
@@ -15,6 +15,7 @@ const READ_ONLY_ERRORS = ['ORA-01456', 'ORA-14551', 'ORA-14552', 'ORA-16000'];
 /** The session was killed, timed out, shut down or cut off. */
 const FATAL_ERRORS =
   /^(?:ORA-(?:00028|01012|0103[34]|01089|01092|02396|0311[34]|03135|12[15]\d\d)|NJS-(?:003|5\d\d)|DPI-10(?:10|80))$/;
+const COMPILED_WITH_ERRORS = 'NJS-700';
 const SHOW_PLAN = operatorStatement('SELECT plan_table_output FROM TABLE(DBMS_XPLAN.DISPLAY)');
 
 export class OracleConnection implements DriverConnection {
@@ -75,18 +76,20 @@ export class OracleConnection implements DriverConnection {
   async #execute({ text, values }: SqlStatement, work: Work): Promise<Rows> {
     const writer = new RowWriter(work.limits, work.shape);
     const size = Math.min(LARGEST_BATCH, work.limits.maxRows + 1);
-    const { resultSet, implicitResults, rowsAffected } = await this.link.execute<unknown[]>(
+    const { resultSet, implicitResults, rowsAffected, warning } = await this.link.execute<unknown[]>(
       text,
       bindings(values),
       {
         autoCommit: false,
         outFormat: this.driver.OUT_FORMAT_ARRAY,
         resultSet: true,
-        dbObjectAsPojo: true,
+        dbObjectAsPojo: false,
         fetchArraySize: size,
         fetchTypeHandler: (column: Column) => fetchType(this.driver, column),
       },
     );
+    if (warning?.code === COMPILED_WITH_ERRORS)
+      throw new SqlError('it was stored, but does not compile. USER_ERRORS says why.', warning.code);
     const results = (resultSet ? [resultSet] : (implicitResults ?? [])) as Oracle.ResultSet<unknown[]>[];
     try {
       const last = results.at(-1);
@@ -103,11 +106,8 @@ export class OracleConnection implements DriverConnection {
     writer: RowWriter,
     work: Work,
   ): Promise<void> {
-    const { DB_TYPE_CLOB, DB_TYPE_NCLOB, DB_TYPE_BLOB, DB_TYPE_BFILE, DB_TYPE_CURSOR } = this.driver;
     const columns = result.metaData;
-    const unreadable = columns.find(({ dbType }) => dbType === DB_TYPE_CURSOR || dbType === DB_TYPE_BFILE);
-    if (unreadable)
-      throw new SqlError(`the column ${unreadable.name} is a cursor or a BFILE, which cannot be returned`);
+    const json = encoder(this.driver, writer);
     writer.setColumns(
       columns.map(({ name, dbColumnName }: Column & { dbColumnName?: string }) => dbColumnName ?? name),
     );
@@ -117,16 +117,7 @@ export class OracleConnection implements DriverConnection {
       for (const row of rows) {
         if (!writer.admits(0)) break;
         const cells: string[] = [];
-        for (const [index, column] of columns.entries()) {
-          const [value, isText] = [
-            row[index],
-            column.dbType === DB_TYPE_CLOB || column.dbType === DB_TYPE_NCLOB,
-          ];
-          const isLob = value !== null && (isText || column.dbType === DB_TYPE_BLOB);
-          cells.push(
-            isLob ? await lobJson(value as Oracle.Lob, isText, writer) : cellJson(this.driver, value, column),
-          );
-        }
+        for (const [index, { dbType }] of columns.entries()) cells.push(await json(row[index], dbType));
         writer.addCells(cells);
       }
       more = rows.length === size && !(writer.truncated && work.access === 'read');

@@ -46,6 +46,8 @@ export async function openOracle(config: OracleConfig, context: SourceContext): 
       password: password.reveal(),
       connectString: await connectString(config, context),
       connectTimeout: CONNECT_TIMEOUT_MS / 1000,
+      // Minutes between probes, without which a statement would wait for ever on a dead network.
+      expireTime: 1,
       ...configDir,
       ...(walletLocation && { walletLocation: resolve(context.directory, walletLocation) }),
       ...(walletPassword && { walletPassword: walletPassword.reveal() }),

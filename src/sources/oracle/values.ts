@@ -4,9 +4,23 @@ import { compactJson } from '../../core/json-rows.js';
 import { requirePackage } from '../../core/package.js';
 import type { RowWriter } from '../../core/row-writer.js';
 import { binaryJson, digitsJson, doubleJson, isoTimestamp, singleJson } from '../../sql/driver-values.js';
+import { SqlError } from '../../sql/errors.js';
 
 type Driver = typeof Oracle;
 export type Column = Oracle.Metadata<unknown[]>;
+
+/** An attribute of an object type, or the element of a collection, as the driver notes it. */
+interface Member {
+  readonly name: string;
+  readonly type: Oracle.DbType;
+  converter?: unknown;
+}
+
+interface DbObject {
+  readonly _objType: { isCollection: boolean; attributes: Member[]; elementTypeInfo: Member };
+  _getAttrValue(attribute: Member): unknown;
+  getValues(): unknown[];
+}
 
 const exactTimes = new WeakMap<Date, string>();
 let wrapped = false;
@@ -39,20 +53,64 @@ export function fetchType(driver: Driver, { dbType }: Column): Oracle.FetchTypeR
     : undefined;
 }
 
-export function cellJson(driver: Driver, value: unknown, { dbType }: Column): string {
-  if (typeof value === 'string') {
-    // Oracle's client libraries write the session's decimal mark.
-    if (dbType === driver.DB_TYPE_NUMBER) return digitsJson(value.replace(',', '.'));
-    return dbType === driver.DB_TYPE_JSON ? compactJson(value) : JSON.stringify(value);
-  }
-  if (typeof value === 'number')
-    return dbType === driver.DB_TYPE_BINARY_FLOAT ? singleJson(value) : doubleJson(value);
-  if (Buffer.isBuffer(value)) return binaryJson(value);
-  if (value instanceof Date) {
-    const isLocal = dbType === driver.DB_TYPE_DATE || dbType === driver.DB_TYPE_TIMESTAMP;
+/** Makes the JSON of the values in one result. */
+export function encoder(driver: Driver, writer: RowWriter) {
+  async function json(value: unknown, type: Oracle.DbType | undefined): Promise<string> {
+    if (value === null) return 'null';
+    switch (type) {
+      case driver.DB_TYPE_NUMBER:
+        // Oracle's client libraries write the session's decimal mark.
+        if (typeof value === 'string') return digitsJson(value.replace(',', '.'));
+        throw new SqlError('the driver would round a NUMBER in this result. Select it with TO_CHAR.');
+      case driver.DB_TYPE_BINARY_FLOAT:
+        return singleJson(value as number);
+      case driver.DB_TYPE_JSON:
+        return compactJson(value as string);
+      case driver.DB_TYPE_CLOB:
+      case driver.DB_TYPE_NCLOB:
+        return JSON.stringify(await contentOf(value as Oracle.Lob, writer));
+      case driver.DB_TYPE_BLOB:
+        return binaryJson(Buffer.from(await contentOf(value as Oracle.Lob, writer)));
+      case driver.DB_TYPE_OBJECT:
+        return objectJson(value as DbObject);
+      case driver.DB_TYPE_VECTOR:
+        return vectorJson(value as Float64Array | Oracle.SparseVector);
+      case driver.DB_TYPE_CURSOR:
+      case driver.DB_TYPE_BFILE:
+        throw new SqlError('a cursor or a BFILE cannot be returned. Leave that column out.');
+    }
+    if (typeof value === 'number') return doubleJson(value);
+    if (Buffer.isBuffer(value)) return binaryJson(value);
+    if (!(value instanceof Date)) return stringifyJson(value);
+    const isLocal = type === driver.DB_TYPE_DATE || type === driver.DB_TYPE_TIMESTAMP;
     return `"${exactTimes.get(value) ?? millisecondTime(value, isLocal)}"`;
   }
-  return stringifyJson(ArrayBuffer.isView(value) ? [...(value as Float64Array)] : value);
+
+  /** A member's converter turns digits into a double. Types belong to a connection, so only ours lose theirs. */
+  async function objectJson(object: DbObject): Promise<string> {
+    const { isCollection, attributes, elementTypeInfo: element } = object._objType;
+    const parts: string[] = [];
+    if (isCollection) {
+      element.converter = undefined;
+      for (const item of object.getValues()) parts.push(await json(item, element.type));
+      return `[${parts}]`;
+    }
+    for (const attribute of attributes) {
+      attribute.converter = undefined;
+      const value = await json(object._getAttrValue(attribute), attribute.type);
+      parts.push(`${JSON.stringify(attribute.name)}:${value}`);
+    }
+    return `{${parts}}`;
+  }
+
+  return json;
+}
+
+function vectorJson(vector: Float64Array | Oracle.SparseVector): string {
+  if (ArrayBuffer.isView(vector))
+    return `[${Array.from(vector, vector instanceof Float32Array ? singleJson : doubleJson)}]`;
+  const { numDimensions, indices, values } = vector;
+  return `{"numDimensions":${numDimensions},"indices":[${indices}],"values":${vectorJson(values as Float64Array)}}`;
 }
 
 /** All that the driver keeps of a time when it works through Oracle's client libraries. */
@@ -63,16 +121,20 @@ function millisecondTime(date: Date, isLocal: boolean): string {
 }
 
 /** One that cannot fit the result is not fetched. */
-export async function lobJson(lob: Oracle.Lob, isText: boolean, writer: RowWriter): Promise<string> {
+async function contentOf(lob: Oracle.Lob, writer: RowWriter): Promise<string | Buffer> {
   const data = lob.length > 0 && writer.admits(lob.length) ? await lob.getData() : '';
   lob.destroy();
-  return isText ? JSON.stringify(data) : binaryJson(Buffer.from(data));
+  return data;
 }
 
+/** SQL has had booleans only since Oracle 23, which takes 1 and 0 for them too. */
 export function bindings(values: readonly unknown[]): Oracle.BindParameters {
   const bound = values.map((value, index) => {
     const asText = Array.isArray(value) || isRecord(value) || value instanceof Decimal;
-    return [`p${index + 1}`, asText ? stringifyJson(value) : value];
+    return [
+      `p${index + 1}`,
+      asText ? stringifyJson(value) : typeof value === 'boolean' ? Number(value) : value,
+    ];
   });
   return Object.fromEntries(bound);
 }
