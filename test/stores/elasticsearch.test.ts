@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseJson, stringifyJson } from '../../src/core/json.js';
 import { freePort } from '../support/programs.js';
 import { configOf, parameter, startSluice, textOf } from '../support/sluice.js';
@@ -10,19 +10,26 @@ const MANY = `ROW n = [${Array.from({ length: 1500 }, (_, n) => n)}] | MV_EXPAND
 const table = (names, values, rest = {}) =>
   stringifyJson({ took: 1, ...rest, columns: names.map((name) => ({ name, type: 'keyword' })), values });
 
-function answer({ body, headers }) {
-  if (headers.authorization !== 'ApiKey the-api-key')
+const SIZES = { 'FROM huge': 20_000, 'FROM forty': 40, 'FROM fewer': 39, 'TS metrics': 30 };
+
+function answer({ body, headers }, ceiling = 10_000) {
+  if (![`Basic ${btoa('ann:the-password')}`, 'ApiKey the-api-key'].includes(headers.authorization))
     return [401, { error: { type: 'security_exception', reason: 'unable to authenticate' } }];
   const { query, params } = parseJson(body) as { query: string; params: object[] };
-  const limit = Number(/LIMIT (\d+)$/.exec(query)?.[1] ?? 1000);
-  const numbers = (length) =>
-    table(
+  const limit = Number(/LIMIT (\d+)/.exec(query)?.[1] ?? 1000);
+  function numbers(size) {
+    if (query.includes('COUNT(*)')) return table(['n'], [[Math.min(size, limit)]]);
+    const length = Math.min(size, limit, query.startsWith('TS') ? 20 : ceiling);
+    return table(
       ['n'],
-      Array.from({ length: Math.min(length, limit, 10_000) }, (_, n) => [n]),
+      Array.from({ length }, (_, n) => [n]),
     );
+  }
+  const side = /^ROW a = \[(.*?)\]/.exec(query)?.[1].split(',').length;
+  const size = side ? side * side : SIZES[query.split('\n')[0]];
+  if (size) return numbers(size);
   if (query.startsWith(ECHO)) return table(params.flatMap(Object.keys), [params.flatMap(Object.values)]);
   if (query.startsWith(MANY)) return numbers(1500);
-  if (query.startsWith('FROM huge')) return numbers(20_000);
   if (query.startsWith('FROM partial')) return table(['n'], [[1]], { is_partial: true });
   if (query.startsWith('FROM slow')) return undefined;
   return [400, { error: { type: 'parsing_exception', reason: 'line 1:1: mismatched input' }, status: 400 }];
@@ -66,6 +73,32 @@ describe(real ? 'Elasticsearch' : 'Elasticsearch, on a stand-in', () => {
     );
     expect(textOf(await app.result('csv'))).toMatch(/^n\s+0\s+1\s+Result cut/);
     if (!real) expect(textOf(await app.result('huge'))).toContain('Result cut after 10000 rows');
+  });
+
+  test.skipIf(real).for([
+    [40, 'FROM huge', 40],
+    [40, 'FROM forty', undefined],
+    [40, 'FROM fewer', undefined],
+    [1, 'FROM forty', 1],
+    [10_000, 'TS metrics', 20],
+  ])('under a ceiling of %i, says whether %s was cut', async ([ceiling, query, cutAt]) => {
+    const cluster = await httpStandIn((request) => answer(request, ceiling));
+    onTestFinished(cluster.stop);
+    const source = {
+      kind: 'elasticsearch',
+      addresses: [cluster.url],
+      username: 'ann',
+      password: 'the-password',
+    };
+    await using own = await startSluice(configOf(source, { run: { kind: 'elasticsearch-execute-esql' } }));
+    const result = await own.result('run', { query });
+    expect(result.isError).toBeFalsy();
+    expect(result._meta?.['sluice/truncated']?.value).toBe(cutAt);
+  });
+
+  test.skipIf(real)('does not run a query twice to learn that it was whole', async () => {
+    await app.call('run', { query: 'FROM fewer' });
+    expect(server.requests.filter(({ body }) => body.includes('FROM fewer'))).toHaveLength(1);
   });
 
   test("gives the model the cluster's error", () =>

@@ -1,22 +1,21 @@
 import type { Call } from '../../core/call.js';
+import type { Cancellation } from '../../core/cancellation.js';
 import { AgentError, ServerError } from '../../core/errors.js';
-import {
-  type HttpClient,
-  type HttpRequest,
-  type HttpResponse,
-  openHttpClient,
-} from '../../core/http-client.js';
+import { type HttpClient, type HttpResponse, openHttpClient } from '../../core/http-client.js';
 import { stringifyJson } from '../../core/json.js';
 import { type JsonMembers, jsonElements, MalformedJson, readJsonRows } from '../../core/json-rows.js';
-import type { Rows } from '../../core/result.js';
+import { FIXED_LIMITS } from '../../core/limits.js';
+import { type Rows, rowValues } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SourceContext } from '../../core/source.js';
 import type { Arguments } from '../../core/tool.js';
 import { basicAuthorization, httpFailure, urlUnder } from '../stores/http.js';
 import type { ElasticsearchConfig } from './index.js';
 
-/** A cluster gives no more rows than this, unless it has been told to, and does not say that there were more. */
-const USUAL_CEILING = 10_000;
+/** How long the cluster is trusted to keep its row ceiling, which is a dynamic setting. */
+const CEILING_MS = 5000;
+/** These have a ceiling of their own, which no other query shows. */
+const TIME_SERIES = /(?:^|[;\n]|\*\/)[ \t]*(?:TS|PROMQL)\s/i;
 
 interface Failure {
   readonly error?: string | { readonly type: string; readonly reason: string };
@@ -24,6 +23,8 @@ interface Failure {
 
 export class ElasticsearchStore {
   #preferred = 0;
+  /** The cluster has lately given this many rows for one query. */
+  #proven = { rows: 0, until: 0 };
 
   private constructor(
     private readonly client: HttpClient,
@@ -40,39 +41,75 @@ export class ElasticsearchStore {
     return new ElasticsearchStore(await openHttpClient(context, { headers }), addresses);
   }
 
-  /** Dropping the connection cancels the query in the cluster. */
   async query(text: string, values: Arguments, call: Call): Promise<Rows> {
-    const { maxRows } = call.limits;
-    const params = Object.entries(values).map(([name, value]) => ({ [name]: value }));
     // Without a LIMIT, the cluster stops at 1,000 rows and mentions it only in a header.
-    const query = `${text}\n| LIMIT ${Math.min(maxRows + 1, 2 ** 31 - 1)}`;
-    const body = stringifyJson({ query, params: params.length > 0 ? params : undefined });
-    const response = await this.#request('/_query?format=json', {
-      method: 'POST',
-      body,
-      cancellation: call.cancellation,
-    });
-    return rowsFrom(response, call);
+    const limit = Math.min(call.limits.maxRows + 1, 2 ** 31 - 1);
+    const writer = new RowWriter(call.limits, call.shape);
+    const count = await this.#send(`${text}\n| LIMIT ${limit}`, values, call, writer);
+    const rows = writer.finish();
+    if (rows.truncated || count === 0 || !(await this.#hasMore(count, text, values, call))) return rows;
+    return { ...rows, truncated: { limit: 'maxRows', value: count } };
   }
 
+  /** Unlike `GET /`, this needs no cluster privilege. */
   async ping(): Promise<void> {
-    await (await this.#request('/', {})).discard();
+    await (await this.#post('ROW n = 1 | LIMIT 1', {}, undefined)).discard();
   }
 
   close(): Promise<void> {
     return this.client.close();
   }
 
-  /** Every request only reads, so one that finds a node down is sent to the next. */
-  async #request(path: string, request: Omit<HttpRequest, 'url'>): Promise<HttpResponse> {
+  /** The cluster cuts a result at its own ceiling without a word, and only a privileged login may read that setting. */
+  async #hasMore(count: number, text: string, values: Arguments, call: Call): Promise<boolean> {
+    if (!TIME_SERIES.test(text) && (await this.#canGive(count + 1, call))) return false;
+    const writer = new RowWriter(FIXED_LIMITS, 'array');
+    await this.#send(`${text}\n| LIMIT ${count + 1} | STATS n = COUNT(*) | LIMIT 1`, values, call, writer);
+    return Number(rowValues<[number]>(writer.finish())[0]?.[0]) > count;
+  }
+
+  /** Asks for that many rows, from a query that reads no index. */
+  async #canGive(rows: number, call: Call): Promise<boolean> {
+    if (rows <= this.#proven.rows && Date.now() < this.#proven.until) return true;
+    const side = `[${Array(Math.ceil(Math.sqrt(rows))).fill(0)}]`;
+    const square = `ROW a = ${side}, b = ${side} | MV_EXPAND a | MV_EXPAND b | LIMIT ${rows}`;
+    const given = await this.#send(square, {}, call);
+    this.#proven = { rows: given, until: Date.now() + CEILING_MS };
+    return given === rows;
+  }
+
+  /** Gives the number of rows that were read. Without a writer they are only counted. */
+  async #send(query: string, values: Arguments, call: Call, writer?: RowWriter): Promise<number> {
+    const response = await this.#post(query, values, call.cancellation);
+    let count = 0;
+    function add(row: string, members: JsonMembers): boolean {
+      if (count++ === 0) writer?.setColumns(columnNames(members));
+      return writer?.addCells(jsonElements(row)) ?? true;
+    }
+    const room = writer ?? new RowWriter(FIXED_LIMITS);
+    const { members, found } = await readJsonRows(response.body, room, { path: ['values'], add });
+    if (!found) throw new MalformedJson();
+    if (members.get('is_partial') === 'true')
+      throw new AgentError(
+        'some shards or clusters failed, so the result would be incomplete. Try again, or narrow FROM.',
+      );
+    return count;
+  }
+
+  /** A query only reads, so one that finds a node down is sent to the next. Dropping the connection cancels it. */
+  async #post(
+    query: string,
+    values: Arguments,
+    cancellation: Cancellation | undefined,
+  ): Promise<HttpResponse> {
+    const params = Object.entries(values).map(([name, value]) => ({ [name]: value }));
+    const body = stringifyJson({ query, params: params.length > 0 ? params : undefined });
     const first = this.#preferred;
     for (let tried = 0; ; tried++) {
       const index = (first + tried) % this.addresses.length;
       try {
-        const response = await this.client.request({
-          ...request,
-          url: urlUnder(this.addresses[index] as string, path),
-        });
+        const url = urlUnder(this.addresses[index] as string, '/_query?format=json');
+        const response = await this.client.request({ url, method: 'POST', body, cancellation });
         if (!response.ok)
           throw await httpFailure<Failure>(response, ({ error }) =>
             typeof error === 'object' ? `${error.type}: ${error.reason}` : error,
@@ -86,24 +123,8 @@ export class ElasticsearchStore {
   }
 }
 
-async function rowsFrom(response: HttpResponse, { limits, shape }: Call): Promise<Rows> {
-  const writer = new RowWriter(limits, shape);
-  function add(row: string, members: JsonMembers): boolean {
-    if (!writer.layout) {
-      const columns = members.get('columns');
-      if (!columns) throw new MalformedJson();
-      writer.setColumns((JSON.parse(columns) as { name: string }[]).map(({ name }) => name));
-    }
-    return writer.addCells(jsonElements(row));
-  }
-  const { members, found } = await readJsonRows(response.body, writer, { path: ['values'], add });
-  if (!found) throw new MalformedJson();
-  if (members.get('is_partial') === 'true')
-    throw new AgentError(
-      'some shards or clusters failed, so the result would be incomplete. Try again, or narrow FROM.',
-    );
-  const rows = writer.finish();
-  return rows.count === USUAL_CEILING && !rows.truncated
-    ? { ...rows, truncated: { limit: 'maxRows', value: USUAL_CEILING } }
-    : rows;
+function columnNames(members: JsonMembers): string[] {
+  const columns = members.get('columns');
+  if (!columns) throw new MalformedJson();
+  return (JSON.parse(columns) as { name: string }[]).map(({ name }) => name);
 }
