@@ -3,6 +3,10 @@ import { cell, littleEndian as le, startMssqlStandIn, textCell } from '../suppor
 import { configOf, parameter, startSluice } from '../support/sluice.js';
 
 const [LEAP_DAY, TICKS] = [le(738944, 3), le(471001234567, 5)];
+const variant = (type, properties, value) => ({
+  type: [0x62, ...le(8009, 4)],
+  value: [...le(2 + properties.length + value.length, 4), type, properties.length, ...properties, ...value],
+});
 const VALUES = {
   big: [cell([0x26, 8], le(-9007199254740993n, 8)), '-9007199254740993'],
   decimal: [
@@ -17,10 +21,13 @@ const VALUES = {
   time: [cell([0x29, 7], TICKS), '"13:05:00.1234567"'],
   stamp: [cell([0x2a, 7], TICKS, LEAP_DAY), '"2024-02-29T13:05:00.1234567"'],
   zoned: [cell([0x2b, 7], TICKS, LEAP_DAY, le(60, 2)), '"2024-02-29T13:05:00.1234567Z"'],
-  variant: [
-    { type: [0x62, ...le(8009, 4)], value: [...le(13, 4), 0x6c, 2, 19, 2, 1, ...le(9007199254740993n, 8)] },
-    '90071992547409.93',
-  ],
+  variant: [variant(0x6c, [19, 2], [1, ...le(9007199254740993n, 8)]), '90071992547409.93'],
+  variantReal: [variant(0x3b, [], [0xcd, 0xcc, 0xcc, 0x3d]), '0.1'],
+  variantDate: [variant(0x28, [], LEAP_DAY), '"2024-02-29"'],
+  variantZoned: [variant(0x2b, [7], [...TICKS, ...LEAP_DAY, 60, 0]), '"2024-02-29T13:05:00.1234567Z"'],
+  fixedMoney: [{ type: [0x3c], value: [...le(0x7fffffff, 4), ...le(0xffffffff, 4)] }, '922337203685477.5807'],
+  fixedBig: [{ type: [0x7f], value: le(9007199254740993n, 8) }, '9007199254740993'],
+  double: [cell([0x6d, 8], Buffer.from(Float64Array.of(0.1 + 0.2).buffer)), '0.30000000000000004'],
   text: [textCell('{"日本語":1}'), '"{\\"日本語\\":1}"'],
   nothing: [cell([0x6a, 17, 38, 10]), 'null'],
 };
@@ -32,7 +39,12 @@ function answer(sql) {
   if (sql.includes('many'))
     return { rows: Array.from({ length: 5000 }, (_, n) => ({ n: cell([0x26, 4], le(n, 4)) })) };
   if (sql.includes('nope')) return { error: "Invalid column name 'nope'." };
-  return { hang: sql.includes('slow'), drop: sql.includes('doomed'), changed: 3 };
+  return {
+    hang: sql.includes('slow'),
+    drop: sql.includes('doomed'),
+    changed: 3,
+    uncounted: sql.includes('NOCOUNT'),
+  };
 }
 
 describe("SQL Server's driver, against a stand-in", () => {
@@ -40,6 +52,7 @@ describe("SQL Server's driver, against a stand-in", () => {
   let app;
   let config;
   const sent = () => server.log.map(([text]) => text).filter((text) => text !== '(login)');
+  const BEGIN = 'SET NOCOUNT OFF; BEGIN TRANSACTION';
   const ROLLBACK = 'IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION';
   beforeAll(async () => {
     server = await startMssqlStandIn(answer);
@@ -76,7 +89,7 @@ describe("SQL Server's driver, against a stand-in", () => {
     expect(await app.texts('read', { sql: 'SELECT * FROM every_type' })).toEqual([
       `{${Object.entries(VALUES).map(([name, [, json]]) => `"${name}":${json}`)}}`,
     ]);
-    expect(sent()).toEqual(['BEGIN TRANSACTION', 'SELECT * FROM every_type', ROLLBACK]);
+    expect(sent()).toEqual([BEGIN, 'SELECT * FROM every_type', ROLLBACK]);
   });
 
   test('S13: binds each item of a list and every digit, and leaves variables alone', async () => {
@@ -155,7 +168,7 @@ describe("SQL Server's driver, against a stand-in", () => {
 
   test('commits a write, and rolls back a trial or an error', async () => {
     expect(await app.call('write', { sql: 'DELETE FROM a; DELETE FROM b' })).toEqual([{ rowsAffected: 3 }]);
-    expect(sent()).toEqual(['BEGIN TRANSACTION', 'DELETE FROM a; DELETE FROM b', 'COMMIT TRANSACTION']);
+    expect(sent()).toEqual([BEGIN, 'DELETE FROM a; DELETE FROM b', 'COMMIT TRANSACTION']);
     expect(await app.call('write', { sql: 'DELETE FROM a', dry_run: true })).toEqual([
       { dryRun: true, rowsAffected: 3 },
     ]);
@@ -167,6 +180,12 @@ describe("SQL Server's driver, against a stand-in", () => {
       "Invalid column name 'nope'",
     );
     expect(sent()[sent().indexOf('UPDATE a SET nope = 1') + 1]).toBe(ROLLBACK);
+  });
+
+  test('never says that no row changed when the server did not count', async () => {
+    const sql = 'DELETE FROM a; SET NOCOUNT ON; DELETE FROM b';
+    expect(await app.call('write', { sql })).toEqual([]);
+    await expect(app.call('write', { sql, dry_run: true })).rejects.toThrow('cannot be tried');
   });
 
   test('stops a read at the row limit, and lets a write run on', async () => {

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { Duplex } from 'node:stream';
+import { createSecureContext, TLSSocket } from 'node:tls';
 
 const [BATCH, RPC, ATTENTION, LOGIN, PRELOGIN] = [1, 3, 6, 16, 18];
 const [DONE, DONE_PROC, DONE_IN_PROC] = [0xfd, 0xfe, 0xff];
@@ -29,7 +31,7 @@ export const textCell = (text) => ({
   value: bytes(littleEndian(text.length * 2, 2), wide(text)),
 });
 
-function resultTokens({ rows = [], changed, error }) {
+function resultTokens({ rows = [], changed, uncounted, error }) {
   if (error) {
     const fault = token(
       0xaa,
@@ -52,7 +54,7 @@ function resultTokens({ rows = [], changed, error }) {
   return bytes(
     header,
     Buffer.concat(data),
-    done(DONE_IN_PROC, 0x11, changed ?? rows.length),
+    done(DONE_IN_PROC, uncounted ? 1 : 0x11, changed ?? rows.length),
     done(DONE_PROC, 0),
   );
 }
@@ -78,30 +80,45 @@ function rpcArguments(body) {
   return values;
 }
 
+const packet = (type, isLast, part) =>
+  bytes(type, isLast ? 1 : 0, littleEndian(part.length + 8, 2).reverse(), [0, 0, 1, 0], part);
+
+/** Before TDS 8, the TLS handshake travels inside packets, and what follows it travels bare. */
+function handshakeInPackets(socket) {
+  const APPLICATION_DATA = 23;
+  let bare = false;
+  const inner = new Duplex({
+    read() {},
+    write: (chunk, _, written) => socket.write(bare ? chunk : packet(PRELOGIN, true, chunk), written),
+  });
+  socket.removeAllListeners('data').on('data', (chunk) => {
+    bare ||= chunk[0] === APPLICATION_DATA;
+    inner.push(bare ? chunk : chunk.subarray(8));
+  });
+  return inner;
+}
+
 /**
- * A stand-in that speaks SQL Server's protocol without TLS, and runs no SQL. `answer` gives a statement's
+ * A stand-in that speaks SQL Server's protocol, with TLS if `tls` has a key and a cert, and runs no SQL. `answer` gives a statement's
  * `rows` of cells, or `changed`, `error`, `hang` or `drop`. `log` has each request as an array.
  */
-export async function startMssqlStandIn(answer) {
+export async function startMssqlStandIn(answer, { tls = undefined, strict = false } = {}) {
   const log = [];
   const sockets = new Set();
   const server = createServer((socket) => {
     sockets.add(socket.on('error', () => {}));
     let [pending, message, hanging, open] = [Buffer.alloc(0), Buffer.alloc(0), false, false];
 
+    let stream = socket;
+
+    function secure(transport) {
+      stream = new TLSSocket(transport, { isServer: true, secureContext: createSecureContext(tls) });
+      stream.on('error', () => socket.destroy()).on('data', receive);
+    }
+
     function send(payload) {
-      for (let at = 0; at < payload.length; at += 4000) {
-        const part = payload.subarray(at, at + 4000);
-        socket.write(
-          bytes(
-            4,
-            at + 4000 >= payload.length ? 1 : 0,
-            littleEndian(part.length + 8, 2).reverse(),
-            [0, 0, 1, 0],
-            part,
-          ),
-        );
-      }
+      for (let at = 0; at < payload.length; at += 4000)
+        stream.write(packet(4, at + 4000 >= payload.length, payload.subarray(at, at + 4000)));
     }
 
     function transactionChange(text) {
@@ -114,7 +131,11 @@ export async function startMssqlStandIn(answer) {
     }
 
     function handle(type, resets, body) {
-      if (type === PRELOGIN) return send(bytes([1, 0, 6, 0, 1, 0xff, 2]));
+      if (type === PRELOGIN) {
+        const upgrades = tls && !strict;
+        send(bytes([1, 0, 6, 0, 1, 0xff, upgrades ? 1 : 2]));
+        return upgrades && secure(handshakeInPackets(socket));
+      }
       if (type === LOGIN) {
         log.push(['(login)']);
         return send(
@@ -146,7 +167,7 @@ export async function startMssqlStandIn(answer) {
       else if (!hanging) send(resultTokens(planned));
     }
 
-    socket.on('data', (data) => {
+    function receive(data) {
       pending = bytes(pending, data);
       while (pending.length >= 8 && pending.length >= pending.readUInt16BE(2)) {
         const [type, status, length] = [pending[0], pending[1], pending.readUInt16BE(2)];
@@ -155,7 +176,10 @@ export async function startMssqlStandIn(answer) {
         handle(type, status & 8, message);
         message = Buffer.alloc(0);
       }
-    });
+    }
+
+    if (strict) secure(socket);
+    else socket.on('data', receive);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const login = {

@@ -1,12 +1,10 @@
-import { once } from 'node:events';
-import { connect as dialLocal, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import type * as Tedious from 'tedious';
 import type { ColumnMetadata } from 'tedious/lib/token/colmetadata-token-parser.js';
 import { cancelled, ServerError } from '../../core/errors.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { Secret } from '../../core/secret.js';
-import type { Tunnel } from '../../core/tunnel.js';
 import type { SqlStatement } from '../../sql/database.js';
 import {
   CONNECT_TIMEOUT_MS,
@@ -34,15 +32,6 @@ export interface MssqlLogin {
   readonly database: string;
   readonly user: string;
   readonly password: Secret;
-}
-
-/** tedious needs a real socket, which a tunnel's stream is not. */
-export function throughTunnel(tunnel: Tunnel): MssqlEndpoint['dial'] {
-  return async (host, port) => {
-    const socket = dialLocal(await tunnel.localPort(host, port), '127.0.0.1');
-    await once(socket, 'connect');
-    return socket;
-  };
 }
 
 export function connect(
@@ -99,15 +88,15 @@ class MssqlConnection implements DriverConnection {
 
   begin(mode: TransactionMode): Promise<void> {
     this.#changedSettings ||= mode === 'trial';
-    return this.#batch(
-      `${mode === 'trial' ? `SET LOCK_TIMEOUT ${TRIAL_LOCK_SECONDS * 1000}; ` : ''}BEGIN TRANSACTION`,
-    );
+    const waits = mode === 'trial' ? `SET LOCK_TIMEOUT ${TRIAL_LOCK_SECONDS * 1000}; ` : '';
+    // A server's default options may turn off the counts of rows, which an approval rests on.
+    return this.#batch(`${waits}SET NOCOUNT OFF; BEGIN TRANSACTION`);
   }
 
   async run({ text, values, jsonColumns }: SqlStatement, { access, limits, shape }: Work): Promise<Rows> {
     let writer = new RowWriter(limits, shape);
     let holdsJson: boolean[] = [];
-    let changed = 0;
+    let changed: number | undefined;
     let stopped = false;
     const [request, finished] = this.#request(text);
     for (const [index, value] of values.entries())
@@ -119,16 +108,13 @@ class MssqlConnection implements DriverConnection {
       writer.setColumns(names);
       holdsJson = names.map((name) => jsonColumns?.includes(name) === true);
     });
-    request.on('row', (cells: { value: unknown; metadata: ColumnMetadata }[]) => {
+    request.on('row', (cells: { value: unknown }[]) => {
       const fits =
-        writer.admits(0) &&
-        writer.addCells(
-          cells.map(({ value, metadata }, at) => cellJson(value, metadata, holdsJson[at] === true)),
-        );
+        writer.admits(0) && writer.addCells(cells.map(({ value }, at) => cellJson(value, holdsJson[at])));
       if (!fits && access === 'read') stopped ||= this.link.cancel();
     });
     request.on('doneInProc', (count) => {
-      changed += count ?? 0;
+      if (count !== undefined) changed = (changed ?? 0) + count;
     });
     this.link.execSql(request);
     await finished.catch((error: unknown) => {

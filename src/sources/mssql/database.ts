@@ -49,7 +49,7 @@ const MSSQL_ENGINE: DriverEngine = {
   // SET and local temporary tables end with the sp_executesql that a statement is sent in.
   leavesState:
     'EXEC|EXECUTE|CURSOR|OPEN|SETUSER|CONTEXT_INFO, ^!SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|DECLARE|SET',
-  neverTried: BEYOND_DATA.replace(/, SET !.*/, ''),
+  neverTried: BEYOND_DATA.replace(/, SET !.*/, ', NOCOUNT'),
   // An operator's batch or procedure may have transactions of its own.
   runsBare: ({ text, author }, access) =>
     access === 'write' && (author !== 'model' || Boolean(refusesTransaction(text))),

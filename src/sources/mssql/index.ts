@@ -1,9 +1,9 @@
-import { AgentError } from '../../core/errors.js';
 import { defineTool } from '../../core/tool.js';
 import { operatorStatement } from '../../sql/database.js';
 import { fixedSqlToolBesideVariables } from '../../sql/driver-named-tool.js';
 import { freeFormSqlTool } from '../../sql/free-form-tool.js';
 import { runSql } from '../../sql/run.js';
+import { LIST_TABLES_PARAMETERS } from '../../sql/table-listing.js';
 import { MSSQL } from './capability.js';
 import { MSSQL_DIALECT } from './dialect.js';
 import { mssql } from './source.js';
@@ -12,22 +12,9 @@ const listTables = defineTool({
   type: 'mssql-list-tables',
   needs: MSSQL,
   description: 'List the tables, by name alone or with their columns, constraints, indexes and triggers.',
-  parameters: {
-    table_names: {
-      type: 'string',
-      description: 'Table names separated by commas. Empty means all.',
-      default: '',
-    },
-    output_format: {
-      type: 'string',
-      description: 'simple gives names alone; detailed gives everything.',
-      default: 'detailed',
-    },
-  },
+  parameters: LIST_TABLES_PARAMETERS,
   writes: 'never',
   async run({ source, args: { table_names, output_format }, call }) {
-    if (output_format !== 'simple' && output_format !== 'detailed')
-      throw new AgentError('output_format must be "simple" or "detailed".');
     const { default: text } = await import('./sql/list-tables.sql');
     const statement = operatorStatement(text, [table_names, output_format]);
     return runSql(source, [{ ...statement, jsonColumns: ['object_details'] }], call);

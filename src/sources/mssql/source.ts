@@ -1,16 +1,32 @@
+import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
+import { connect, type Socket } from 'node:net';
 import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { parseDsn } from '../../core/dsn.js';
 import { described, port, secret, text } from '../../core/fields.js';
 import { defineSource } from '../../core/source.js';
-import { sshField } from '../../core/tunnel.js';
+import { sshField, type Tunnel } from '../../core/tunnel.js';
 import { SQL } from '../../sql/database.js';
 import { driverFields } from '../../sql/driver-fields.js';
 import { MSSQL } from './capability.js';
 
-const VERIFIED = ['true', 'mandatory', 'yes', '1', 'strict'];
-const ENCRYPT_MODES = [...VERIFIED, '', 'false', 'optional', 'no', '0', 'disable'];
+/** By each spelling of `encrypt` that Microsoft's drivers take. */
+const TLS_MODES = [
+  [/^(true|mandatory|yes|1)$/i, 'verified'],
+  [/^(false|optional|no|0|)$/i, 'unchecked'],
+  [/^strict$/i, 'strict'],
+  [/^disable$/i, 'off'],
+] as const;
+
+const tlsMode = (encrypt: string) => TLS_MODES.find(([spelling]) => spelling.test(encrypt))?.[1];
+
+/** tedious needs a real socket, which a tunnel's stream is not. */
+async function dialThrough(tunnel: Tunnel, host: string, port: number): Promise<Socket> {
+  const socket = connect(await tunnel.localPort(host, port), '127.0.0.1');
+  await once(socket, 'connect');
+  return socket;
+}
 
 export const mssql = defineSource({
   type: 'mssql',
@@ -33,9 +49,11 @@ export const mssql = defineSource({
     ssh: sshField,
     ...driverFields,
   },
-  check({ encrypt }, report) {
-    if (!ENCRYPT_MODES.includes(encrypt.toLowerCase()))
-      report.error('must be true, strict, false or disable', 'encrypt');
+  check({ encrypt, certificate }, report) {
+    const tls = tlsMode(encrypt);
+    if (!tls) report.error('must be true, strict, false or disable', 'encrypt');
+    else if (certificate && (tls === 'off' || tls === 'unchecked'))
+      report.error('is checked only with encrypt: true or strict', 'certificate');
   },
   dsn: {
     schemes: ['mssql', 'sqlserver'],
@@ -44,28 +62,11 @@ export const mssql = defineSource({
       return { host, port, user, password, database, ...query };
     },
   },
-  async open(config, context) {
-    const [{ openMssql }, { throughTunnel }] = await Promise.all([
-      import('./database.js'),
-      import('./connection.js'),
-    ]);
-    const { host, port, certificate } = config;
-    const { tunnel, directory, userAgent } = context;
-    const mode = config.encrypt.toLowerCase();
-    const endpoint = {
-      host,
-      port,
-      tls:
-        mode === 'disable'
-          ? 'off'
-          : mode === 'strict'
-            ? mode
-            : VERIFIED.includes(mode)
-              ? 'verified'
-              : 'unchecked',
-      ca: certificate && (await readFile(resolve(directory, certificate), 'utf8')),
-      dial: tunnel && throughTunnel(tunnel),
-    } as const;
-    return openMssql(endpoint, config, userAgent);
+  async open(config, { tunnel, directory, userAgent }) {
+    const { host, port, encrypt, certificate } = config;
+    const ca = certificate && (await readFile(resolve(directory, certificate), 'utf8'));
+    const dial = tunnel && dialThrough.bind(null, tunnel);
+    const { openMssql } = await import('./database.js');
+    return openMssql({ host, port, tls: tlsMode(encrypt) ?? 'verified', ca, dial }, config, userAgent);
   },
 });

@@ -1,5 +1,4 @@
 import type * as Tedious from 'tedious';
-import type { Metadata } from 'tedious/lib/metadata-parser.js';
 import { Decimal, isRecord, stringifyJson } from '../../core/json.js';
 import { compactJson } from '../../core/json-rows.js';
 import { requirePackage } from '../../core/package.js';
@@ -10,16 +9,13 @@ type DataType = (typeof Tedious.TYPES)['Int'];
 
 const MONEY_SCALE = 4;
 const MOST_DIGITS = 38;
-/** The codes of the types in a sql_variant whose digits are read here. */
-const VARIANT_TYPES: Readonly<Record<number, string>> = {
-  60: 'Money',
-  106: 'NumericN',
-  108: 'NumericN',
-  127: 'BigInt',
-};
-
 const exactConnections = new WeakSet<object>();
 let wrapped = false;
+
+/** A value that is JSON already. */
+class Exact {
+  constructor(readonly json: string) {}
+}
 
 /**
  * tedious turns decimals and money into doubles, and has no option against it. So its reader is wrapped,
@@ -30,65 +26,44 @@ export function keepDigits(connection: Tedious.Connection): void {
   if (wrapped) return;
   wrapped = true;
   const parser: { readValue: ValueParser['readValue'] } = requirePackage('tedious/lib/value-parser.js');
+  const { TYPE } = requirePackage('tedious/lib/data-type.js');
   const { readValue } = parser;
-  parser.readValue = (buffer, offset, metadata, options) => {
-    const result = readValue(buffer, offset, metadata, options);
+  parser.readValue = (buffer, start, metadata, options) => {
+    const result = readValue(buffer, start, metadata, options);
     if (result.value === null || !exactConnections.has(options)) return result;
-    const digits = digitsOf(metadata.type.name, metadata.scale ?? 0, buffer, offset, result.offset);
-    if (digits !== undefined) result.value = new Decimal(digits);
+    const sent = buffer.subarray(start, result.offset);
+    // A sql_variant has four bytes of length, its type, and a count of properties, of which the second is a scale.
+    const json =
+      metadata.type.name === 'Variant'
+        ? exactJson(
+            result.value,
+            TYPE[sent[4] as number].name,
+            sent[7],
+            sent.subarray(6 + (sent[5] as number)),
+          )
+        : exactJson(
+            result.value,
+            metadata.type.name,
+            metadata.scale,
+            sent.subarray(metadata.type.name.endsWith('N') ? 1 : 0),
+          );
+    if (json !== undefined) result.value = new Exact(json);
     return result;
   };
 }
 
-function digitsOf(
-  type: string,
-  scale: number,
-  buffer: Buffer,
-  start: number,
-  end: number,
-): string | undefined {
-  switch (type) {
-    case 'NumericN':
-    case 'DecimalN': {
-      // A length, a sign, and the magnitude from its low end.
-      const units = BigInt(
-        `0x${Buffer.from(buffer.subarray(start + 2, end))
-          .reverse()
-          .toString('hex')}`,
-      );
-      return scaledJson(buffer[start + 1] === 1 ? units : -units, scale);
-    }
-    case 'Money':
-    case 'MoneyN':
-    case 'SmallMoney': {
-      if (end - start < 8) return scaledJson(buffer.readInt32LE(end - 4), MONEY_SCALE);
-      const units = (BigInt(buffer.readInt32LE(end - 8)) << 32n) + BigInt(buffer.readUInt32LE(end - 4));
-      return scaledJson(units, MONEY_SCALE);
-    }
-    case 'BigInt':
-    case 'IntN':
-      return end - start < 8 ? undefined : String(buffer.readBigInt64LE(end - 8));
-    case 'Variant': {
-      // Four bytes of length, the type, a count of properties, and for a decimal its precision and scale.
-      const inner = VARIANT_TYPES[buffer[start + 4] as number];
-      return (
-        inner &&
-        digitsOf(inner, buffer[start + 7] as number, buffer, start + (inner === 'NumericN' ? 7 : 6), end)
-      );
-    }
-    default:
-      return undefined;
+function exactJson(value: unknown, type: string, scale = 0, bytes: Buffer): string | undefined {
+  if (value instanceof Date) return `"${dateText(value, type)}"`;
+  if (/^(Big)?Int/.test(type)) return String(value);
+  if (/^(Real|Float)/.test(type)) return (bytes.length === 4 ? singleJson : doubleJson)(value as number);
+  if (type.includes('Money')) {
+    const high = BigInt(bytes.readInt32LE(0));
+    return scaledJson(bytes.length === 4 ? high : (high << 32n) + BigInt(bytes.readUInt32LE(4)), MONEY_SCALE);
   }
-}
-
-export function cellJson(value: unknown, { type, dataLength }: Metadata, holdsJson: boolean): string {
-  if (typeof value === 'string') return holdsJson ? compactJson(value) : JSON.stringify(value);
-  if (typeof value === 'number')
-    return type.name === 'Real' || (type.name === 'FloatN' && dataLength === 4)
-      ? singleJson(value)
-      : doubleJson(value);
-  if (value instanceof Date) return `"${dateText(value, type.name)}"`;
-  return Buffer.isBuffer(value) ? binaryJson(value) : String(value);
+  if (type !== 'NumericN' && type !== 'DecimalN') return undefined;
+  // A sign, and the magnitude from its low end.
+  const units = BigInt(`0x${Buffer.from(bytes.subarray(1)).reverse().toString('hex')}`);
+  return scaledJson(bytes[0] === 1 ? units : -units, scale);
 }
 
 function dateText(date: Date & { nanosecondsDelta?: number }, type: string): string {
@@ -97,6 +72,12 @@ function dateText(date: Date & { nanosecondsDelta?: number }, type: string): str
   if (type === 'Date') return text.slice(0, 10);
   if (type === 'Time') return text.slice(11);
   return type === 'DateTimeOffset' ? `${text}Z` : text;
+}
+
+export function cellJson(value: unknown, holdsJson: boolean | undefined): string {
+  if (value instanceof Exact) return value.json;
+  if (Buffer.isBuffer(value)) return binaryJson(value);
+  return holdsJson && value !== null ? compactJson(value as string) : JSON.stringify(value);
 }
 
 /** A value's type and what is sent for it. */

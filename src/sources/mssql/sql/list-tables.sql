@@ -55,7 +55,7 @@ SELECT SCHEMA_NAME(t.schema_id) AS schema_name,
           JSON_QUERY('[' + part.names + ']') AS index_columns
         FROM sys.indexes i
         OUTER APPLY (
-          SELECT STRING_AGG(QUOTENAME(COL_NAME(c.object_id, c.column_id)), ', ')
+          SELECT STRING_AGG(CAST(QUOTENAME(COL_NAME(c.object_id, c.column_id)) AS nvarchar(max)), ', ')
               WITHIN GROUP (ORDER BY c.key_ordinal) AS plain,
             STRING_AGG('"' + STRING_ESCAPE(COL_NAME(c.object_id, c.column_id), 'json') + '"', ',')
               WITHIN GROUP (ORDER BY c.key_ordinal) AS names
@@ -69,8 +69,8 @@ SELECT SCHEMA_NAME(t.schema_id) AS schema_name,
           CASE g.is_disabled WHEN 1 THEN 'DISABLED' ELSE 'ENABLED' END AS trigger_enabled_state
         FROM sys.triggers g WHERE g.parent_id = t.object_id
         ORDER BY g.name FOR JSON PATH, INCLUDE_NULL_VALUES), '[]')) AS triggers
-    FOR JSON PATH, WITHOUT_ARRAY_WRAPPER, INCLUDE_NULL_VALUES) END AS object_details
+    FOR JSON PATH, INCLUDE_NULL_VALUES, WITHOUT_ARRAY_WRAPPER) END AS object_details
 FROM sys.tables t
 WHERE t.is_ms_shipped = 0
-  AND (@p1 = '' OR t.name IN (SELECT TRIM(value) FROM STRING_SPLIT(@p1, ',')))
+  AND (@p1 = '' OR t.name IN (SELECT TRIM(value) COLLATE CATALOG_DEFAULT FROM STRING_SPLIT(@p1, ',')))
 ORDER BY 1, 2
