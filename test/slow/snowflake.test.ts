@@ -73,6 +73,11 @@ describe("Snowflake's driver, against a stand-in", () => {
     expect(server.logins[0].roleName).toBeUndefined();
   });
 
+  test("overrides the account's defaults that would lose a write or cut a result", async () => {
+    await app.call('read', { sql: 'SELECT 1' });
+    expect(server.logins[0].settings).toMatch(/AUTOCOMMIT = TRUE, ROWS_PER_RESULTSET = 0/);
+  });
+
   test('binds every digit, and each item of a list', async () => {
     await app.call('find', { parcel: 9007199254740993n, labels: ['a', 'b'] });
     expect(sent()).toEqual(['SELECT payload:id FROM bins WHERE parcel = ? AND label IN (?, ?)']);

@@ -75,6 +75,10 @@ export async function startSnowflakeStandIn(answer) {
       hanging.get(body.requestId)?.(failure('SQL execution canceled', '000604', '57014'));
     }
     if (!pathname.endsWith('/query-request')) return send({ success: true, data: {} });
+    if (body.sqlText.startsWith('ALTER SESSION SET AUTOCOMMIT')) {
+      logins.at(-1).settings = body.sqlText;
+      return send(result({}));
+    }
     statements.push({ ...body, session: request.headers.authorization });
     const planned = answer(body.sqlText) ?? {};
     return planned.hang ? hanging.set(searchParams.get('requestId'), send) : send(result(planned));

@@ -12,6 +12,9 @@ import { SqlError } from '../../sql/errors.js';
 import type { Fault, Session, Statement } from './driver.js';
 import { binding, encoderFor } from './values.js';
 
+/** An account's or a user's own defaults could leave a write uncommitted, or cut a result without a word. */
+const SETTINGS = 'ALTER SESSION SET AUTOCOMMIT = TRUE, ROWS_PER_RESULTSET = 0, ABORT_DETACHED_QUERY = TRUE';
+
 export class SnowflakeConnection implements DriverConnection {
   #running: { readonly statement: Statement; abandon(error: Error): void } | undefined;
   #closed = false;
@@ -21,6 +24,14 @@ export class SnowflakeConnection implements DriverConnection {
 
   get usable(): boolean {
     return !this.#closed && this.session.isUp();
+  }
+
+  async prepared(): Promise<this> {
+    await this.#send(SETTINGS).catch((error: unknown) => {
+      this.close();
+      throw error;
+    });
+    return this;
   }
 
   async begin(mode: TransactionMode): Promise<void> {

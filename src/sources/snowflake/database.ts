@@ -1,4 +1,4 @@
-import { CONNECT_TIMEOUT_MS, type DriverConnection, type DriverEngine } from '../../sql/driver-connection.js';
+import { CONNECT_TIMEOUT_MS, type DriverEngine } from '../../sql/driver-connection.js';
 import { DriverDatabase } from '../../sql/driver-database.js';
 import { SnowflakeConnection } from './connection.js';
 import { SNOWFLAKE_DIALECT } from './dialect.js';
@@ -36,7 +36,7 @@ const SNOWFLAKE_ENGINE: DriverEngine = {
 export async function openSnowflake(config: SnowflakeConfig): Promise<DriverDatabase> {
   const driver = await loadSnowflake();
   const { account, user, password, privateKey, database, schema, warehouse, role, accessUrl } = config;
-  const connect = (): Promise<DriverConnection> =>
+  const connect = (): Promise<SnowflakeConnection> =>
     new Promise((resolve, reject) => {
       const session = driver.createConnection({
         account,
@@ -65,5 +65,5 @@ export async function openSnowflake(config: SnowflakeConfig): Promise<DriverData
       };
       session.connectAsync(connected).catch(connected);
     });
-  return new DriverDatabase(SNOWFLAKE_ENGINE, connect, config);
+  return new DriverDatabase(SNOWFLAKE_ENGINE, async () => (await connect()).prepared(), config);
 }
