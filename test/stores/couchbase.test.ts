@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseJson, stringifyJson } from '../../src/core/json.js';
 import { configOf, parameter, startSluice, textOf } from '../support/sluice.js';
 import { httpStandIn, limited, realSource, running } from './stand-in.js';
@@ -80,6 +80,33 @@ describe(real ? 'Couchbase' : 'Couchbase, on a stand-in', () => {
       timeout: '30000ms',
       metrics: true,
     });
+  });
+
+  test.skipIf(real).for([
+    ['its own address, with no scheme', true, '', 'inside'],
+    ['a mapped port', false, '', 'outside'],
+    ['its own address, with network=external', true, '?network=external', 'outside'],
+    ['a mapped port, with network=default', false, '?network=default', 'inside'],
+  ])('reached by %s, picks the network as the SDKs do', async ([, isOwn, options, expected]) => {
+    const answering = (name) => httpStandIn(() => ({ results: [name], status: 'success' }));
+    const [inside, outside] = await Promise.all([answering('inside'), answering('outside')]);
+    const seed = await httpStandIn(({ socket }) => ({
+      nodesExt: [
+        {
+          services: { mgmt: isOwn ? socket.localPort : query.port, n1ql: inside.port },
+          alternateAddresses: { external: { hostname: '127.0.0.1', ports: { n1ql: outside.port } } },
+        },
+      ],
+    }));
+    for (const { stop } of [inside, outside, seed]) onTestFinished(stop);
+    const source = {
+      kind: 'couchbase',
+      connectionString: `127.0.0.1:${seed.port}${options}`,
+      bucket: 'b',
+      scope: 's',
+    };
+    await using own = await startSluice(configOf(source, { where: tool('SELECT 1') }));
+    expect(await own.call('where')).toEqual([expected]);
   });
 
   test('a template value stays a value', async () => {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { createServer as createTcpServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll } from 'vitest';
@@ -24,10 +25,10 @@ async function listen(server) {
 }
 
 /** `answer` gives a body, or `[status, body]`, or nothing to leave the request hanging. */
-export async function httpStandIn(answer) {
+export async function httpStandIn(answer, tls = undefined) {
   const requests = [];
   const server = await listen(
-    createServer(async (incoming, response) => {
+    (tls ? createTlsServer : createServer)(tls ?? {}, async (incoming, response) => {
       const request = {
         url: incoming.url,
         headers: incoming.headers,
@@ -41,7 +42,7 @@ export async function httpStandIn(answer) {
       response.writeHead(status).end(typeof body === 'string' ? body : JSON.stringify(body));
     }),
   );
-  return { ...server, url: `http://127.0.0.1:${server.port}`, requests };
+  return { ...server, url: `${tls ? 'https' : 'http'}://127.0.0.1:${server.port}`, requests };
 }
 
 /** `session(socket)` gives a function that handles the first message in some bytes and says how long it was, or 0. */
