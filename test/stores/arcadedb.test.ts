@@ -58,7 +58,12 @@ describe(real ? 'ArcadeDB' : 'ArcadeDB, on a stand-in', () => {
     if (!real) {
       const { url, headers, body } = server.requests.at(-1);
       expect([url, headers.authorization]).toEqual(['/api/v1/query/my%20db', `Basic ${btoa('root:pw')}`]);
-      expect(parseJson(body)).toEqual({ language, command: text, params, limit: 1001 });
+      expect(parseJson(body)).toEqual({
+        language,
+        command: expect.stringContaining(text),
+        params,
+        limit: 1001,
+      });
     }
     await expect(app.call(name, { [name]: WRITES[name] })).rejects.toThrow('Nothing was written');
     await expect(app.call(`${name}Change`, { [name]: WRITES[name] })).resolves.toBeInstanceOf(Array);
@@ -66,6 +71,16 @@ describe(real ? 'ArcadeDB' : 'ArcadeDB, on a stand-in', () => {
       { executionPlanAsString: expect.any(String) },
     ]);
     await expect(app.call(name, { [name]: `${text} nonsense (` })).rejects.toThrow('unable to execute query');
+  });
+
+  test.skipIf(real).for([
+    ['SELECT FROM V -- all', 'SELECT FROM V LIMIT 1001 TIMEOUT 30000 EXCEPTION;'],
+    ['select from V limit 5;', 'select from V limit 5 TIMEOUT 30000 EXCEPTION;'],
+    ['SELECT FROM V TIMEOUT 9', 'SELECT FROM V TIMEOUT 9'],
+    ['TRAVERSE out() FROM V', 'TRAVERSE out() FROM V'],
+  ])('has the server stop %s at the time limit, where it can', async ([sql, sent]) => {
+    await app.call('sql', { sql });
+    expect(JSON.parse(server.requests.at(-1).body).command).toBe(sent);
   });
 
   test.skipIf(real)('a write that times out has an unknown outcome', async () => {

@@ -137,6 +137,13 @@ describe.for([
     await expect(app.call('free', { cql: 'SELECT nonsense' })).rejects.toThrow('unable to execute query');
   });
 
+  test('gives ScyllaDB a time limit that is below its own', async () => {
+    const cql = 'SELECT id FROM sluice_test.items';
+    await app.call('free', { cql: `${cql}; // all` }, limited({ queryTimeoutMs: 8000 }));
+    const ending = kind === 'scylladb' ? ' USING TIMEOUT 8000ms' : '; // all';
+    if (!real) expect(server.executed.at(-1).text).toBe(cql + ending);
+  });
+
   test.skipIf(real)('reads every page up to the limit, and never repeats a write', async () => {
     const args = { table: 'many', id: '' };
     expect(await app.call('table', args)).toHaveLength(2500);

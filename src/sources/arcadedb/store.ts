@@ -10,6 +10,7 @@ import type { Dialect } from '../../sql/dialect.js';
 import { writeRefused } from '../../sql/errors.js';
 import { tokenGuard } from '../../sql/token-guard.js';
 import { guardCypher } from '../cypher/guard.js';
+import { withClause } from '../stores/clause.js';
 import { basicAuthorization, httpFailure, urlUnder } from '../stores/http.js';
 import type { ArcadeConfig } from './index.js';
 
@@ -75,7 +76,7 @@ export class ArcadeStore {
       method: 'POST',
       body: stringifyJson({
         language,
-        command: explain ? `EXPLAIN ${text}` : text,
+        command: explain ? `EXPLAIN ${text}` : language === 'sql' ? bounded(text, limits) : text,
         params,
         limit: limits.maxRows + 1,
       }),
@@ -105,6 +106,16 @@ export class ArcadeStore {
   close(): Promise<void> {
     return this.client.close();
   }
+}
+
+/** The server goes on with a query whose connection is dropped. Only SELECT takes a time limit in every version. */
+function bounded(text: string, { maxRows, queryTimeout }: Call['limits']): string {
+  return withClause(text, ARCADE_SQL, (words) => {
+    if (words[0] !== 'SELECT' || words.includes('TIMEOUT') || words.includes('PARALLEL')) return undefined;
+    const limit = words.includes('LIMIT') ? '' : ` LIMIT ${maxRows + 1}`;
+    // Without the semicolon, the server would put a LIMIT of its own after the TIMEOUT.
+    return `${limit} TIMEOUT ${Math.ceil(queryTimeout)} EXCEPTION;`;
+  });
 }
 
 function failureOf(response: HttpResponse): Promise<Error> {

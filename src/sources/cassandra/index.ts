@@ -42,7 +42,7 @@ const sourceType = (type: string, product: string) =>
     provides: [CQL_STORE],
     config: fields,
     open: async (config, context: SourceContext) =>
-      (await import('./store.js')).CassandraStore.open(config, context),
+      (await import('./store.js')).CassandraStore.open(config, context, type === 'scylladb'),
   });
 
 const placeholders = 'a ? for each parameter, in their order';

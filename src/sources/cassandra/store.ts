@@ -15,6 +15,7 @@ import { RowWriter } from '../../core/row-writer.js';
 import type { SourceContext } from '../../core/source.js';
 import { SqlError } from '../../sql/errors.js';
 import { tokenGuard } from '../../sql/token-guard.js';
+import { withClause } from '../stores/clause.js';
 import type { BoundStatement } from '../stores/statement-tool.js';
 import { createClient, type Driver } from './client.js';
 import { CQL } from './dialect.js';
@@ -22,19 +23,36 @@ import type { CassandraConfig } from './index.js';
 import { plainValue } from './values.js';
 
 const PAGE_SIZE = 1001;
+/** How long ScyllaDB works on a scan's page by default. A longer limit of ours would only lift that one. */
+const SCYLLA_SCAN_MS = 10_000;
 
 /** The grammar has no subqueries, and a function cannot write: so a SELECT only reads. */
 const guard = tokenGuard(CQL, { reading: 'SELECT DESC DESCRIBE', privileged: 'system_auth, system . roles' });
 const findUse = guard.finder('^USE');
 const findWrite = guard.finder('^!SELECT|DESC|DESCRIBE');
 
+/** ScyllaDB, unlike Cassandra, lets a SELECT set its own time limit. */
+function withTimeout(text: string, milliseconds: number): string {
+  if (milliseconds >= SCYLLA_SCAN_MS) return text;
+  return withClause(text, CQL, (words) =>
+    words[0] === 'SELECT' && !words.includes('USING')
+      ? ` USING TIMEOUT ${Math.ceil(milliseconds)}ms`
+      : undefined,
+  );
+}
+
 export class CassandraStore {
   private constructor(
     private readonly driver: Driver,
     private readonly client: Client,
+    private readonly isScylla: boolean,
   ) {}
 
-  static async open(config: CassandraConfig, context: SourceContext): Promise<CassandraStore> {
+  static async open(
+    config: CassandraConfig,
+    context: SourceContext,
+    isScylla: boolean,
+  ): Promise<CassandraStore> {
     const { default: driver } = await loadDriver('cassandra-driver', () => import('cassandra-driver'));
     const client = await createClient(driver, config, context);
     try {
@@ -43,7 +61,7 @@ export class CassandraStore {
       await client.shutdown();
       throw error;
     }
-    return new CassandraStore(driver, client);
+    return new CassandraStore(driver, client, isScylla);
   }
 
   /** The protocol cannot stop a request. A read asks for no further page, and the server bounds each one. */
@@ -52,6 +70,7 @@ export class CassandraStore {
     if (findUse(text)) throw new Refusal('USE is refused: it would change the keyspace of every later call.');
     if (author !== 'operator') guard.guard(statement, { access });
     if (access === 'read') guard.requireRead(text);
+    const sent = this.isScylla ? withTimeout(text, limits.queryTimeout) : text;
     const writer = new RowWriter(limits, shape);
     const options = {
       prepare: true,
@@ -62,7 +81,7 @@ export class CassandraStore {
       let pageState: string | undefined;
       do {
         cancellation.throwIfCancelled();
-        const page = await this.client.execute(text, values as unknown[], {
+        const page = await this.client.execute(sent, values as unknown[], {
           ...options,
           ...(pageState && { pageState }),
         });
