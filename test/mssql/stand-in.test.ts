@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { CATALOGUE_ROW, SCHEMA_TOOLS } from '../support/driver-catalogue.js';
 import { cell, littleEndian as le, startMssqlStandIn, textCell } from '../support/mssql.js';
-import { configOf, parameter, startSluice } from '../support/sluice.js';
+import { configOf, parameter, startSluice, textOf } from '../support/sluice.js';
 
 const [LEAP_DAY, TICKS] = [le(738944, 3), le(471001234567, 5)];
 const variant = (type, properties, value) => ({
@@ -36,6 +37,10 @@ function answer(sql) {
   if (sql.includes('every_type'))
     return { rows: [Object.fromEntries(Object.entries(VALUES).map(([name, [sent]]) => [name, sent]))] };
   if (sql.includes('object_details')) return { rows: [{ object_details: textCell('{"name": "bins"}') }] };
+  if (sql.includes('AS table_name'))
+    return {
+      rows: [Object.fromEntries(Object.entries(CATALOGUE_ROW).map(([name, text]) => [name, textCell(text)]))],
+    };
   if (sql.includes('many'))
     return { rows: Array.from({ length: 5000 }, (_, n) => ({ n: cell([0x26, 4], le(n, 4)) })) };
   if (sql.includes('nope')) return { error: "Invalid column name 'nope'." };
@@ -58,6 +63,7 @@ describe("SQL Server's driver, against a stand-in", () => {
     server = await startMssqlStandIn(answer);
     const free = { kind: 'mssql-execute-sql', maxRows: 50 };
     config = configOf(server.source, {
+      ...SCHEMA_TOOLS,
       read: free,
       write: { ...free, writeMode: 'allowed' },
       hasty: { ...free, queryTimeout: '1s' },
@@ -103,6 +109,17 @@ describe("SQL Server's driver, against a stand-in", () => {
     ]);
     await app.call('find', { codes: [], kg: 1 });
     expect(sent().at(-1)).toMatch(/IN \(SELECT .* WHERE 1 = 0\)/);
+  });
+
+  test('sends its catalogue queries as reads', async () => {
+    expect(textOf(await app.result('describe', { table: 'bins' }))).toContain('LABEL');
+    expect(server.log.find(([text]) => text.includes('sys.indexes')).slice(2)).toEqual(['APP', 'BINS']);
+    expect(sent()).not.toContain('COMMIT TRANSACTION');
+  });
+
+  test('binds a small integer as one, which TOP and OFFSET require', async () => {
+    await app.call('restock', { bin_id: 5 });
+    expect(server.log[0].slice(1)).toEqual(['@p1 bigint', 5n]);
   });
 
   test('resets the session after a procedure', async () => {

@@ -1,10 +1,13 @@
 import { mssql } from '../../src/sources/mssql/source.js';
+import { catalogueSuite } from '../support/driver-catalogue.js';
 import { serverFromVariable } from '../support/driver-server.js';
 import { sqlSuite } from '../support/sql-suite.js';
 
+const server = { name: 'SQL Server at SLUICE_TEST_MSSQL', ...serverFromVariable('SLUICE_TEST_MSSQL', mssql) };
+
+catalogueSuite(server);
 sqlSuite({
-  name: 'SQL Server at SLUICE_TEST_MSSQL',
-  ...serverFromVariable('SLUICE_TEST_MSSQL', mssql),
+  ...server,
   createBins: 'CREATE TABLE bins (id int PRIMARY KEY, aisle int, label nvarchar(200), parcel bigint)',
   mark: (position) => `@p${position}`,
   among: (column, mark) => `${column} IN (${mark})`,

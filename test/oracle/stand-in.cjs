@@ -43,6 +43,12 @@ const nestedTypes = () => [
   ['VECTOR', new oracledb.SparseVector({ numDimensions: 4, indices: [1], values: Float32Array.of(0.1) })],
 ];
 
+const CATALOGUE_ROW = [
+  ['VARCHAR', 'APP', 'TABLE_SCHEMA'],
+  ['VARCHAR', 'BINS', 'TABLE_NAME'],
+  ['VARCHAR', 'LABEL', 'COLUMN_NAME'],
+];
+
 function everyType() {
   const reader = new BaseBuffer(8);
   // 02:30 on this day never came in Denver.
@@ -63,7 +69,7 @@ function everyType() {
 }
 
 function resultSet(cells, count, { fetchTypeHandler }) {
-  const metaData = cells.map(([type]) => ({ name: type, dbType: oracledb[`DB_TYPE_${type}`] }));
+  const metaData = cells.map(([type, , name = type]) => ({ name, dbType: oracledb[`DB_TYPE_${type}`] }));
   const row = cells.map(([type, value], index) =>
     type === 'NUMBER' && fetchTypeHandler(metaData[index])?.type !== oracledb.STRING ? Number(value) : value,
   );
@@ -93,6 +99,7 @@ oracledb.getConnection = async ({ connectString }) => {
       if (sql.includes('broken'))
         return { warning: fault('NJS-700', 'creation succeeded with compilation errors') };
       if (sql.includes('nested_types')) return resultSet(nestedTypes(), 1, options);
+      if (sql.includes('AS table_schema')) return resultSet(CATALOGUE_ROW, 1, options);
       if (sql.includes('every_type')) return resultSet(everyType(), 1, options);
       if (!/^\s*(SELECT|\/\*)/.test(sql)) return { rowsAffected: 3 };
       return resultSet([['VARCHAR', 'x']], sql.includes('endless') ? Number.POSITIVE_INFINITY : 1, options);

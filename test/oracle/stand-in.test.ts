@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { configOf, parameter, runSluice, startSluice } from '../support/sluice.js';
+import { SCHEMA_TOOLS } from '../support/driver-catalogue.js';
+import { configOf, parameter, runSluice, startSluice, textOf } from '../support/sluice.js';
 
 const env = {
   NODE_OPTIONS: `--require ${JSON.stringify(fileURLToPath(new URL('stand-in.cjs', import.meta.url)))}`,
@@ -29,6 +30,7 @@ describe("Oracle, against a stand-in for the driver's connection", () => {
   beforeAll(async () => {
     const free = { kind: 'oracle-execute-sql', maxRows: 50 };
     const tools = {
+      ...SCHEMA_TOOLS,
       read: free,
       write: { ...free, writeMode: 'allowed' },
       hasty: { ...free, queryTimeout: '1s' },
@@ -67,6 +69,15 @@ describe("Oracle, against a stand-in for the driver's connection", () => {
         '"DUE":"2024-02-29T13:05:00","TAG":"/w==","KG":0.1},' +
         '"VECTOR":[0.1,2],"VECTOR_2":{"numDimensions":4,"indices":[1],"values":[0.1]}}',
     ]);
+  });
+
+  test('sends its catalogue queries as reads', async () => {
+    expect(textOf(await app.result('describe', { table: 'bins' }))).toContain('LABEL');
+    expect(requestsOf(app).find(([text]) => text.includes('all_indexes'))[1]).toEqual({
+      p1: 'APP',
+      p2: 'BINS',
+    });
+    expect(sent()).not.toContain('(commit)');
   });
 
   test('binds a boolean as a number', async () => {

@@ -1,10 +1,16 @@
 import { sources } from '../../src/sources/oracle/index.js';
+import { catalogueSuite } from '../support/driver-catalogue.js';
 import { serverFromVariable } from '../support/driver-server.js';
 import { sqlSuite } from '../support/sql-suite.js';
 
-sqlSuite({
+const server = {
   name: 'Oracle at SLUICE_TEST_ORACLE',
   ...serverFromVariable('SLUICE_TEST_ORACLE', sources[0]),
+};
+
+catalogueSuite(server);
+sqlSuite({
+  ...server,
   upperCaseNames: true,
   createBins:
     'CREATE TABLE bins (id INTEGER PRIMARY KEY, aisle INTEGER, label VARCHAR2(200), parcel NUMBER(19))',

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { configOf, parameter, startSluice, startStdio } from '../support/sluice.js';
+import { CATALOGUE_ROW, SCHEMA_TOOLS } from '../support/driver-catalogue.js';
+import { configOf, parameter, startSluice, startStdio, textOf } from '../support/sluice.js';
 import { startSnowflakeStandIn, withSnowflakeSdk } from '../support/snowflake.js';
 
 const VALUES = [
@@ -25,6 +26,12 @@ function answer(sql) {
       columns: Object.fromEntries(VALUES.map(([type]) => [type, type])),
       rows: [VALUES.map(([, raw]) => raw)],
     };
+  if (/SELECT table_schema/.test(sql))
+    return {
+      columns: Object.fromEntries(Object.keys(CATALOGUE_ROW).map((name) => [name, 'text'])),
+      rows: [Object.values(CATALOGUE_ROW)],
+    };
+  if (sql.startsWith('SHOW')) return { rows: [] };
   if (sql.includes('many'))
     return { columns: { N: 'fixed' }, rows: chunk(0), chunks: [40, 80, 120, 160].map(chunk) };
   if (sql.includes('nope')) return { error: "invalid identifier 'NOPE'" };
@@ -41,6 +48,7 @@ describe("Snowflake's driver, against a stand-in", () => {
     server = await startSnowflakeStandIn(answer);
     const free = { kind: 'snowflake-execute-sql' };
     config = configOf(server.source, {
+      ...SCHEMA_TOOLS,
       read: { ...free, maxRows: 50 },
       write: { ...free, writeMode: 'allowed' },
       hasty: { ...free, queryTimeout: '1s' },
@@ -76,6 +84,12 @@ describe("Snowflake's driver, against a stand-in", () => {
   test("overrides the account's defaults that would lose a write or cut a result", async () => {
     await app.call('read', { sql: 'SELECT 1' });
     expect(server.logins[0].settings).toMatch(/AUTOCOMMIT = TRUE, ROWS_PER_RESULTSET = 0/);
+  });
+
+  test('sends its catalogue queries as reads', async () => {
+    expect(textOf(await app.result('describe', { table: 'bins' }))).toContain('LABEL');
+    expect(sent()).toContain('SHOW IMPORTED KEYS IN DATABASE');
+    expect(sent()).not.toContain('COMMIT');
   });
 
   test('binds every digit, and each item of a list', async () => {

@@ -1,11 +1,17 @@
 import { sources } from '../../src/sources/snowflake/index.js';
+import { catalogueSuite } from '../support/driver-catalogue.js';
 import { serverFromVariable } from '../support/driver-server.js';
 import { withSnowflakeSdk } from '../support/snowflake.js';
 import { sqlSuite } from '../support/sql-suite.js';
 
-sqlSuite({
+const server = {
   name: 'Snowflake at SLUICE_TEST_SNOWFLAKE',
   ...serverFromVariable('SLUICE_TEST_SNOWFLAKE', sources[0], withSnowflakeSdk),
+};
+
+catalogueSuite(server);
+sqlSuite({
+  ...server,
   upperCaseNames: true,
   mark: () => '?',
   among: (column, mark) => `${column} IN (${mark})`,

@@ -109,6 +109,7 @@ export class DgraphStore {
     const { data, errors } = await response.json<{ data?: { accessJWT?: string }; errors?: Errors }>();
     if (!data?.accessJWT)
       throw new ServerError(`unable to sign in to Dgraph: ${messageOf(errors) ?? 'it gave no token'}`);
+    // Made a secret so that logs and errors leave it out.
     return new Secret(data.accessJWT).reveal();
   }
 

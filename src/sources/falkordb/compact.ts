@@ -14,13 +14,27 @@ export interface Names {
   readonly propertyKeys: readonly string[];
 }
 
-const TYPE = { array: 6, edge: 7, node: 8, path: 9, map: 10 };
+const TYPE = {
+  boolean: 4,
+  double: 5,
+  array: 6,
+  edge: 7,
+  node: 8,
+  path: 9,
+  map: 10,
+  point: 11,
+  vector: 12,
+  dateTime: 13,
+  date: 14,
+  time: 15,
+  duration: 16,
+};
 
 const DECODERS: Record<number, (value: never, names: Names) => unknown> = {
-  4: (value: unknown) => String(value) === 'true',
-  5: doubleOf,
-  6: (cells: Cell[], names) => cells.map((cell) => decodeCell(cell, names)),
-  7: (
+  [TYPE.boolean]: (value: unknown) => String(value) === 'true',
+  [TYPE.double]: doubleOf,
+  [TYPE.array]: (cells: Cell[], names) => cells.map((cell) => decodeCell(cell, names)),
+  [TYPE.edge]: (
     [id, type, sourceId, destinationId, properties]: [number, number, number, number, Properties],
     names,
   ) => ({
@@ -30,26 +44,26 @@ const DECODERS: Record<number, (value: never, names: Names) => unknown> = {
     destinationId,
     properties: propertiesOf(properties, names),
   }),
-  8: ([id, labels, properties]: [number, number[], Properties], names) => ({
+  [TYPE.node]: ([id, labels, properties]: [number, number[], Properties], names) => ({
     id,
     labels: labels.map((label) => names.labels[label]),
     properties: propertiesOf(properties, names),
   }),
-  9: ([nodes, edges]: [Cell, Cell], names) => ({
+  [TYPE.path]: ([nodes, edges]: [Cell, Cell], names) => ({
     nodes: decodeCell(nodes, names),
     edges: decodeCell(edges, names),
   }),
-  10: (flat: unknown[], names) =>
+  [TYPE.map]: (flat: unknown[], names) =>
     Object.fromEntries(pairsOf(flat).map(([key, cell]) => [key, decodeCell(cell as Cell, names)])),
-  11: ([latitude, longitude]: [string, string]) => ({
+  [TYPE.point]: ([latitude, longitude]: [string, string]) => ({
     latitude: doubleOf(latitude),
     longitude: doubleOf(longitude),
   }),
-  12: (items: string[]) => items.map((item) => shortestFloat32(Math.fround(Number(item)))),
-  13: (seconds: number) => isoTimestamp(seconds),
-  14: (seconds: number) => isoTimestamp(seconds).split('T')[0],
-  15: (seconds: number) => isoTimestamp(seconds).split('T')[1],
-  16: durationOf,
+  [TYPE.vector]: (items: string[]) => items.map((item) => shortestFloat32(Math.fround(Number(item)))),
+  [TYPE.dateTime]: (seconds: number) => isoTimestamp(seconds),
+  [TYPE.date]: (seconds: number) => isoTimestamp(seconds).split('T')[0],
+  [TYPE.time]: (seconds: number) => isoTimestamp(seconds).split('T')[1],
+  [TYPE.duration]: durationOf,
 };
 
 export function decodeCell([type, value]: Cell, names: Names): unknown {

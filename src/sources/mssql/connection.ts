@@ -18,6 +18,8 @@ import { cellJson, keepDigits, parameterOf } from './values.js';
 
 /** Errors of this severity and above end the session. */
 const FATAL_SEVERITY = 20;
+/** No fault in the text: its result cannot be foreseen, or a parameter is declared as text where text will not do. */
+const INCONCLUSIVE = /^(115(0[2-9]|[1-9]\d)|206|257|402|1060|8116|8117|10743)$/;
 
 export interface MssqlEndpoint {
   readonly host: string;
@@ -127,8 +129,7 @@ class MssqlConnection implements DriverConnection {
     const declared = values.map((_, index) => `@p${index + 1} nvarchar(4000)`).join(', ');
     const check = { text: 'EXEC sys.sp_describe_first_result_set @p1, @p2', values: [text, declared] };
     await this.run({ ...check, author: 'operator', reusable: true }, work).catch((error: unknown) => {
-      // 11501 follows a fault in the text; its neighbours only say that the result cannot be foreseen.
-      if (!(error instanceof SqlError && /^115(0[2-9]|[1-9]\d)$/.test(error.engineCode ?? ''))) throw error;
+      if (!(error instanceof SqlError && INCONCLUSIVE.test(error.engineCode ?? ''))) throw error;
     });
   }
 

@@ -61,7 +61,7 @@ SELECT SCHEMA_NAME(t.schema_id) AS schema_name,
               WITHIN GROUP (ORDER BY c.key_ordinal) AS names
           FROM sys.index_columns c
           WHERE c.object_id = i.object_id AND c.index_id = i.index_id AND c.key_ordinal > 0) part
-        WHERE i.object_id = t.object_id AND i.index_id > 0
+        WHERE i.object_id = t.object_id AND i.index_id > 0 AND i.is_hypothetical = 0
         ORDER BY i.index_id FOR JSON PATH, INCLUDE_NULL_VALUES), '[]')) AS indexes,
       JSON_QUERY(COALESCE((
         SELECT g.name AS trigger_name,
