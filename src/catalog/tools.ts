@@ -120,13 +120,14 @@ export function compileTool(
     });
     const policy = resolvePolicy({ name, config, behaviour, source, flags: compilation.policy ?? {} });
     const takesDryRun = policy.takesDryRun && !parameters.some((parameter) => parameter.name === DRY_RUN);
+    const offersDryRun = takesDryRun && !source?.type.lacks;
     return {
       ...policy,
       name,
       type: type.type,
       description: config.description ?? type.description ?? '',
       takesDryRun,
-      parameters: compileParameters(takesDryRun ? [...parameters, DRY_RUN_PARAMETER] : parameters, {
+      parameters: compileParameters(offersDryRun ? [...parameters, DRY_RUN_PARAMETER] : parameters, {
         ...dependencies,
         report,
         config,

@@ -55,6 +55,8 @@ export interface SourceType<F extends Fields = Fields, S extends Source = Source
   readonly defaults?: Policy;
   /** Set where it keeps locks or other state that several workers could not share. */
   readonly singleProcess?: boolean;
+  /** What a SQL engine cannot promise. Without transactions there are no trials either. */
+  readonly lacks?: 'trials' | 'transactions';
   /** Checks that span fields. */
   check?(config: ConfigOf<F>, report: ConfigReport): void;
   /** Turns a `--dsn` URL of one of these schemes into this type's config fields. */

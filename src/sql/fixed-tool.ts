@@ -33,6 +33,9 @@ export function fixedSqlTool(
       const { statement, statements } = config;
       if ((statement === undefined) === (statements === undefined))
         context.error('it needs either "statement" or "statements"');
+      const engine = context.source?.type;
+      if (statements && engine?.lacks === 'transactions')
+        context.error(`${engine.type} has no transactions: give the tool one "statement"`, 'statements');
       if (statements) return compileSteps({ ...config, statements }, dialect, context);
       const { bind, constantText, textFor } = compileStatement(
         { ...config, statement: statement ?? '' },
