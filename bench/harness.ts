@@ -2,6 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual, promisify } from 'node:util';
 import { findProgram, freePort, npmPackages, portIsOpen, startServer } from '../test/support/programs.js';
 import { CLI, rowTexts, scratch } from '../test/support/sluice.js';
@@ -9,7 +10,7 @@ import { CLI, rowTexts, scratch } from '../test/support/sluice.js';
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 const SECONDS = Number(process.env.BENCH_SECONDS ?? 1);
 const WARM_UP_SECONDS = Number(process.env.BENCH_WARM_UP ?? 3);
-const LOAD_SCRIPT = new URL('load.lua', import.meta.url).pathname;
+const LOAD_SCRIPT = fileURLToPath(new URL('load.lua', import.meta.url));
 
 export const toolboxBinary = () =>
   join(
@@ -19,10 +20,18 @@ export const toolboxBinary = () =>
     'toolbox',
   );
 
-const COMMANDS = {
+export const COMMANDS = {
   sluice: () => [process.execPath, ...(process.env.BENCH_NODE_FLAGS?.split(' ') ?? []), CLI],
   toolbox: () => [toolboxBinary(), '--disable-version-check'],
 };
+
+/** With extra certificates set, Node parses its whole store before it runs any script. */
+export const quietEnvironment = (folder) => ({
+  ...process.env,
+  XDG_STATE_HOME: folder.path,
+  XDG_CACHE_HOME: folder.path,
+  NODE_EXTRA_CA_CERTS: undefined,
+});
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -38,7 +47,7 @@ export async function takingTurns(servers, measure, rounds = ROUNDS) {
 
 async function startEach(config, start, ownFlags = []) {
   const folder = scratch({ 'tools.yaml': config });
-  const options = { cwd: folder.path, env: { ...process.env, XDG_STATE_HOME: folder.path } };
+  const options = { cwd: folder.path, env: quietEnvironment(folder) };
   const launch = (name) =>
     start([...COMMANDS[name](), '--config', 'tools.yaml', ...(name === 'sluice' ? ownFlags : [])], options);
   const [sluice, toolbox] = [await launch('sluice'), await launch('toolbox')];
@@ -53,7 +62,7 @@ async function startEach(config, start, ownFlags = []) {
   };
 }
 
-const callMessage = (name, args, id = 1) =>
+export const callMessage = (name, args, id = 1) =>
   JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: args } });
 
 /** Starts both servers on one config over HTTP, with default settings unless Sluice gets `ownFlags`. */
@@ -88,8 +97,8 @@ export function startBoth(config, flags = [], ownFlags = []) {
   );
 }
 
-export function startBothOnStdio(config) {
-  return startEach(config, async (command, options) => stdioServer(command, options));
+export function startBothOnStdio(config, ownFlags = []) {
+  return startEach(config, async (command, options) => stdioServer(command, options), ownFlags);
 }
 
 export function stdioServer([command, ...args], options) {
@@ -207,6 +216,13 @@ export async function stdioRate(servers, work: Work) {
     }, work);
   await takingTurns(servers, measure, 1);
   return { unit: 'calls/s', ...(await takingTurns(servers, measure)) };
+}
+
+/** Milliseconds a call, where calls are repeated one after another through a short round. */
+export async function callTime(servers, call) {
+  const measure = async (server) => 1000 / (await rateOf(() => call(server), { clients: 1 }, SECONDS / 4));
+  await takingTurns(servers, measure, 1);
+  return { unit: 'ms', ...(await takingTurns(servers, measure, Math.min(ROUNDS, 3))) };
 }
 
 /** Milliseconds for one call, after a warm-up. */

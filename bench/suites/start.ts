@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { CLI, configOf, parameter, scratch } from '../../test/support/sluice.js';
+import { configOf, parameter, scratch } from '../../test/support/sluice.js';
 import { startSqlite } from '../../test/support/sqlite.js';
-import { latency, median, stdioServer, toolboxBinary } from '../harness.js';
+import { COMMANDS, latency, median, quietEnvironment, stdioServer } from '../harness.js';
 
 const HELLO = {
   protocolVersion: '2025-11-25',
@@ -18,12 +18,8 @@ export default async function (row) {
   const serving = (count) =>
     configOf(sqlite.source, Object.fromEntries(Array.from({ length: count }, (_, n) => tool(n))));
   using folder = scratch({ 'few.yaml': serving(5), 'many.yaml': serving(5000) });
-  // With extra certificates set, Node parses its whole store before it runs any script.
-  const options = {
-    cwd: folder.path,
-    env: { ...process.env, XDG_STATE_HOME: folder.path, NODE_EXTRA_CA_CERTS: undefined },
-  };
-  const commands = { sluice: [process.execPath, CLI], toolbox: [toolboxBinary(), '--disable-version-check'] };
+  const options = { cwd: folder.path, env: quietEnvironment(folder) };
+  const commands = { sluice: COMMANDS.sluice(), toolbox: COMMANDS.toolbox() };
   const bare = Array.from({ length: 15 }, () => {
     const started = performance.now();
     execFileSync(process.execPath, ['-e', '0'], options);
