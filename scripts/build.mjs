@@ -6,6 +6,7 @@ import { buildConsole } from './build-console.mjs';
 import { importScript } from './import-script.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const LAUNCHER = 'src/cli/launch.ts';
 
 // Every start needs these, and they load far quicker from the bundle. Other dependencies load on first use.
 // OpenTelemetry is bundled as a development dependency, since its packages take 29 MB installed.
@@ -32,44 +33,59 @@ const forNode = {
   logLevel: 'warning',
 };
 
-const quickStart = {
-  name: 'quick-start',
+/** Has every module but the launcher import scripts/startup.ts, so that what it lists is one chunk. */
+const oneStartChunk = {
+  name: 'one-start-chunk',
   setup(bundler) {
     const startup = `import ${JSON.stringify(resolve('scripts/startup.ts'))};`;
     bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replace(/^(#!.*\n)?/, (shebang) => shebang + startup),
+      contents: (path === resolve(LAUNCHER) ? '' : startup) + readFileSync(path, 'utf8'),
       loader: 'ts',
     }));
-    // Importing one of these runs all of its lazy getters, which requiring it does not.
+  },
+};
+
+/** Importing one of these modules runs all of its lazy getters. This reads only the members in use. */
+const lazyBuiltIns = {
+  name: 'lazy-built-ins',
+  setup(bundler) {
     bundler.onResolve({ filter: /^node:(crypto|fs|util)$/ }, ({ path, kind }) =>
-      kind === 'import-statement' ? { path, namespace: 'required' } : undefined,
+      kind === 'import-statement' ? { path, namespace: 'built-in' } : undefined,
     );
-    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
-      contents: `module.exports = require('${path}');`,
-    }));
+    bundler.onLoad({ filter: /./, namespace: 'built-in' }, ({ path }) => {
+      const members = Object.keys(process.getBuiltinModule(path)).map(
+        (name) => `export const ${name} = /* @__PURE__ */ Reflect.get(all, '${name}');`,
+      );
+      return { contents: `const all = require('${path}'); export default all; ${members.join('')}` };
+    });
   },
 };
 
 rmSync('dist', { recursive: true, force: true });
 await build({
   ...forNode,
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', evals: 'src/evals/index.ts' },
-  plugins: [quickStart],
+  entryPoints: { cli: LAUNCHER, index: 'src/index.ts', evals: 'src/evals/index.ts' },
+  plugins: [oneStartChunk, lazyBuiltIns],
 });
-await build({ ...forNode, entryPoints: { 'sqlite-child': 'src/sources/sqlite/child/main.ts' } });
+await build({
+  ...forNode,
+  entryPoints: { 'sqlite-child': 'src/sources/sqlite/child/main.ts' },
+  plugins: [lazyBuiltIns],
+});
 await build({ ...forNode, entryPoints: { 'search-thread': 'src/workspace/search/thread/main.ts' } });
 await build({
   ...forNode,
   entryPoints: {
     adk: 'src/adk/index.ts',
     auth: 'src/client/auth.ts',
+    'client-node': 'src/client/node.ts',
     'ai-sdk': 'src/adapters/ai-sdk.ts',
     langchain: 'src/adapters/langchain.ts',
   },
 });
 chmodSync('dist/cli.js', 0o755);
 
-// The client also runs in browsers, so it shares no chunk with the server.
+// The client for browsers, in one file.
 await build({
   entryPoints: { client: 'src/client/index.ts' },
   outdir: 'dist',

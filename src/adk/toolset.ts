@@ -1,6 +1,6 @@
 import { type ClientHeaders, lowerCased } from '../client/bindings.js';
-import { ToolboxClient } from '../client/client.js';
 import type { ToolLoader, ToolSelection } from '../client/loader.js';
+import { ToolboxClient } from '../client/node.js';
 import type { CallDefaults } from '../client/tool.js';
 import { type CredentialConfig, checkCredentials, credentialHeaders } from './credentials.js';
 import { adk, type BaseTool } from './peer.js';

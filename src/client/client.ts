@@ -16,6 +16,7 @@ export interface ClientOptions extends CallDefaults {
 
 /** Loads tools from Sluice or MCP Toolbox over HTTP. It connects on first use, and needs no closing. */
 export class ToolboxClient<Tools = AnyTools> extends ToolLoader<Tools> {
+  protected static readonly defaultFetch: Fetch = (url, init) => fetch(url, init);
   readonly #transport: HttpTransport;
 
   constructor(url: string | URL, options?: ClientOptions);
@@ -38,7 +39,7 @@ export class ToolboxClient<Tools = AnyTools> extends ToolLoader<Tools> {
   ) {
     const options = { headers: headers ?? {}, protocol, clientName, clientVersion, ...optionsOf(second) };
     const transport = new HttpTransport(url, {
-      fetch: options.fetch ?? ((address, init) => fetch(address, init)),
+      fetch: options.fetch ?? new.target.defaultFetch,
       protocol: options.protocol ?? Protocol.MCP,
       clientInfo: { name: options.clientName ?? 'sluice-client', version: options.clientVersion ?? '1' },
     });

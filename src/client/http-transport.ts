@@ -2,7 +2,7 @@ import { untilAborted } from './abort.js';
 import { RequestError, UsageError } from './errors.js';
 import { stringifyJson } from './json.js';
 import { candidatesFor, counterOffer, fallback, type Protocol, STATELESS } from './protocol.js';
-import { type Message, readResult } from './replies.js';
+import { type HttpReply, type Message, readResult } from './replies.js';
 import type { Answer, CallRequest, ListedTool, ListRequest, McpResult, Transport } from './transport.js';
 
 export type Fetch = (
@@ -15,7 +15,7 @@ export type Fetch = (
     window: null;
     signal: AbortSignal | null;
   },
-) => Promise<Response>;
+) => Promise<HttpReply>;
 
 export interface HttpSettings {
   readonly fetch: Fetch;
@@ -149,7 +149,7 @@ export class HttpTransport implements Transport {
     method: string,
     params: Params,
     sender: Sender,
-  ): Promise<{ result: Params; response: Response }> {
+  ): Promise<{ result: Params; response: HttpReply }> {
     const id = ++this.#requests;
     try {
       const response = await this.#post(url, { id, method, params }, sender);
@@ -183,10 +183,10 @@ export class HttpTransport implements Transport {
 
   /** Sends a message that gets no reply. */
   async #tell(message: object, sender: Sender): Promise<void> {
-    await (await this.#post(this.#url, message, sender)).arrayBuffer();
+    await (await this.#post(this.#url, message, sender)).text();
   }
 
-  async #post(url: URL, message: object, { headers, signal }: Sender): Promise<Response> {
+  async #post(url: URL, message: object, { headers, signal }: Sender): Promise<HttpReply> {
     const { fetch } = this.#settings;
     const body = stringifyJson({ jsonrpc: '2.0', ...message });
     try {

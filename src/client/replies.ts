@@ -1,6 +1,11 @@
 import { RequestError } from './errors.js';
 import { isRecord, parseJson } from './json.js';
 
+/** As much of a `Response` as the client reads. */
+export interface HttpReply extends Pick<Response, 'status' | 'body' | 'text'> {
+  readonly headers: Pick<Headers, 'get'>;
+}
+
 export interface Message {
   readonly id?: unknown;
   readonly method?: string;
@@ -11,7 +16,7 @@ export interface Message {
 
 /** The result in a JSON or event-stream reply. Messages that come ahead of it go to `onMessage`. */
 export async function readResult(
-  response: Response,
+  response: HttpReply,
   onMessage: (message: Message) => Promise<void> | void,
 ): Promise<Record<string, unknown>> {
   const streamed = response.headers.get('content-type')?.includes('text/event-stream');
@@ -40,9 +45,9 @@ function parseMessage(text: string): Message | undefined {
   }
 }
 
-function resultOf(body: string, response: Response, message = parseMessage(body)): Record<string, unknown> {
-  const { ok, status, headers } = response;
-  if (ok && isRecord(message?.result)) return message.result;
+function resultOf(body: string, response: HttpReply, message = parseMessage(body)): Record<string, unknown> {
+  const { status, headers } = response;
+  if (status < 300 && isRecord(message?.result)) return message.result;
   if (typeof message?.error?.message === 'string') {
     const { code: rpcCode, data } = message.error;
     const code = isRecord(data) && typeof data.code === 'string' ? data.code : undefined;
@@ -54,7 +59,7 @@ function resultOf(body: string, response: Response, message = parseMessage(body)
 }
 
 /** The data of each server-sent event. Only new text is searched, so a long line costs linear time. */
-async function* eventData(body: NonNullable<Response['body']>): AsyncGenerator<string> {
+async function* eventData(body: NonNullable<HttpReply['body']>): AsyncGenerator<string> {
   const reader = body.getReader();
   const decoder = new TextDecoder();
   let partial = '';

@@ -1,0 +1,10 @@
+// `sluice-mcp/client` as Node loads it.
+import { ToolboxClient as PortableClient } from './client.js';
+import type { AnyTools } from './loader.js';
+import { nodeFetch } from './node-fetch.js';
+
+export * from './index.js';
+
+export class ToolboxClient<Tools = AnyTools> extends PortableClient<Tools> {
+  protected static override readonly defaultFetch = nodeFetch;
+}
