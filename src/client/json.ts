@@ -1,4 +1,4 @@
-import { isSafeNumber, parse } from 'lossless-json';
+import { isSafeNumber } from 'lossless-json';
 
 const DECIMAL = Symbol.for('sluice.decimal');
 
@@ -27,7 +27,9 @@ export class Decimal {
 export type ExactNumber = number | bigint | Decimal;
 
 export const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
-const LONG_NUMBER = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
+const LONG_NUMBER = /-?\d(?:[\d.]{15}|[\d.]{0,14}[eE][+-]?\d{3})[\d.eE+-]*/;
+const MAY_HOLD_LONG_NUMBER = new RegExp(`(?:^|[:,[])\\s*${LONG_NUMBER.source}`);
+const MARK = 1e200;
 /** BigInt takes quadratic time to parse, so longer integers stay digits. */
 const BIGINT = /^-?\d{1,1000}$/;
 
@@ -44,8 +46,52 @@ export function isExactNumber(value: unknown): value is ExactNumber {
 
 /** `JSON.parse`, except that numbers which a double would round become a bigint or a Decimal. */
 export function parseJson(text: string): unknown {
-  if (!LONG_NUMBER.test(text)) return JSON.parse(text);
-  return parse(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue });
+  if (!MAY_HOLD_LONG_NUMBER.test(text)) return JSON.parse(text);
+  // Each long number is parsed as a multiple of MARK, which no short number can reach, and then put back.
+  const numbers: ExactNumber[] = [];
+  const marked = replaceOutsideStrings(text, LONG_NUMBER, (digits) => {
+    if (!JSON_NUMBER.test(digits)) return digits;
+    const number = exactNumber(digits);
+    return typeof number === 'number' && number < MARK ? digits : ` ${numbers.push(number)}e200`;
+  });
+  if (numbers.length === 0) return JSON.parse(text);
+  const restored = (value: unknown): unknown => {
+    if (typeof value === 'number') return value < MARK ? value : numbers[Math.round(value / MARK) - 1];
+    if (typeof value !== 'object' || value === null) return value;
+    const members = value as Record<string, unknown>;
+    for (const key of Object.keys(members)) members[key] = restored(members[key]);
+    return value;
+  };
+  return restored(JSON.parse(marked));
+}
+
+/** Replaces what `pattern` matches in JSON text, leaving its strings alone. */
+export function replaceOutsideStrings(
+  json: string,
+  pattern: RegExp,
+  replace: (token: string) => string,
+): string {
+  // A pattern for a whole string would overflow its stack on millions of escapes.
+  const tokens = new RegExp(`"|${pattern.source}`, 'g');
+  let replaced = '';
+  let copied = 0;
+  for (let match = tokens.exec(json); match; match = tokens.exec(json)) {
+    if (match[0] === '"') tokens.lastIndex = endOfString(json, match.index);
+    else {
+      replaced += json.slice(copied, match.index) + replace(match[0]);
+      copied = tokens.lastIndex;
+    }
+  }
+  return replaced + json.slice(copied);
+}
+
+function endOfString(json: string, start: number): number {
+  for (let quote = json.indexOf('"', start + 1); quote >= 0; quote = json.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (json[quote - backslashes - 1] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return quote + 1;
+  }
+  return json.length;
 }
 
 /** `JSON.stringify` that writes bigints and Decimals as numbers. */
