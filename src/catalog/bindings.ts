@@ -1,6 +1,6 @@
-import type { Catalog } from '../catalog/catalog.js';
 import type { Caller } from '../core/call.js';
 import { suggest } from '../core/spelling.js';
+import type { Catalog } from './catalog.js';
 
 const namesByCatalog = new WeakMap<Catalog, Set<string>>();
 

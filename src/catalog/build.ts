@@ -2,7 +2,7 @@ import { compileAuthServices } from '../auth/services.js';
 import { type Declaration, fieldText, type Kind, readDeclarations } from '../config/declarations.js';
 import { reportFor } from '../config/decode.js';
 import { type ConfigFile, Problems } from '../config/problems.js';
-import { suggest } from '../core/spelling.js';
+import { bindingFault } from './bindings.js';
 import { type Catalog, type CatalogOptions, type Compiled, type Group, sound } from './catalog.js';
 import { compileGroup, type DeclaredGroup, groupOfAll, type Members } from './groups.js';
 import { compilePrompt } from './prompts.js';
@@ -30,7 +30,9 @@ export async function buildCatalog(
   const typeNames = ofKind('source', 'tool', 'embeddingModel').flatMap(
     (declaration) => fieldText(declaration, 'type') ?? [],
   );
-  const compilation = { ...options, problems, registry: await Registry.load(typeNames, options.types) };
+  const registry = await Registry.load(typeNames, options.types);
+  const authServices = ofKind('authService').map(({ name }) => name);
+  const compilation = { ...options, problems, registry, authServices };
   const sources = compileEach(['source'], (source) =>
     compileSource(source, previous?.sources.get(source.name), compilation),
   );
@@ -38,10 +40,9 @@ export async function buildCatalog(
     compileSource(model, previous?.embeddingModels.get(model.name), compilation),
   );
   const auth = compileAuthServices(ofKind('authService'), problems, options.log);
-  const authServices = ofKind('authService').map(({ name }) => name);
   const members: Members = {
     tools: compileEach(['tool'], (declaration) => {
-      const tool = compileTool(declaration, { sources, embeddingModels, authServices }, compilation);
+      const tool = compileTool(declaration, { sources, embeddingModels }, compilation);
       return tool?.behaviour.withheld ? undefined : tool;
     }),
     prompts: compileEach(['prompt'], (prompt) => compilePrompt(prompt, problems)),
@@ -57,7 +58,7 @@ export async function buildCatalog(
   problems.throwOnErrors();
 
   const groups = selectGroups(declared.set('', groupOfAll(members, declared.get(''))), options);
-  return {
+  const catalog = {
     all: groups.get('') as Group,
     groups,
     sources: sound(sources),
@@ -66,6 +67,9 @@ export async function buildCatalog(
     instructions: [...groups.values()].flatMap(({ instructions }) => instructions ?? []),
     warnings: problems.list(),
   };
+  const fault = options.bound && bindingFault(catalog, options.bound.keys());
+  if (fault) throw new Error(fault);
+  return catalog;
 }
 
 function checkResources(
@@ -83,7 +87,7 @@ function checkResources(
     const page = kind === 'tool' ? tools.get(name)?.ui?.resource : undefined;
     if (page === undefined || (resources.get(page) ?? resourceTemplates.get(page))?.ui) continue;
     reportFor(declaration, problems).error(
-      `"${page}" is not a resource with "ui: true"${suggest(page, resources.keys())}`,
+      `"${page}" is not a resource with "ui: true"${problems.suggest(page, resources.keys())}`,
       'ui',
       'resource',
     );

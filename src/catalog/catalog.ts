@@ -1,6 +1,7 @@
 import type { AuthServices } from '../auth/services.js';
 import type { Problem, Problems } from '../config/problems.js';
 import type { Environment } from '../config/variables.js';
+import type { Caller } from '../core/call.js';
 import type { Logger } from '../core/log.js';
 import type { Policy } from '../core/policy.js';
 import type { TypeModule } from '../core/tool.js';
@@ -50,6 +51,8 @@ export interface CatalogOptions {
   readonly toolset?: string | undefined;
   /** Groups whose members are not served. */
   readonly disable?: readonly string[] | undefined;
+  /** Values from `--bind`. Some tool must have a parameter of each name. */
+  readonly bound?: Caller['bound'];
   readonly userAgentMetadata?: readonly string[] | undefined;
   /** Whether sources comment their statements unless their config says otherwise. */
   readonly sqlCommenter?: boolean | undefined;
@@ -59,6 +62,8 @@ export interface CatalogOptions {
 export interface Compilation extends CatalogOptions {
   readonly registry: Registry;
   readonly problems: Problems;
+  /** The names of those that are declared. */
+  readonly authServices: readonly string[];
 }
 
 /** Compiled things by name. One that is declared but faulty is undefined, so that it causes no second error. */

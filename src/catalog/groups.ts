@@ -3,7 +3,6 @@ import type { Declaration } from '../config/declarations.js';
 import { decode, reportFor } from '../config/decode.js';
 import type { Problems } from '../config/problems.js';
 import { count, described, text } from '../core/fields.js';
-import { suggest } from '../core/spelling.js';
 import { type Compiled, type Group, sound } from './catalog.js';
 
 export const MEMBER_KINDS = ['tools', 'prompts', 'resources', 'resourceTemplates'] as const;
@@ -46,7 +45,11 @@ export function compileGroup(
   const pick = <Member>(kind: MemberKind, known: Compiled<Member>): Map<string, Member> => {
     for (const [index, member] of config[kind].entries()) {
       if (!known.has(member))
-        report.error(`"${member}" is not among the ${kind}${suggest(member, known.keys())}`, kind, index);
+        report.error(
+          `"${member}" is not among the ${kind}${problems.suggest(member, known.keys())}`,
+          kind,
+          index,
+        );
     }
     return sound(new Map(config[kind].map((member) => [member, known.get(member)])));
   };

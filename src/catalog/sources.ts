@@ -6,6 +6,8 @@ import { isRecord, stringifyJson } from '../core/json.js';
 import { VERSION } from '../core/package.js';
 import { type Policy, policyFields } from '../core/policy.js';
 import { Secret } from '../core/secret.js';
+import type { ConfigReport } from '../core/source.js';
+import { suggest } from '../core/spelling.js';
 import { SourceHandle } from '../pipeline/source-handle.js';
 import type { Compilation } from './catalog.js';
 
@@ -43,6 +45,7 @@ export function compileSource(
   if (!type || !config) return undefined;
   if ('sqlCommenter' in type.config) config.sqlCommenter ??= compilation.sqlCommenter;
   type.check?.(config, report);
+  checkClaimSources(config, compilation.authServices, report);
   if (type.singleProcess && (compilation.workers ?? 1) > 1)
     report.error(`a ${type.type} source cannot be served with --workers`);
 
@@ -59,6 +62,24 @@ export function compileSource(
     { name, log, directory: file.directory, readOnly, userAgent },
     fingerprint,
   );
+}
+
+/** Each `{authService, claim}` in a config must name a declared service, or no call could succeed. */
+export function checkClaimSources(
+  config: unknown,
+  declared: readonly string[],
+  report: ConfigReport,
+  ...path: string[]
+): void {
+  if (!isRecord(config)) return;
+  const { authService, claim } = config;
+  if (typeof authService === 'string' && claim !== undefined && !declared.includes(authService))
+    report.error(undeclaredService(authService, declared), ...path, 'authService');
+  for (const [key, value] of Object.entries(config)) checkClaimSources(value, declared, report, ...path, key);
+}
+
+export function undeclaredService(name: string, declared: readonly string[]): string {
+  return `the auth service "${name}" is not declared${suggest(name, declared)}`;
 }
 
 function secretsIn(value: unknown): string[] {

@@ -15,7 +15,7 @@ import { DRY_RUN, type ServedTool } from '../pipeline/served-tool.js';
 import type { SourceHandle } from '../pipeline/source-handle.js';
 import type { Compilation, Compiled } from './catalog.js';
 import { compileParameters } from './parameters.js';
-import { declarationText, typeOf } from './sources.js';
+import { checkClaimSources, declarationText, typeOf, undeclaredService } from './sources.js';
 import { resolvePolicy } from './tool-policy.js';
 
 const hint = v.optional(v.boolean());
@@ -60,7 +60,6 @@ type ToolConfig = ConfigOf<typeof commonToolFields> & { source?: v.InferOutput<t
 export interface ToolDependencies {
   readonly sources: Compiled<SourceHandle>;
   readonly embeddingModels: Compiled<SourceHandle>;
-  readonly authServices: readonly string[];
 }
 
 const DRY_RUN_PARAMETER: ParameterDefinition = {
@@ -75,7 +74,7 @@ export function compileTool(
   dependencies: ToolDependencies,
   compilation: Compilation,
 ): ServedTool | undefined {
-  const { registry, problems } = compilation;
+  const { registry, problems, authServices } = compilation;
   const report = reportFor(declaration, problems);
   if (!/^[\w.-]{1,128}$/.test(declaration.name))
     report.error('a name is 1 to 128 letters, digits, "_", "-" and "."');
@@ -100,13 +99,10 @@ export function compileTool(
   if (!config)
     return void (declaredSource?.kind === 'scalar' && declaredSource.text && find(declaredSource.text));
   for (const service of config.authRequired) {
-    if (!dependencies.authServices.includes(service)) {
-      report.warn(
-        `the auth service "${service}" is not declared${suggest(service, dependencies.authServices)}`,
-        'authRequired',
-      );
-    }
+    if (!authServices.includes(service))
+      report.warn(undeclaredService(service, authServices), 'authRequired');
   }
+  checkClaimSources(config.source, authServices, report, 'source');
 
   const compileFor = (source: SourceHandle | undefined): ServedTool => {
     const { name, file } = declaration;
@@ -128,7 +124,8 @@ export function compileTool(
       description: config.description ?? type.description ?? '',
       takesDryRun,
       parameters: compileParameters(offersDryRun ? [...parameters, DRY_RUN_PARAMETER] : parameters, {
-        ...dependencies,
+        embeddingModels: dependencies.embeddingModels,
+        authServices,
         report,
         config,
       }),
@@ -147,7 +144,7 @@ export function compileTool(
   const variants = new Map(
     Object.entries(config.source.sources).map(([value, name]) => [value, compileFor(find(name))]),
   );
-  return chooseByClaim(config.source, variants, dependencies, report);
+  return chooseByClaim(config.source, variants, report);
 }
 
 function findSource(
@@ -167,16 +164,8 @@ function findSource(
 function chooseByClaim(
   { authService, claim }: v.InferOutput<typeof sourceChoice>,
   variants: ReadonlyMap<string, ServedTool>,
-  { authServices }: ToolDependencies,
   report: ConfigReport,
 ): ServedTool | undefined {
-  if (!authServices.includes(authService)) {
-    report.error(
-      `the auth service "${authService}" is not declared${suggest(authService, authServices)}`,
-      'source',
-      'authService',
-    );
-  }
   // The listing shows the variant that can do the most, so that its hints hold for every caller.
   const shown =
     [...variants.values()].find(({ annotations }) => !annotations.readOnlyHint) ?? [...variants.values()][0];

@@ -2,13 +2,12 @@ import type { Command } from 'commander';
 import { identify } from '../auth/identify.js';
 import { Cancellation } from '../core/cancellation.js';
 import { cancelled, messageOf } from '../core/errors.js';
-import { isRecord, parseJson } from '../core/json.js';
+import { isRecord, parseJson, replaceOutsideStrings } from '../core/json.js';
 import { resultJson, truncationNotice } from '../core/result.js';
 import { suggest } from '../core/spelling.js';
 import { visible } from '../core/visible.js';
-import { bindingFault } from '../server/bindings.js';
 import { repeated, type SharedOptions } from './options.js';
-import { boundValues, loggerFor, selectConfig, serviceOptions, startService } from './setup.js';
+import { loggerFor, selectConfig, serviceOptions, startService } from './setup.js';
 
 interface InvokeOptions extends SharedOptions {
   header?: string[];
@@ -35,12 +34,9 @@ async function invoke(name: string, json: string, options: InvokeOptions): Promi
   const { service, telemetry } = await startService(options, serviceOptions(options, selection, log));
   try {
     const { catalog, pipeline } = service;
-    const bound = boundValues(options);
-    const fault = bound && bindingFault(catalog, bound.keys());
-    if (fault) throw new Error(fault);
     const pairs = options.header?.map((header) => /^([^:]*):?\s*(.*)$/.exec(header) ?? []) ?? [];
     const headers = Object.fromEntries(pairs.map(([, key, value]) => [key?.toLowerCase(), value]));
-    const caller = await identify(catalog.auth, { transport: 'cli', headers, bound });
+    const caller = await identify(catalog.auth, { transport: 'cli', headers, bound: service.options.bound });
     const tool = catalog.all.tools.get(name);
     if (!tool) {
       const error = new Error(`tool "${name}" not found${suggest(name, catalog.all.tools.keys())}`);
@@ -85,7 +81,7 @@ function parseObject(json: string): Record<string, unknown> {
 function indented(json: string): string {
   let depth = 0;
   const newline = (): string => `\n${'  '.repeat(Math.min(depth, 100))}`;
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\[\]|\{\}|[[\]{},:]/g, (token) => {
+  return replaceOutsideStrings(json, /\[\]|\{\}|[[\]{},:]/g, (token) => {
     if (token === '[' || token === '{') depth++;
     else if (token === ']' || token === '}') depth--;
     else if (token !== ',') return token === ':' ? ': ' : token;

@@ -6,7 +6,6 @@ import { type Listener, listen } from '../server/listen.js';
 import { isLoopback } from '../server/origin-guard.js';
 import type { Siblings } from '../server/workers.js';
 import type { ServeOptions } from './serve-options.js';
-import { boundValues } from './setup.js';
 import type { Telemetry } from './telemetry.js';
 
 export async function serveHttp(
@@ -35,7 +34,6 @@ export async function serveHttp(
     maxRequestBytes: options.httpMaxRequestBytes,
     resourceMetadata: mcpPrmFile && JSON.parse(readFileSync(mcpPrmFile, 'utf8')),
     openaiAppsChallenge: openaiAppsChallengeFile && readFileSync(openaiAppsChallengeFile, 'utf8').trim(),
-    bound: boundValues(options),
   });
   const listener = await listen(service, telemetry?.wrap(handler) ?? handler, options);
   // Printed at every log level, and kept out of the log, since the link holds the operator's token.

@@ -4,11 +4,9 @@ import type { Service } from '../catalog/service.js';
 import { watchConfig } from '../catalog/watch.js';
 import { suggest } from '../core/spelling.js';
 import { Dispatcher } from '../mcp/dispatcher.js';
-import { bindingFault } from '../server/bindings.js';
-
 import { StdioServer } from '../server/stdio.js';
 import { addServeOptions, type ServeOptions } from './serve-options.js';
-import { boundValues, loggerFor, selectConfig, serviceOptions, startService } from './setup.js';
+import { loggerFor, selectConfig, serviceOptions, startService } from './setup.js';
 
 /** A transport that is serving. */
 interface Running {
@@ -69,9 +67,6 @@ export async function serve(
     workers: options.workers,
   });
   if (options.listGroups) return printGroups(service.catalog);
-  const bound = boundValues(options);
-  const fault = bound && bindingFault(service.catalog, bound.keys());
-  if (fault) throw new Error(fault);
   logContents(service);
 
   const signalled = Promise.race([nextSignal(), ...(siblings ? [siblings.stopping] : [])]);
@@ -80,7 +75,7 @@ export async function serve(
     intercept: telemetry?.intercept,
   });
   const running: Running = options.stdio
-    ? new StdioServer(dispatcher, { maxRequestBytes: options.httpMaxRequestBytes, bound })
+    ? new StdioServer(dispatcher, options.httpMaxRequestBytes)
     : await (await import('./serve-http.js')).serveHttp(dispatcher, options, telemetry, siblings);
   const stopWatching = options.disableReload
     ? undefined

@@ -66,11 +66,12 @@ export function serviceOptions(
     },
     policy: Object.fromEntries(Object.keys(policyFields).map((key) => [key, options[key as keyof Policy]])),
     audit: { destination: options.auditLog, maxBytes: options.auditMaxSize },
+    bound: boundValues(options),
     ...{ log, toolset, disable, ignoreUnknownTools, userAgentMetadata, sqlCommenter },
   };
 }
 
-export function boundValues({ bind }: SharedOptions): Caller['bound'] {
+function boundValues({ bind }: SharedOptions): Caller['bound'] {
   const pairs = bind?.map((pair): [string, string] => {
     const cut = pair.indexOf('=');
     if (cut < 1) throw new Error('--bind takes name=value');

@@ -7,7 +7,7 @@ import { readConfigFiles } from '../config/files.js';
 import type { ConfigFile } from '../config/problems.js';
 import { VERSION } from '../core/package.js';
 import type { SharedOptions } from './options.js';
-import { boundValues, loggerFor, selectConfig, serviceOptions } from './setup.js';
+import { loggerFor, selectConfig, serviceOptions } from './setup.js';
 import { skillPage, toolScript } from './skills-text.js';
 
 interface SkillOptions extends SharedOptions {
@@ -80,7 +80,7 @@ async function generate(options: SkillOptions): Promise<void> {
       const script = toolScript({ ...options, tool: tool.name, assets, flags: carriedFlags(options) });
       writeFileSync(join(folder, 'scripts', `${tool.name}.js`), script, { mode: 0o755 });
     }
-    const page = { name, description, tools, bound: boundValues(options), notes: options.additionalNotes };
+    const page = { name, description, tools, bound: settings.bound, notes: options.additionalNotes };
     writeFileSync(join(folder, 'SKILL.md'), skillPage({ ...page, variables: Object.keys(variables) }));
     log.info(`Wrote ${folder}, with ${tools.length} tool${tools.length === 1 ? '' : 's'}`);
     await buildCatalog(readConfigFiles({ files: copies, prebuilts: selection.prebuilts }), settings).catch(

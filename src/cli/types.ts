@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { SharedOptions } from './options.js';
-import { boundValues, loggerFor, selectConfig, serviceOptions } from './setup.js';
+import { loggerFor, selectConfig, serviceOptions } from './setup.js';
 
 export function register(program: Command): void {
   program
@@ -20,7 +20,7 @@ async function writeTypes(options: SharedOptions & { out?: string }): Promise<vo
   const log = loggerFor(options, false);
   const settings = serviceOptions(options, await selectConfig(options, log), log);
   const catalog = await buildCatalog(await settings.readConfig(), settings);
-  const types = toolTypes(listedTools(catalog, catalog.all, boundValues(options)));
+  const types = toolTypes(listedTools(catalog, catalog.all, settings.bound));
   if (options.out) writeFileSync(options.out, types);
   else process.stdout.write(types);
 }

@@ -56,8 +56,7 @@ function kindOf(value: unknown): string {
 
 /** Frameworks pass a schema to `JSON.stringify`, so bounds and defaults that a double would round are left out. */
 export function portableSchema(schema: JsonSchema): JsonSchema {
-  const isLong = (value: unknown): boolean => isExactNumber(value) && typeof value !== 'number';
-  return JSON.parse(
-    JSON.stringify(schema, (_key, value) => ([value].flat().some(isLong) ? undefined : value)),
-  );
+  const isLong = (value: unknown): boolean =>
+    Array.isArray(value) ? value.some(isLong) : isExactNumber(value) && typeof value !== 'number';
+  return JSON.parse(JSON.stringify(schema, (_key, value) => (isLong(value) ? undefined : value)));
 }

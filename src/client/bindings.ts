@@ -51,13 +51,12 @@ export function openSchema(tool: ListedTool, bound: BoundParams = {}): JsonSchem
   };
 }
 
-function namesTaken(tool: ListedTool): Record<Kind, string[]> {
-  return {
-    authTokenGetters: authNeeds(tool).flat(),
-    boundParams: Object.keys(openSchema(tool).properties ?? {}),
-    secureParams: Object.keys(tool.secureInputSchema?.properties ?? {}),
-  };
-}
+const TAKES: Record<Kind, (tool: ListedTool, name: string) => boolean> = {
+  authTokenGetters: (tool, name) => authNeeds(tool).some((services) => services.includes(name)),
+  boundParams: (tool, name) =>
+    Object.hasOwn(tool.inputSchema?.properties ?? {}, name) && !Object.hasOwn(claimedParameters(tool), name),
+  secureParams: (tool, name) => Object.hasOwn(tool.secureInputSchema?.properties ?? {}, name),
+};
 
 function byKind(entries: (kind: Kind) => [string, unknown][]): Bindings {
   return Object.fromEntries(KINDS.map((kind) => [kind, Object.fromEntries(entries(kind))])) as never;
@@ -65,8 +64,7 @@ function byKind(entries: (kind: Kind) => [string, unknown][]): Bindings {
 
 /** Those of the bindings that this tool takes. It never sees a token that it has no use for. */
 export function bindingsFor(tool: ListedTool, offered: Partial<Bindings>): Bindings {
-  const taken = namesTaken(tool);
-  return byKind((kind) => Object.entries(offered[kind] ?? {}).filter(([name]) => taken[kind].includes(name)));
+  return byKind((kind) => Object.entries(offered[kind] ?? {}).filter(([name]) => TAKES[kind](tool, name)));
 }
 
 /** A name that no tool takes is a mistake, and would leave a value to the model. */
@@ -75,10 +73,9 @@ export function rejectUnused(
   offered: Partial<Bindings>,
   subject: string,
 ): void {
-  const taken = tools.map(namesTaken);
   const faults = KINDS.flatMap((kind) => {
     const unused = Object.keys(offered[kind] ?? {}).filter(
-      (name) => !taken.some((names) => names[kind].includes(name)),
+      (name) => !tools.some((tool) => TAKES[kind](tool, name)),
     );
     return unused.length > 0 ? [`unused ${LABELS[kind]}: ${unused.join(', ')}`] : [];
   });

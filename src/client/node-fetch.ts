@@ -1,6 +1,5 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-import { Readable } from 'node:stream';
 import type { Fetch } from './http-transport.js';
 import type { HttpReply } from './replies.js';
 
@@ -8,9 +7,10 @@ import type { HttpReply } from './replies.js';
 export const nodeFetch: Fetch = (url, { method, headers, body, signal }) =>
   new Promise((resolve, reject) => {
     const request = url.startsWith('https:') ? httpsRequest : httpRequest;
-    // As with fetch, a token that was read from a file may keep its line end.
-    const trimmed = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, value.trim()]));
-    request(url, { method, headers: trimmed, signal: signal ?? undefined }, (message) =>
+    // As with fetch, a token may keep the line end of its file, and firewalls want a user agent.
+    const entries = Object.entries({ 'user-agent': 'node', ...headers });
+    const sent = Object.fromEntries(entries.map(([name, value]) => [name, value.trim()]));
+    request(url, { method, headers: sent, signal: signal ?? undefined }, (message) =>
       resolve(replyOf(message)),
     )
       .on('error', reject)
@@ -18,13 +18,14 @@ export const nodeFetch: Fetch = (url, { method, headers, body, signal }) =>
   });
 
 function replyOf(message: IncomingMessage): HttpReply {
-  let stream: HttpReply['body'] | undefined;
   return {
     status: message.statusCode as number,
     headers: { get: (name) => message.headers[name]?.toString() ?? null },
-    get body() {
-      stream ??= Readable.toWeb(message) as HttpReply['body'];
-      return stream;
+    body: {
+      getReader() {
+        const chunks = message[Symbol.asyncIterator]();
+        return { read: () => chunks.next(), cancel: async () => chunks.return?.() };
+      },
     },
     text: () =>
       new Promise((resolve, reject) => {

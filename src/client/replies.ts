@@ -2,8 +2,14 @@ import { RequestError } from './errors.js';
 import { isRecord, parseJson } from './json.js';
 
 /** As much of a `Response` as the client reads. */
-export interface HttpReply extends Pick<Response, 'status' | 'body' | 'text'> {
+export interface HttpReply extends Pick<Response, 'status' | 'text'> {
   readonly headers: Pick<Headers, 'get'>;
+  readonly body: { getReader(): ChunkReader } | null;
+}
+
+interface ChunkReader {
+  read(): Promise<{ readonly done?: boolean | undefined; readonly value?: Uint8Array | undefined }>;
+  cancel(): Promise<unknown>;
 }
 
 export interface Message {
@@ -21,7 +27,7 @@ export async function readResult(
 ): Promise<Record<string, unknown>> {
   const streamed = response.headers.get('content-type')?.includes('text/event-stream');
   if (!streamed || !response.body) return resultOf(await response.text().catch(cutOff), response);
-  for await (const data of eventData(response.body)) {
+  for await (const data of eventData(response.body.getReader())) {
     const message = parseMessage(data);
     if (message?.method === undefined) return resultOf(data, response, message);
     await onMessage(message);
@@ -59,8 +65,7 @@ function resultOf(body: string, response: HttpReply, message = parseMessage(body
 }
 
 /** The data of each server-sent event. Only new text is searched, so a long line costs linear time. */
-async function* eventData(body: NonNullable<HttpReply['body']>): AsyncGenerator<string> {
-  const reader = body.getReader();
+async function* eventData(reader: ChunkReader): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   let partial = '';
   let data = '';

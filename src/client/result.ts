@@ -1,5 +1,5 @@
 import { ToolboxError } from './errors.js';
-import { isRecord, parseJson } from './json.js';
+import { parseJson } from './json.js';
 import type { ContentBlock, McpResult } from './transport.js';
 
 export type Row = Record<string, unknown>;
@@ -23,7 +23,9 @@ export class CallResult {
   /** Whether it holds stored data, which anyone may have written. */
   readonly untrusted: boolean;
   readonly #texts: string[] = [];
-  readonly #notice: string | undefined;
+  /** The server's words on why the result was cut. */
+  readonly notice: string | undefined;
+  readonly #rowCount: unknown;
 
   constructor({ content, structuredContent, isError, _meta: meta }: McpResult) {
     this.content = content ?? [];
@@ -32,25 +34,21 @@ export class CallResult {
     this.code = meta?.['sluice/code'] as string | undefined;
     this.truncated = meta?.['sluice/truncated'] as Truncation | undefined;
     this.untrusted = meta?.['sluice/untrusted'] === true;
+    this.#rowCount = meta?.['sluice/rowCount'];
     for (const { type, text } of this.content) if (type === 'text' && text) this.#texts.push(text);
     if (!this.truncated) return;
     // The notice is the last line, in a block of its own or after the data.
     const last = this.#texts.pop() ?? '';
     const cut = last.lastIndexOf('\n');
     if (cut > 0) this.#texts.push(last.slice(0, cut));
-    this.#notice = last.slice(cut + 1);
+    this.notice = last.slice(cut + 1);
   }
 
-  /** The text blocks as one string. Several JSON objects become one array, and a cut is named after it. */
+  /** The text blocks as one string. Several JSON values become one array, and a cut is named after it. */
   get text(): string {
     const texts = this.#texts;
-    const joined = texts.length > 1 && texts.every(isJsonObject) ? `[${texts.join(',')}]` : texts.join('');
-    return (joined || 'null') + (this.#notice === undefined ? '' : `\n${this.#notice}`);
-  }
-
-  /** The server's words on why the result was cut. */
-  get notice(): string | undefined {
-    return this.#notice;
+    const joined = texts.length > 1 && texts.every(isJson) ? `[${texts.join(',')}]` : texts.join('');
+    return (joined || 'null') + (this.notice === undefined ? '' : `\n${this.notice}`);
   }
 
   /** The count from a write that returned no rows. A stored row of that shape is marked as untrusted. */
@@ -62,22 +60,27 @@ export class CallResult {
 
   /** The rows as values. A number that a double would round is a bigint or a Decimal. */
   rows<T = Row>(): T[] {
-    if (this.rowsAffected !== undefined) return [];
+    if (this.#rowCount === 0 || this.rowsAffected !== undefined) return [];
     let values: unknown[];
     try {
       values = this.#texts.map(parseJson);
     } catch (cause) {
       throw new ToolboxError('the result is text, not rows', 'not-rows', { cause });
     }
+    if (this.#rowCount !== undefined) return values as T[];
+    // Toolbox gives no count, and sends no rows as `null` or `[]`.
     const [only] = values;
     const isEmpty = values.length === 1 && (only === null || (Array.isArray(only) && only.length === 0));
     return (isEmpty ? [] : values) as T[];
   }
 }
 
-function isJsonObject(text: string): boolean {
+function isJson(text: string): boolean {
+  // Nearly every block is a row, and parsing each would double the cost of a large result.
+  if (text.startsWith('{"') && text.endsWith('}')) return true;
   try {
-    return isRecord(JSON.parse(text));
+    JSON.parse(text);
+    return true;
   } catch {
     return false;
   }

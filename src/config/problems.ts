@@ -1,4 +1,5 @@
 import { redact } from '../core/secret.js';
+import { suggest } from '../core/spelling.js';
 
 export interface ConfigFile {
   /** The path as the user gave it, or a label such as `prebuilt:sqlite`. */
@@ -26,6 +27,8 @@ export interface Problem {
   readonly message: string;
 }
 
+const MOST_SUGGESTIONS = 100;
+
 /** Collects every fault of a config, so that all are reported at once. */
 export class Problems {
   readonly #found = new Map<string, Problem>();
@@ -43,6 +46,11 @@ export class Problems {
   describe(place: Place): string {
     const { file, line, column } = this.#locate(place);
     return `${file}:${line}:${column}`;
+  }
+
+  /** As `suggest`, while faults are few: each search reads every name, and thousands of them would take minutes. */
+  suggest(name: string, candidates: Iterable<string>): string {
+    return this.#found.size < MOST_SUGGESTIONS ? suggest(name, candidates) : '';
   }
 
   list(): Problem[] {
@@ -68,7 +76,12 @@ export class Problems {
       starts = [0, ...Array.from(file.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
       this.#lineStarts.set(file, starts);
     }
-    const line = starts.findLastIndex((start) => start <= offset);
+    let line = 0;
+    for (let after = starts.length; after - line > 1; ) {
+      const middle = (line + after) >> 1;
+      if ((starts[middle] as number) <= offset) line = middle;
+      else after = middle;
+    }
     return { file: file.name, line: line + 1, column: offset - (starts[line] ?? 0) + 1 };
   }
 }

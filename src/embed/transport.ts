@@ -7,18 +7,18 @@ import type { CallRequest, ListedTool, ListRequest, McpResult, Transport } from 
 import type { Caller, Peer } from '../core/call.js';
 import { Cancellation } from '../core/cancellation.js';
 import { AccessDenied, AgentError, cancelled, SluiceError } from '../core/errors.js';
-import { parseJson, stringifyJson } from '../core/json.js';
+import { parseJson } from '../core/json.js';
 import { fromWire } from '../core/wire.js';
 import { type Result, STATELESS, TOOLBOX_EXTENSION } from '../mcp/protocol.js';
 import { shapeFor } from '../mcp/row-formats.js';
-import { describeTools } from '../mcp/tool-list.js';
+import { toolsMember } from '../mcp/tool-list.js';
 import { toolResult } from '../mcp/tool-result.js';
 
 /** A group's tools as a client that takes secure parameters would read them from the wire. */
 export function listedTools(catalog: Catalog, group: Group, bound?: Caller['bound']): ListedTool[] {
   const extensions: readonly string[] = [TOOLBOX_EXTENSION];
   const viewer = { catalog, group, caller: { bound }, revision: STATELESS, extensions } as const;
-  return parseJson(stringifyJson(describeTools(viewer))) as ListedTool[];
+  return (parseJson(fromWire(`{${toolsMember(viewer)}}`)) as { tools: ListedTool[] }).tools;
 }
 
 /** Hands calls straight to the pipeline, and answers as MCP would. */

@@ -1,10 +1,10 @@
 import { stringifyJson } from '../core/json.js';
 import type { Context, Method } from './exchange.js';
 import { describePrompts } from './prompts.js';
-import { CODES, RpcError, resultOf, TOOLBOX_EXTENSION } from './protocol.js';
+import { CODES, membersJson, RpcError, resultOf, TOOLBOX_EXTENSION } from './protocol.js';
 import { listings } from './resources.js';
 import { missingExtension } from './tool-call.js';
-import { describeTools } from './tool-list.js';
+import { toolsMember } from './tool-list.js';
 
 function requireExtension({ extensions }: Context): void {
   if (!extensions.includes(TOOLBOX_EXTENSION)) throw missingExtension(TOOLBOX_EXTENSION);
@@ -28,13 +28,13 @@ export const getGroup: Method = ({ name = '' }, context) => {
       CODES.invalidParams,
       `invalid group name: group with name ${stringifyJson(name)} does not exist`,
     );
-  return resultOf({
+  const rest = membersJson({
     name,
-    tools: describeTools({ ...context, group }),
     prompts: describePrompts(group),
     resources: listings(group.resources),
     resourceTemplates: listings(group.resourceTemplates),
     ttlMs: group.ttlMs,
     cacheScope: group.cacheScope,
   });
+  return { members: [`${toolsMember({ ...context, group })},${rest}`] };
 };

@@ -1,10 +1,10 @@
-import type { Group } from '../catalog/catalog.js';
-import { BoundedCache } from '../core/bounded-cache.js';
+import { cachedListing } from '../catalog/listings.js';
 import type { Caller } from '../core/call.js';
 import { objectSchema } from '../core/parameter-schema.js';
+import type { Wire } from '../core/wire.js';
 import { offeredParameters, type ServedTool } from '../pipeline/served-tool.js';
 import type { Context, Method } from './exchange.js';
-import { type Result, resultOf, STATELESS, TOOLBOX_EXTENSION, UI_EXTENSION } from './protocol.js';
+import { membersJson, STATELESS, TOOLBOX_EXTENSION, UI_EXTENSION } from './protocol.js';
 
 const ROWS_SCHEMA = {
   type: 'object',
@@ -21,23 +21,21 @@ type Audience = Pick<Context, 'catalog' | 'group' | 'revision' | 'extensions'> &
   readonly caller: Pick<Caller, 'bound'>;
 };
 
-const lists = new WeakMap<Group, BoundedCache<string, Result>>();
-
 export function hasSecureParameters(tool: ServedTool, { caller }: Pick<Audience, 'caller'>): boolean {
   return tool.parameters.some(({ secure, name }) => secure && !caller.bound?.has(name));
 }
 
-/** A list is serialized once for each kind of client. */
-export const listTools: Method = (_params, context) => {
-  const { group, revision, extensions, caller } = context;
-  if (!lists.has(group)) lists.set(group, new BoundedCache(32));
-  const variant = JSON.stringify([revision === STATELESS, extensions, [...(caller.bound?.keys() ?? [])]]);
-  return (lists.get(group) as BoundedCache<string, Result>).obtain(variant, () =>
-    resultOf({ tools: describeTools(context) }, true),
-  );
-};
+export const listTools: Method = (_params, context) => ({ members: [toolsMember(context)], cacheable: true });
 
-export function describeTools(context: Audience): object[] {
+/** `"tools":[…]` */
+export function toolsMember(audience: Audience): Wire {
+  const { group, revision, extensions, caller } = audience;
+  return cachedListing(group, `mcp ${revision === STATELESS} ${extensions}`, caller.bound, () =>
+    membersJson({ tools: describeTools(audience) }),
+  );
+}
+
+function describeTools(context: Audience): object[] {
   const takesSecure = context.extensions.includes(TOOLBOX_EXTENSION);
   return [...context.group.tools.values()]
     .filter((tool) => takesSecure || !hasSecureParameters(tool, context))

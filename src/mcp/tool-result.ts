@@ -36,11 +36,15 @@ export function toolResult(result: ToolResult, tool: ServedTool, values: boolean
     result.kind === 'rows'
       ? tool.structured && structuredRows(result)
       : result.structured && wireJson(result.structured);
-  let meta = untrusted ? UNTRUSTED : undefined;
-  if (result.truncated) meta = `${meta ? `${meta},` : ''}"sluice/truncated":${wireJson(result.truncated)}`;
+  const meta = [
+    untrusted && UNTRUSTED,
+    // No rows are sent as `[]`, which a program could not tell from one row that is an empty list.
+    values && result.kind === 'rows' && `"sluice/rowCount":${result.count}`,
+    result.truncated && `"sluice/truncated":${wireJson(result.truncated)}`,
+  ];
   return {
     members: enclosed('"content":[', blocks, structured ? `],"structuredContent":${structured}` : ']'),
-    meta,
+    meta: meta.filter(Boolean).join(','),
   };
 }
 

@@ -1,17 +1,19 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { identify } from '../auth/identify.js';
+import { boundByUrl } from '../catalog/bindings.js';
+import { cachedListing } from '../catalog/listings.js';
 import type { Service } from '../catalog/service.js';
+import type { Caller } from '../core/call.js';
 import { Cancellation } from '../core/cancellation.js';
 import { AccessDenied, AgentError, cancelled, messageOf, ServerError } from '../core/errors.js';
 import { isRecord, parseJson } from '../core/json.js';
 import { VERSION } from '../core/package.js';
 import type { ParameterDefinition, ValueSpec } from '../core/parameter-definition.js';
 import { isRequired } from '../core/parameter-parser.js';
-import { escapedRowList, resultJson, type ToolResult, truncationNotice } from '../core/result.js';
-import { type Wire, wireJson } from '../core/wire.js';
+import { resultJson, type ToolResult, truncationNotice } from '../core/result.js';
+import { enclosed, type Wire, wireJson } from '../core/wire.js';
 import { MissingClaim } from '../pipeline/arguments.js';
 import { offeredParameters, type ServedTool } from '../pipeline/served-tool.js';
-import { boundByUrl } from './bindings.js';
 import { HttpError, type Route, readBody, sendJson } from './http-io.js';
 import type { HttpOptions } from './options.js';
 
@@ -33,8 +35,8 @@ export function apiRoute(service: Service, options: HttpOptions): Route {
     if (!match) throw new HttpError(404, 'there is no such route');
     if (request.method !== (invoke ? 'POST' : 'GET'))
       throw new HttpError(405, `use ${invoke ? 'POST' : 'GET'}`);
-    const bound =
-      query === '' ? options.bound : boundByUrl(catalog, new URLSearchParams(query), options.bound);
+    const fixed = service.options.bound;
+    const bound = query === '' ? fixed : boundByUrl(catalog, new URLSearchParams(query), fixed);
     if (typeof bound === 'string') throw new HttpError(400, bound);
     const caller = await identify(catalog.auth, {
       transport: 'api',
@@ -51,30 +53,18 @@ export function apiRoute(service: Service, options: HttpOptions): Route {
       if (invoke) service.pipeline.turnAway(toolName, caller, error);
       throw error;
     }
-    if (!tool || !invoke) {
-      const entries = (tool ? [tool] : [...group.tools.values()].filter(isCallable)).map((listed) => {
-        const { name, description, authRequired } = listed;
-        return [
-          name,
-          { description, parameters: offeredParameters(listed, bound).map(describeParameter), authRequired },
-        ];
-      });
-      return sendJson(
-        response,
-        200,
-        wireJson({ serverVersion: VERSION, tools: Object.fromEntries(entries) }),
-      );
+    if (!tool) {
+      const listing = (): Wire => manifest([...group.tools.values()].filter(isCallable), bound);
+      return sendJson(response, 200, cachedListing(group, 'api', bound, listing));
     }
+    if (!invoke) return sendJson(response, 200, manifest([tool], bound));
 
     const args = parseArguments(await readBody(request, options.maxRequestBytes));
     const cancellation = new Cancellation();
     response.on('close', () => response.writableEnded || cancellation.cancel(cancelled()));
     try {
-      sendJson(
-        response,
-        200,
-        resultBody(await service.pipeline.call({ tool, arguments: args, caller, peer: {}, cancellation })),
-      );
+      const result = await service.pipeline.call({ tool, arguments: args, caller, peer: {}, cancellation });
+      sendJson(response, 200, ...resultBody(result));
     } catch (error) {
       if (error instanceof MissingClaim) throw new HttpError(401, error.message);
       if (!(error instanceof AgentError)) throw error;
@@ -105,11 +95,24 @@ function parseArguments(body: string): Record<string, unknown> {
   }
 }
 
-function resultBody(result: ToolResult): Wire {
-  const text =
-    result.kind === 'rows' && !result.single ? `"${escapedRowList(result)}"` : wireJson(resultJson(result));
+function resultBody(result: ToolResult): Wire[] {
   const { truncated } = result;
-  return `{"result":${text}${truncated ? `,"truncated":${wireJson({ ...truncated, notice: truncationNotice(result, truncated) })}` : ''}}`;
+  const end = truncated
+    ? `,"truncated":${wireJson({ ...truncated, notice: truncationNotice(result, truncated) })}}`
+    : '}';
+  if (result.kind !== 'rows' || result.single || result.count === 0)
+    return [`{"result":${wireJson(resultJson(result))}${end}`];
+  const rows = result.pieces.map((piece) => piece.replaceAll('\n', ','));
+  return enclosed('{"result":"[', rows, `]"${end}`);
+}
+
+function manifest(tools: readonly ServedTool[], bound: Caller['bound']): Wire {
+  const entries = tools.map((tool) => {
+    const { name, description, authRequired } = tool;
+    const parameters = offeredParameters(tool, bound).map(describeParameter);
+    return [name, { description, parameters, authRequired }];
+  });
+  return wireJson({ serverVersion: VERSION, tools: Object.fromEntries(entries) });
 }
 
 function describeParameter(parameter: ValueSpec & Partial<ParameterDefinition>): object {

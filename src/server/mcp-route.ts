@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { identify } from '../auth/identify.js';
+import { boundByUrl } from '../catalog/bindings.js';
 import { BoundedCache } from '../core/bounded-cache.js';
 import type { Caller } from '../core/call.js';
 import { Cancellation } from '../core/cancellation.js';
@@ -11,7 +12,6 @@ import { watchForSession } from '../mcp/changes.js';
 import { type Dispatcher, deliver, errorReply, type Reply } from '../mcp/dispatcher.js';
 import { CODES, isRevision, type Params, RpcError, STATELESS, unsupportedRevision } from '../mcp/protocol.js';
 import { Session } from '../mcp/session.js';
-import { boundByUrl } from './bindings.js';
 import { HttpError, openEventStream, readBody, sendJson } from './http-io.js';
 import type { HttpOptions } from './options.js';
 import { challenge } from './resource-metadata.js';
@@ -60,7 +60,9 @@ export class McpRoute {
     let caller: Caller | undefined;
     try {
       const search = query === '' ? undefined : new URLSearchParams(query);
-      const bound = search ? boundByUrl(service.catalog, search, this.options.bound) : this.options.bound;
+      const bound = search
+        ? boundByUrl(service.catalog, search, service.options.bound)
+        : service.options.bound;
       if (typeof bound === 'string') throw new RpcError(CODES.invalidRequest, bound, 400);
       if (method === 'POST') message = parseMessage(await readBody(request, this.options.maxRequestBytes));
       const sseId = search?.get('sessionId') ?? undefined;

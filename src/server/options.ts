@@ -1,4 +1,3 @@
-import type { Caller } from '../core/call.js';
 import type { Route } from './http-io.js';
 
 export const DEFAULT_MAX_REQUEST_BYTES = 10 * 1024 * 1024;
@@ -23,8 +22,6 @@ export interface HttpOptions {
   /** Served in place of the generated protected-resource metadata. */
   readonly resourceMetadata?: unknown;
   readonly openaiAppsChallenge?: string | undefined;
-  /** Values from `--bind`, which no URL can change. */
-  readonly bound?: Caller['bound'];
   /** Further routes, such as the console's. They come after the Host and Origin checks. */
   readonly routes?: readonly Route[] | undefined;
 }

@@ -9,11 +9,6 @@ import { type Dispatcher, errorReply } from '../mcp/dispatcher.js';
 import { CODES, isRevision, META, RpcError, unsupportedRevision } from '../mcp/protocol.js';
 import { Session } from '../mcp/session.js';
 
-export interface StdioOptions {
-  readonly maxRequestBytes: number;
-  readonly bound: Caller['bound'];
-}
-
 const NEWLINE = 0x0a;
 const MOST_UNSENT_BYTES = 16 * 1024 * 1024;
 
@@ -33,9 +28,9 @@ export class StdioServer {
 
   constructor(
     private readonly dispatcher: Dispatcher,
-    private readonly options: StdioOptions,
+    private readonly maxRequestBytes: number,
   ) {
-    this.#caller = anonymous({ transport: 'stdio', headers: {}, bound: options.bound });
+    this.#caller = anonymous({ transport: 'stdio', headers: {}, bound: dispatcher.service.options.bound });
     this.#session.push = this.#send;
     this.ended = new Promise((resolve) => {
       this.#onEnd = resolve;
@@ -67,7 +62,7 @@ export class StdioServer {
   #read(chunk: Buffer): void {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; start = end + 1, end = chunk.indexOf(NEWLINE, start)) {
-      const { maxRequestBytes } = this.options;
+      const { maxRequestBytes } = this;
       if (this.#partialBytes + end - start > maxRequestBytes) {
         this.#fail(
           null,
@@ -79,7 +74,7 @@ export class StdioServer {
       this.#partialBytes = 0;
     }
     this.#partialBytes += chunk.length - start;
-    if (start < chunk.length && this.#partialBytes <= this.options.maxRequestBytes)
+    if (start < chunk.length && this.#partialBytes <= this.maxRequestBytes)
       this.#partial.push(chunk.subarray(start));
   }
 

@@ -83,12 +83,17 @@ test('a result of many pieces arrives unchanged', async () => {
   expect(long).toHaveLength(100_000);
 });
 
-test('a lone row that is an array stays one row', async () => {
-  const api = await httpStandIn(() => '[[1,2]]');
-  onTestFinished(api.stop);
-  const source = { kind: 'http', baseUrl: api.url, allowPrivateNetworks: true };
-  await using sluice = await start({
-    config: configOf(source, { pairs: { kind: 'http', method: 'GET', path: '/' } }),
-  });
-  expect(await (await sluice.loadTool('pairs')).rows()).toEqual([[1, 2]]);
-});
+test.for(['[]', '[[1,2]]', '[[]]', '[null]', '[1,2]'])(
+  'the rows %s stay as many as they are',
+  async (rows) => {
+    const api = await httpStandIn(() => rows);
+    onTestFinished(api.stop);
+    const source = { kind: 'http', baseUrl: api.url, allowPrivateNetworks: true };
+    await using sluice = await start({
+      config: configOf(source, { pairs: { kind: 'http', method: 'GET', path: '/' } }),
+    });
+    const pairs = await sluice.loadTool('pairs');
+    expect(await pairs.rows()).toEqual(JSON.parse(rows));
+    expect(await pairs()).toBe(JSON.parse(rows).length === 1 ? rows.slice(1, -1) : rows);
+  },
+);

@@ -27,7 +27,7 @@ async function standIn(answer = () => undefined) {
   return { ...server, seen };
 }
 
-test('gives the text that @toolbox-sdk/core gives, also through an axios session', async () => {
+test('gives the text that @toolbox-sdk/core gives, also through fetch or an axios session', async () => {
   using database = startSqlite(SETUP);
   const notes = sql('SELECT id + 9007199254740992 AS id FROM notes WHERE id >= ?', [
     parameter('first', 'integer'),
@@ -37,7 +37,8 @@ test('gives the text that @toolbox-sdk/core gives, also through an axios session
   let intercepted = 0;
   session.interceptors.request.use((request) => ++intercepted && request);
   const theirs = await new TheirClient(server.url, axios.create({ proxy: false })).loadTool('notes');
-  for (const client of [new ToolboxClient(server.url), new ToolboxClient(server.url, session)]) {
+  for (const way of [null, fetch, session]) {
+    const client = new ToolboxClient(server.url, way);
     const ours = await client.loadTool('notes');
     for (const first of [1, 3, 4]) expect(await ours({ first })).toBe(await theirs({ first }));
     await expect(client.loadToolset('absent')).rejects.toThrow('toolset does not exist');
@@ -106,7 +107,7 @@ test('follows the pages of a list, but not in a circle', async () => {
 test('does not follow a redirect with its tokens', async () => {
   using other = await standIn();
   using server = await listen((_request, response) => response.writeHead(307, { location: other.url }).end());
-  for (const session of [null, axios.create({ proxy: false })])
+  for (const session of [null, fetch, axios.create({ proxy: false })])
     await expect(new ToolboxClient(server.url, session, { key: 'k' }).loadToolset()).rejects.toThrow(
       'redirect',
     );
@@ -122,13 +123,17 @@ test('says when there was no reply, or half of one', async () => {
   await expect(new ToolboxClient(halting.url).loadToolset()).rejects.toMatchObject({
     code: 'outcome-unknown',
   });
+  using cutting = await listen((_request, response) => response.write('{', () => response.destroy()));
+  await expect(new ToolboxClient(cutting.url).loadToolset()).rejects.toMatchObject({
+    code: 'outcome-unknown',
+  });
 });
 
 test('resolves headers for each request, warns once of plain HTTP, and never quotes a value', async () => {
   using server = await standIn();
   let count = 0;
   await (
-    await new ToolboxClient(server.url, { headers: { 'X-Count': () => `${++count}` } }).loadTool('one')
+    await new ToolboxClient(server.url, { headers: { 'X-Count': () => `${++count}\n` } }).loadTool('one')
   )();
   expect(server.seen.map(({ headers }) => headers['x-count'])).toEqual(['1', '2']);
   expect(warn).toHaveBeenCalledOnce();

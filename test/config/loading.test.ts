@@ -4,6 +4,7 @@ import { runSluice, startSluice } from '../support/sluice.js';
 const SOURCE = 'sources:\n  db:\n    kind: sqlite\n    database: ":memory:"\n';
 const tool = (name, statement, more = '') =>
   `tools:\n  ${name}:\n    kind: sqlite-sql\n    source: db\n    description: d\n    statement: ${statement}\n${more}`;
+const MEMORY_CAP = { NODE_OPTIONS: '--max-old-space-size=256' };
 const FLAT = `kind: source\nname: db\ntype: sqlite\ndatabase: ":memory:"\n---\n---\nkind: tool\nname: t\ntype: sqlite-sql\nsource: db\ndescription: d\nstatement: SELECT 1 AS n\n`;
 
 const invoke = (config, env = {}, args = '{}') =>
@@ -172,10 +173,38 @@ toolsets:
 
   test('refuses aliases that expand without bound', async () => {
     const levels = Array.from({ length: 30 }, (_, n) => `x-${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`);
-    expect((await check(['x-0: &a0 [1]', ...levels].join('\n'))).stderr).toContain(
+    expect((await check(['x-0: &a0 [1]', ...levels].join('\n'), MEMORY_CAP)).stderr).toContain(
       'aliases expand to more than',
     );
   });
+
+  test.for([
+    ['written out', `x-a: ${'['.repeat(1e6)}`],
+    [
+      'through aliases',
+      `x-0: &a0 [1]\n${Array.from({ length: 1900 }, (_, n) => `x-${n + 1}: &a${n + 1} [*a${n}]\n`).join('')}${SOURCE}    queryParams: *a1900`,
+    ],
+  ])('refuses deep nesting, %s', async ([, config]) => {
+    expect((await check(config, MEMORY_CAP)).stderr).toMatch(/c\.yaml:\d+:\d+: error/);
+  });
+
+  test('names an auth service that a source takes a claim from and nobody declares', async () => {
+    const fromClaim = { authService: 'ipd', claim: 'sub' };
+    const db = { kind: 'postgres', host: 'db.invalid', database: 'd', user: 'u', password: 'secret' };
+    const { stderr } = await check({
+      authServices: { idp: { kind: 'google', clientId: 'abc' } },
+      sources: { db: { ...db, role: fromClaim, settings: { 'app.user': fromClaim } } },
+    });
+    expect(
+      stderr.match(/error: source "db": the auth service "ipd" is not declared; did you mean "idp"/g),
+    ).toHaveLength(2);
+  });
+});
+
+test('invoke prints a value with millions of escapes', async () => {
+  const statement = "SELECT replace(hex(zeroblob(10000000)), '00', char(10)) AS text";
+  const [{ text }] = await rows(SOURCE + tool('t', statement, '    maxResultBytes: 64MiB\n'));
+  expect(text === '\n'.repeat(10_000_000)).toBe(true);
 });
 
 describe('several files', () => {

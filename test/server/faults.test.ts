@@ -1,5 +1,7 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { createInterface } from 'node:readline';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { anonymous } from '../../src/auth/identify.js';
@@ -10,7 +12,7 @@ import { ConfigError } from '../../src/config/problems.js';
 import { Cancellation } from '../../src/core/cancellation.js';
 import { createLogger } from '../../src/core/log.js';
 import { findPostgres, startPostgres } from '../support/postgres.js';
-import { configOf, parameter, startSluice, startStdio } from '../support/sluice.js';
+import { CLI, configOf, parameter, startSluice, startStdio } from '../support/sluice.js';
 
 const log = createLogger({ level: 'error', format: 'standard', stdout: false });
 const fixed = (statement, rest = {}) => ({ kind: 'postgres-sql', statement, ...rest });
@@ -129,6 +131,28 @@ describe.skipIf(!findPostgres())('faults', () => {
     socket.destroy();
   });
 
+  test('a stdio client that stops reading is not read from, and then gets every answer', async () => {
+    const flags = ['--max-old-space-size=256', CLI, '--config', app.folder.file('tools.yaml'), '--stdio'];
+    const child = spawn(process.execPath, [...flags, '--audit-log', 'off'], {
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
+    const params = {
+      name: 'sql',
+      arguments: { sql: `SELECT repeat('x', 2000000) --${'-'.repeat(200_000)}` },
+    };
+    let sent = 0;
+    for (let read = true; read; ) {
+      child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: ++sent, method: 'tools/call', params })}\n`);
+      const drained = once(child.stdin, 'drain', { signal: AbortSignal.timeout(1000) });
+      read = await drained.then(Boolean, () => sent === 1);
+      expect(sent).toBeLessThan(500);
+    }
+    child.stdin.end();
+    const answered = new Set();
+    for await (const line of createInterface({ input: child.stdout })) answered.add(JSON.parse(line).id);
+    expect(answered.size).toBe(sent);
+  });
+
   test.for([
     ['a body past the limit', `"${'x'.repeat(11 * 2 ** 20)}"`, /larger than/],
     ['deep nesting', `${'['.repeat(1e6)}${']'.repeat(1e6)}`, /nested more than/],
@@ -137,6 +161,7 @@ describe.skipIf(!findPostgres())('faults', () => {
       `${'['.repeat(1e6)}12345678901234567890${']'.repeat(1e6)}`,
       /nested|stack/,
     ],
+    ['a long number beside long text', `[12345678901234567890,"${'x'.repeat(1e7)}"]`, /not type/],
     ['a number of a million digits', '9'.repeat(1e6), /not type/],
     ['a fraction of a million zeros', `1.${'0'.repeat(1e6)}1`, /not type/],
   ])('%s is refused under a memory cap', async ([, n, message]) => {
@@ -154,6 +179,14 @@ describe.skipIf(!findPostgres())('faults', () => {
     leaving.child.kill('SIGTERM');
     const [rows, [status]] = await Promise.all([write, once(leaving.child, 'exit')]);
     expect([rows, status]).toEqual([[{ rowsAffected: 1 }], 0]);
+  });
+
+  test('so does SIGTERM on stdio', async () => {
+    await using leaving = await startStdio(configOf(postgres.source, TOOLS));
+    const write = leaving.call('slowWrite');
+    await sleeper();
+    process.kill(leaving.client.transport.pid, 'SIGTERM');
+    expect(await write).toEqual([{ rowsAffected: 1 }]);
   });
 
   test('200 reloads leave one pool', async () => {

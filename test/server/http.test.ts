@@ -79,6 +79,7 @@ test('serves /api', async () => {
   expect(tools.half.parameters).toEqual([
     { name: 'n', type: 'float', required: true, description: 'The n.', authServices: [] },
   ]);
+  expect((await (await fetch(`${api.url}/api/toolset/one?n=1`)).json()).tools.half.parameters).toEqual([]);
   const invoke = async (body, name = 'half') => {
     const response = await api.post(body, { path: `/api/tool/${name}/invoke` });
     return [response.status, await response.json()];

@@ -1,7 +1,7 @@
 import { renameSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { findPostgres, startPostgres } from '../support/postgres.js';
-import { configOf, scratch, startSluice, startStdio } from '../support/sluice.js';
+import { configOf, runSluice, scratch, startSluice, startStdio } from '../support/sluice.js';
 
 const serving = (...names) =>
   configOf(
@@ -27,6 +27,18 @@ test('follows the link swaps of Kubernetes, and keeps the old tools through a br
   expect(await app.call('b', { sql: 'SELECT 1 AS n' })).toEqual([{ n: 1 }]);
   publish(4, serving('c'));
   await expect.poll(listed(app)).toEqual(['c']);
+});
+
+test('a name in --bind must be a parameter, at the start and after each edit', async () => {
+  const files = { 'c.yaml': serving('a') };
+  for (const command of [['--stdio'], ['invoke', 'a'], ['check'], ['types']]) {
+    const { stderr } = await runSluice([...command, '--config', 'c.yaml', '--bind', 'sqll=1'], { files });
+    expect(stderr).toContain('"sqll" cannot be bound: no tool has such a parameter; did you mean "sql"?');
+  }
+  await using app = await startSluice(serving('a'), { args: ['--bind', 'sql=SELECT 1 AS n'] });
+  app.folder.write('tools.yaml', serving());
+  await expect.poll(app.output).toContain('cannot be bound');
+  expect(await app.call('a')).toEqual([{ n: 1 }]);
 });
 
 test.for([
