@@ -30,6 +30,11 @@ export function encode(text: string, encoding: Encoding): Buffer {
   return encoding === 'utf-16be' ? bytes.swap16() : bytes;
 }
 
+/** Whether it has line endings, and all are CRLF. */
+export function isCrlf(text: string): boolean {
+  return text[text.indexOf('\n') - 1] === '\r' && !/(?<!\r)\n/.test(text);
+}
+
 /** A file's text for editing, and the way back to its bytes. */
 export interface Editable {
   readonly text: string;
@@ -47,7 +52,7 @@ export function editable(bytes: Buffer): Editable | undefined {
       ? bytes.toString()
       : (encoding === 'utf-16be' ? Buffer.from(bytes).swap16() : bytes).toString('utf16le');
   const mark = whole[0] === '\ufeff' ? '\ufeff' : '';
-  const crlf = whole.includes('\r\n') && !/(?<!\r)\n/.test(whole);
+  const crlf = isCrlf(whole);
   return {
     text: crlf ? whole.slice(mark.length).replaceAll('\r\n', '\n') : whole.slice(mark.length),
     crlf,

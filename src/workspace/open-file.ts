@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs';
 import type { Call } from '../core/call.js';
 import { AgentError } from '../core/errors.js';
 import { Pacer } from './pacer.js';
@@ -12,7 +12,7 @@ const CHUNK_BYTES = 256 * 1024;
 /** A regular file, open for reading. */
 export class OpenFile {
   readonly size: number;
-  readonly mode: number;
+  readonly stats: Stats;
   readonly shown: string;
   readonly #fd: number;
 
@@ -21,7 +21,7 @@ export class OpenFile {
     this.#fd = openSync(path, READ_FLAGS);
     const stats = fstatSync(this.#fd);
     this.size = stats.size;
-    this.mode = stats.mode;
+    this.stats = stats;
     if (stats.isFile()) return;
     closeSync(this.#fd);
     throw new AgentError(`${this.shown} is ${stats.isDirectory() ? 'a directory' : 'not a regular file'}.`);
@@ -30,6 +30,11 @@ export class OpenFile {
   read(mostBytes: number, position = 0): Buffer {
     const length = Math.max(0, Math.min(mostBytes, this.size - position));
     return readInto(Buffer.allocUnsafe(length), this.#fd, position);
+  }
+
+  whole(mostBytes: number): Buffer {
+    if (this.size <= mostBytes) return this.read(this.size);
+    throw new AgentError(`${this.shown} has ${this.size} bytes, more than the limit of ${mostBytes}.`);
   }
 
   async *chunks({ cancellation }: Call): AsyncGenerator<Buffer> {
@@ -55,6 +60,5 @@ export function readInto(bytes: Buffer, fd: number, position: number): Buffer {
 
 export function readWhole(path: string, roots: Roots, mostBytes: number): Buffer {
   using file = new OpenFile(path, roots);
-  if (file.size <= mostBytes) return file.read(file.size);
-  throw new AgentError(`${file.shown} has ${file.size} bytes, more than the limit of ${mostBytes}.`);
+  return file.whole(mostBytes);
 }

@@ -22,6 +22,13 @@ interface Staged {
   readonly old: fs.Stats | undefined;
 }
 
+interface FileOptions {
+  /** The default is that of the file which is replaced. */
+  readonly mode?: number | undefined;
+  /** The file as it was read, where the new contents were made from it. */
+  readonly basis?: fs.Stats;
+}
+
 const fsync = promisify(fs.fsync);
 const MOST_UNSYNCED = 32;
 
@@ -96,28 +103,29 @@ export class Staging {
     return first !== undefined;
   }
 
-  /** The file keeps its owner, and its mode unless one is given. */
-  async file(path: string, contents: Contents, mode?: number): Promise<void> {
+  /** A file that is replaced keeps its owner. One that would lose that, or its other names, is refused. */
+  async file(path: string, contents: Contents, { mode, basis }: FileOptions = {}): Promise<void> {
     this.call.cancellation.throwIfCancelled();
-    const old = this.#replaceable(path);
-    // Renaming would get around a file's lack of write permission.
-    if (old) fs.accessSync(path, fs.constants.W_OK);
+    const old = basis ?? this.#replaceable(path);
+    if (old) this.#checkWritable(path, old);
     else if (!entryAt(dirname(path))?.isDirectory())
       throw new AgentError(`the directory ${this.roots.shown(dirname(path))} does not exist.`);
     const temporary = join(dirname(path), `.sluice-${randomUUID()}.tmp`);
     const kept = mode ?? old?.mode;
     const fd = fs.openSync(temporary, 'wx', kept === undefined ? 0o644 : 0o600);
-    this.#files.push({ temporary, path, old });
     try {
-      if (old) keepOwner(fd, old);
+      if (old && !takesOwner(fd, old))
+        throw this.#damaging(path, 'has an owner or group that the server cannot give to a file');
       if (kept !== undefined) fs.fchmodSync(fd, kept & 0o777);
       if (typeof contents === 'function') await contents(fd);
       else if (contents instanceof Uint8Array) this.#write(fd, contents);
       else for await (const chunk of contents) this.#write(fd, chunk);
     } catch (error) {
       fs.closeSync(fd);
+      fs.rmSync(temporary, { force: true });
       throw error;
     }
+    this.#files.push({ temporary, path, old });
     const synced = fsync(fd).finally(() => fs.closeSync(fd));
     // Its failure is heard when it is awaited.
     synced.catch(() => {});
@@ -134,6 +142,19 @@ export class Staging {
   #write(fd: number, chunk: Uint8Array): void {
     this.spend(chunk.length);
     fs.writeFileSync(fd, chunk);
+  }
+
+  #checkWritable(path: string, old: fs.Stats): void {
+    // Renaming would get around a file's lack of write permission.
+    fs.accessSync(path, fs.constants.W_OK);
+    // Writing in place would keep them, but is not atomic, and one of them may be out of reach.
+    if (old.nlink > 1) throw this.#damaging(path, 'has other hard links, which would keep the old contents');
+  }
+
+  #damaging(path: string, fault: string): Refusal {
+    return new Refusal(
+      `${this.roots.shown(path)} ${fault}. To change it all the same, first copy it and move the copy over it.`,
+    );
   }
 
   #replaceable(path: string): fs.Stats | undefined {
@@ -192,11 +213,13 @@ function heldOpen({ path, old }: Staged): Disposable | undefined {
   }
 }
 
-function keepOwner(fd: number, { uid, gid }: fs.Stats): void {
-  if (!process.getuid || (uid === process.getuid() && gid === process.getgid?.())) return;
+/** Windows has no such owners, and reports 0 for every file. */
+function takesOwner(fd: number, { uid, gid }: fs.Stats): boolean {
+  const made = fs.fstatSync(fd);
   try {
-    fs.fchownSync(fd, uid, gid);
+    if (made.uid !== uid || made.gid !== gid) fs.fchownSync(fd, uid, gid);
+    return true;
   } catch {
-    // Only root may give a file away.
+    return false;
   }
 }

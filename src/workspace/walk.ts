@@ -7,6 +7,7 @@ import { entryMatcher, globMatcher } from './glob.js';
 import { Pacer } from './pacer.js';
 import { flag, optional, optionalList } from './parameters.js';
 import type { Roots } from './roots.js';
+import type { Skipped } from './skipped.js';
 
 export type EntryType = 'file' | 'directory' | 'link' | 'other';
 
@@ -24,8 +25,8 @@ export interface WalkOptions {
   readonly maxDepth?: number;
   /** Leaves out an entry and all below it. */
   readonly prunes: (name: string, path: string) => boolean;
-  /** Told of a directory that cannot be read. Without it, that is an error. */
-  readonly unreadable?: (path: string) => void;
+  /** Takes note of a directory that cannot be read. Without it, that is an error. */
+  readonly skipped?: Skipped;
 }
 
 const CLUTTER = new Set(
@@ -62,7 +63,7 @@ export function prunedBy(roots: Roots, args: ArgumentsOf<typeof WALK>): WalkOpti
 export async function walk(
   call: Call,
   start: string,
-  { maxDepth = Number.POSITIVE_INFINITY, prunes, unreadable }: WalkOptions,
+  { maxDepth = Number.POSITIVE_INFINITY, prunes, skipped }: WalkOptions,
   visit: (entry: Entry) => unknown,
 ): Promise<void> {
   const pacer = new Pacer(call.cancellation);
@@ -85,33 +86,32 @@ export async function walk(
     try {
       enter(entry.path, `${entry.relative}/`, entry.depth + 1);
     } catch (error) {
-      if (!unreadable) throw error;
-      unreadable(entry.path);
+      if (!skipped) throw error;
+      skipped.add(entry.path, 'unreadable');
     }
   }
 }
 
-/** Visits the regular files that a call chose, or `start` itself if that is no directory. Gives what it could not read. */
+/** Visits the regular files that a call chose, or `start` itself if that is no directory. */
 export async function walkFiles(
   call: Call,
   roots: Roots,
   start: string,
   args: ArgumentsOf<typeof FILE_CHOICE>,
+  skipped: Skipped,
   visit: (entry: Entry) => unknown,
-): Promise<string[]> {
-  const unread: string[] = [];
+): Promise<void> {
   const [name, type, matches] = [basename(start), typeOf(lstatSync(start)), entryMatcher(args.glob)];
   const options = {
     prunes: prunedBy(roots, args),
     maxDepth: args.recursive ? undefined : 1,
-    unreadable: (path: string) => unread.push(path),
+    skipped,
   };
   if (type === 'file') await visit({ name, path: start, relative: name, type, depth: 1 });
   else
     await walk(call, start, options, (entry) =>
       entry.type === 'file' && matches(entry) ? visit(entry) : true,
     );
-  return unread;
 }
 
 /** Visits all of a tree that is to be copied or removed, and refuses one with a part that is out of reach. */

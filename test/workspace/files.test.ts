@@ -12,7 +12,7 @@ import {
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { snapshot, startWorkspace } from './support.js';
+import { snapshot, startWorkspace, utf16 } from './support.js';
 
 let app;
 beforeAll(async () => {
@@ -21,7 +21,6 @@ beforeAll(async () => {
 afterAll(() => app.stop());
 
 const numbered = (count) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join('');
-const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
 
 describe('read_file', () => {
   test.for([
@@ -374,74 +373,4 @@ test('directories are created, listed and deleted', async () => {
   );
   await app.text('delete_directory', { path: 'd', force: true });
   expect(existsSync(app.path('d'))).toBe(false);
-});
-
-describe('search', () => {
-  beforeAll(() =>
-    app.put({
-      's/a.sql': 'one\r\nSELECT a.b\r\nthree\r\nselect c\r\n',
-      's/lib/(x)+[1].ts': utf16('select wide'),
-      's/lib/deep/b.SQL': `${'-'.repeat(300_000)}select far`,
-      's/image': Buffer.from('select\0'),
-      's/vendor/c.sql': 'select',
-    }),
-  );
-
-  test.for([
-    [{ pattern: '*.sql' }, ['a.sql']],
-    [{ pattern: '*.{sql,ts}', case_insensitive: true }, ['a.sql', 'lib/(x)+[1].ts', 'lib/deep/b.SQL']],
-    [{ pattern: '(x)+*' }, ['lib/(x)+[1].ts']],
-    [{ pattern: '[!a-k]??' }, ['lib']],
-    [{ pattern: '**/*.sql', exclude_patterns: [] }, ['a.sql', 'vendor/c.sql']],
-    [{ pattern: 'lib/*', entry_type: 'dir' }, ['lib/deep']],
-    [{ pattern: '^[ab]\\.', use_regex: true, recursive: false }, ['a.sql']],
-    [{ pattern: '*', offset: 1, max_results: 2 }, ['image', 'lib']],
-  ])('search_files %j', async ([args, expected]) => {
-    const { results } = await app.data('search_files', { path: 's', ...args });
-    expect(results).toEqual(expected.map((path) => ({ path: `s/${path}` })));
-  });
-
-  test('a glob that could take for ever is refused', async () => {
-    for (const pattern of [`${'*a'.repeat(12)}b`, '{a,a}'.repeat(30)])
-      await expect(app.text('search_files', { pattern })).rejects.toThrow('too complex');
-  });
-
-  test.for([
-    [{ pattern: 'a.b' }, 's/a.sql:2:SELECT a.b'],
-    [
-      { pattern: 'select', case_insensitive: true, context_lines: 1 },
-      's/a.sql-1-one\ns/a.sql:2:SELECT a.b\ns/a.sql-3-three\ns/a.sql:4:select c',
-    ],
-    [{ pattern: '\\Ath.*e$', use_regex: true }, 's/a.sql:3:three'],
-    [{ pattern: 'b\\sthree', use_regex: true }, 'No matches.'],
-    [{ pattern: 'b\\sthree', use_regex: true, multiline: true }, 's/a.sql:2:SELECT a.b\ns/a.sql:3:three'],
-    [{ pattern: 'e', output_mode: 'count' }, 's/a.sql:3'],
-    [
-      { pattern: 'e', output_mode: 'content', offset: 1, max_results: 1 },
-      's/a.sql:3:three\n[There are more. Continue with offset 2.]',
-    ],
-    [
-      { pattern: 'e', max_matches_per_file: 1 },
-      's/a.sql:1:one\n[1 file had more than the 1 matches shown of each.]',
-    ],
-  ])('grep_files %j', async ([args, expected]) => {
-    expect(await app.text('grep_files', { path: 's', glob: '*.sql', ...args })).toBe(expected);
-  });
-
-  test('grep_files shortens long lines, reports binaries, and falls back to files', async () => {
-    const found = await app.data('grep_files', { path: 's', pattern: 'select' });
-    expect(found.matches.map(({ text }) => text)).toEqual([
-      'select c',
-      'select wide',
-      `…${'-'.repeat(100)}select far`,
-    ]);
-    expect(found.skipped).toEqual({ count: 1, examples: ['s/image (binary)'] });
-    expect(
-      await app.data('grep_files', { path: 's', pattern: 'select', max_results: 2, path_format: 'absolute' }),
-    ).toMatchObject({
-      files: [{ path: app.path('s/a.sql') }, { count: 1 }],
-      next_offset: 2,
-    });
-    await expect(app.text('grep_files', { pattern: '(?=a)', use_regex: true })).rejects.toThrow('RE2');
-  });
 });

@@ -90,3 +90,5 @@ export function snapshot(directory, prefix = '') {
   });
   return Object.fromEntries(entries);
 }
+
+export const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');

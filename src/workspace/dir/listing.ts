@@ -47,25 +47,19 @@ export function listing(
     /** The directories above the entry in hand. With a glob, they join the tree only once they hold a hit. */
     const above: Node[] = [];
     let [attached, files, directories] = [0, 0, 0];
-    const unreadable = (path: string): void => skipped.add(path, 'unreadable');
-    await walk(
-      call,
-      start,
-      { prunes: prunedBy(roots, args), maxDepth: args.max_depth, unreadable },
-      (entry) => {
-        above.length = entry.depth - 1;
-        attached = Math.min(attached, above.length);
-        above.push({ entry, children: [] });
-        if (!matches(entry)) return;
-        for (; attached < above.length; attached++) {
-          const node = above[attached] as Node;
-          (above[attached - 1]?.children ?? top).push(node);
-          if (node.entry.type === 'directory') directories++;
-          else files++;
-          if (args.sort_by === 'size') measure(node);
-        }
-      },
-    );
+    await walk(call, start, { prunes: prunedBy(roots, args), maxDepth: args.max_depth, skipped }, (entry) => {
+      above.length = entry.depth - 1;
+      attached = Math.min(attached, above.length);
+      above.push({ entry, children: [] });
+      if (!matches(entry)) return;
+      for (; attached < above.length; attached++) {
+        const node = above[attached] as Node;
+        (above[attached - 1]?.children ?? top).push(node);
+        if (node.entry.type === 'directory') directories++;
+        else files++;
+        if (args.sort_by === 'size') measure(node);
+      }
+    });
 
     const most = narrowed(args.max_entries, call.limits.maxRows);
     const shown: Node[] = [];

@@ -104,7 +104,9 @@ export function extract(
           if (type === 'file') {
             const path = placeIn(roots, output, name);
             staging.directory(dirname(path));
-            await staging.file(path, read(), mode === undefined ? undefined : (mode & 0o755) | 0o600);
+            await staging.file(path, read(), {
+              mode: mode === undefined ? undefined : (mode & 0o755) | 0o600,
+            });
             files++;
             continue;
           }

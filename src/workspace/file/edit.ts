@@ -1,63 +1,80 @@
-import { AgentError } from '../../core/errors.js';
-import { countNewlines } from '../diff.js';
-import { flag, limit, MIB, required, textOr } from '../parameters.js';
-import { compilePattern, type Pattern } from '../pattern.js';
-
-export const REPLACEMENT = {
-  old_str: required('The text to find.'),
-  new_str: textOr('', 'The text to put in its place. With use_regex, $1 stands for a group.'),
-  use_regex: flag('Read old_str as an RE2 regular expression.'),
-};
-export const DRY_RUN = flag('Show what would change, and write nothing.');
-export const MAX_FILE_SIZE = limit(10 * MIB, 'The largest file to change, in bytes.');
-
-export interface Replacement {
-  readonly old_str: string;
-  readonly new_str: string;
-  readonly use_regex: boolean;
-}
-
-interface Replaced {
-  readonly text: string;
-  readonly count: number;
-  /** Whether a further match was left alone. */
-  readonly more: boolean;
-}
-
-type Replacer = (text: string, crlf: boolean) => Replaced;
+import { ArgumentError } from '../../core/errors.js';
+import { CONTEXT_LINES, countNewlines, MAX_DIFF_BYTES, unifiedDiff } from '../diff.js';
+import { counted, lines } from '../output.js';
+import { Pacer } from '../pacer.js';
+import { flag, narrowed, optional, required } from '../parameters.js';
+import { Staging } from '../staging.js';
+import { toolsOf } from '../tool.js';
+import { contentRoom } from './read.js';
+import { DRY_RUN, MAX_FILE_SIZE, REPLACEMENT, readEditable, replacer } from './replacement.js';
 
 const HINT_CHARACTERS = 200;
+const EDIT = { ...REPLACEMENT, replace_all: flag('Replace every match, and not only the first.') };
 
-/** In a file of CRLF lines, either line ending in the edit stands for the file's. */
-export function replacer(
-  { old_str, new_str, use_regex }: Replacement,
-  all: boolean,
-  mostCharacters: number,
-): Replacer {
-  const plain = (text: string): string => text.replaceAll('\r\n', '\n');
-  const compile = (source: string): Pattern => compilePattern(source, { regex: use_regex });
-  const pattern = compile(old_str);
-  return (text, crlf) => {
-    const template = crlf ? plain(new_str) : new_str;
-    let [result, from, count] = ['', 0, 0];
-    for (const match of (crlf && old_str.includes('\r\n') ? compile(plain(old_str)) : pattern).matches(
-      text,
-    )) {
-      if (count > 0 && !all) return { text: result + text.slice(from), count, more: true };
-      result += text.slice(from, match.start) + match.expand(template);
-      from = match.end;
-      count++;
-      if (result.length + text.length - from > mostCharacters)
-        throw new AgentError(
-          `the edited file would be larger than the maxFileBytes limit of ${mostCharacters}.`,
-        );
+export const editFile = toolsOf('file')({
+  name: 'edit_file',
+  description: 'Replace text in a file and return the diff. Line endings and encoding are kept.',
+  parameters: {
+    path: required('The path of the file.'),
+    ...EDIT,
+    old_str: optional('The text to find. Give this or edits.'),
+    edits: {
+      type: 'array',
+      required: false,
+      description: 'Several replacements, made in order and written once.',
+      items: { type: 'map', fields: EDIT },
+    },
+    dry_run: DRY_RUN,
+    context_lines: CONTEXT_LINES,
+    max_diff_bytes: MAX_DIFF_BYTES,
+    max_file_size: MAX_FILE_SIZE,
+  },
+  output: { path: 'string', replacements: 'number', written: 'boolean', notes: ['string'], diff: 'string' },
+  writes: 'depends',
+  run({ source, args, call }) {
+    const { roots, config } = source;
+    if (Boolean(args.old_str) === Boolean(args.edits?.length))
+      throw new ArgumentError('give either old_str or edits');
+    const edits = args.edits?.length ? args.edits : [{ ...args, old_str: args.old_str ?? '' }];
+
+    async function editAt(file: string, staging: Staging) {
+      const original = readEditable(file, roots, narrowed(args.max_file_size, config.maxFileBytes));
+      let [text, replacements] = [original.text, 0];
+      const notes: string[] = [];
+      const pacer = new Pacer(call.cancellation);
+      for (const [index, edit] of edits.entries()) {
+        if (pacer.due) await pacer.rest();
+        const done = replacer(edit, edit.replace_all, config.maxFileBytes)(text, original.crlf);
+        if (done.count === 0)
+          notes.push(
+            `Edit ${index + 1} found no match.${edit.use_regex ? '' : nearMiss(text, edit.old_str)}`,
+          );
+        if (done.more) notes.push(`Edit ${index + 1} matches more than once; only the first was replaced.`);
+        text = done.text;
+        replacements += done.count;
+      }
+      const written = text !== original.text && !args.dry_run;
+      if (written) await staging.file(file, original.toBytes(text), { basis: original.stats });
+      // The disk is syncing the file meanwhile.
+      const path = roots.shown(file);
+      const mostBytes = narrowed(args.max_diff_bytes, contentRoom(call));
+      const diff = unifiedDiff(original.text, text, {
+        names: [path, path],
+        context: args.context_lines,
+        mostBytes,
+      });
+      const summary = `${counted(replacements, 'replacement')} in ${path}${written ? '' : '; nothing was written'}.`;
+      return { text: lines(summary, ...notes, diff), data: { path, replacements, written, notes, diff } };
     }
-    return { text: result + text.slice(from), count, more: false };
-  };
-}
+
+    return source.holding(call, [[args.path, args.dry_run ? 'read' : 'write']], ([file]) =>
+      Staging.run(call, roots, (staging) => editAt(file, staging)),
+    );
+  },
+});
 
 /** Points to where a text that was not found nearly stands. */
-export function nearMiss(text: string, wanted: string): string {
+function nearMiss(text: string, wanted: string): string {
   const loose = (line: string): string => line.replace(/[^\S\n]+/g, '').toLowerCase();
   const haystack = loose(text);
   const whole = haystack.indexOf(loose(wanted).trim());

@@ -1,16 +1,15 @@
 import type { Call } from '../../core/call.js';
-import { AgentError, ArgumentError } from '../../core/errors.js';
+import { AgentError } from '../../core/errors.js';
 import { attemptEach, attemptsText } from '../batch.js';
 import { CONTEXT_LINES, MAX_DIFF_BYTES, unifiedDiff } from '../diff.js';
-import { decodeLossy, editable, encodingOf } from '../encoding.js';
+import { decodeLossy, encodingOf } from '../encoding.js';
 import { readWhole } from '../open-file.js';
 import { counted, lines } from '../output.js';
-import { Pacer } from '../pacer.js';
 import { choice, flag, KIB, limit, list, MIB, narrowed, optional, required, textOr } from '../parameters.js';
 import { Staging } from '../staging.js';
 import { LONG_SECONDS, toolsOf } from '../tool.js';
 import type { ArchiveReport } from './archives.js';
-import { DRY_RUN, MAX_FILE_SIZE, nearMiss, REPLACEMENT, replacer } from './edit.js';
+import { editFile } from './edit.js';
 import {
   checksum,
   EXISTENCE,
@@ -31,7 +30,6 @@ const format = {
   ...optional('Taken from the extension unless given.'),
   allowedValues: ['zip', 'tar', 'tar.gz'],
 };
-const EDIT = { ...REPLACEMENT, replace_all: flag('Replace every match, and not only the first.') };
 const ARCHIVE = { files: 'number', bytes: 'number', skipped: ['string'] } as const;
 
 function archiveOutcome(verb: string, report: ArchiveReport, { limits }: Call) {
@@ -121,68 +119,7 @@ export const fileTools = [
       return { text: writtenText(data), data };
     },
   }),
-  tool({
-    name: 'edit_file',
-    description: 'Replace text in a file and return the diff. Line endings and encoding are kept.',
-    parameters: {
-      path,
-      ...EDIT,
-      old_str: optional('The text to find. Give this or edits.'),
-      edits: {
-        type: 'array',
-        required: false,
-        description: 'Several replacements, made in order and written once.',
-        items: { type: 'map', fields: EDIT },
-      },
-      dry_run: DRY_RUN,
-      context_lines: CONTEXT_LINES,
-      max_diff_bytes: MAX_DIFF_BYTES,
-      max_file_size: MAX_FILE_SIZE,
-    },
-    output: { path: 'string', replacements: 'number', written: 'boolean', notes: ['string'], diff: 'string' },
-    writes: 'depends',
-    run({ source, args, call }) {
-      const { roots, config } = source;
-      const edits = args.edits?.length ? args.edits : [{ ...args, old_str: args.old_str ?? '' }];
-      if (Boolean(args.old_str) === Boolean(args.edits?.length))
-        throw new ArgumentError('give either old_str or edits');
-      return source.holding(call, [[args.path, args.dry_run ? 'read' : 'write']], async ([file]) => {
-        const shown = roots.shown(file);
-        const original = editable(readWhole(file, roots, narrowed(args.max_file_size, config.maxFileBytes)));
-        if (!original)
-          throw new AgentError(
-            `${shown} is binary, or not valid UTF-8 or UTF-16, so an edit would damage it.`,
-          );
-        let [text, replacements] = [original.text, 0];
-        const notes: string[] = [];
-        const pacer = new Pacer(call.cancellation);
-        for (const [index, edit] of edits.entries()) {
-          if (pacer.due) await pacer.rest();
-          const done = replacer(edit, edit.replace_all, config.maxFileBytes)(text, original.crlf);
-          if (done.count === 0)
-            notes.push(
-              `Edit ${index + 1} found no match.${edit.use_regex ? '' : nearMiss(text, edit.old_str)}`,
-            );
-          if (done.more) notes.push(`Edit ${index + 1} matches more than once; only the first was replaced.`);
-          text = done.text;
-          replacements += done.count;
-        }
-        const mostBytes = narrowed(args.max_diff_bytes, contentRoom(call));
-        const diff = unifiedDiff(original.text, text, {
-          names: [shown, shown],
-          context: args.context_lines,
-          mostBytes,
-        });
-        const written = text !== original.text && !args.dry_run;
-        if (written) await Staging.run(call, roots, (staging) => staging.file(file, original.toBytes(text)));
-        const summary = `${counted(replacements, 'replacement')} in ${shown}${written ? '' : '; nothing was written'}.`;
-        return {
-          text: lines(summary, ...notes, diff),
-          data: { path: shown, replacements, written, notes, diff },
-        };
-      });
-    },
-  }),
+  editFile,
   tool({
     name: 'delete_file',
     description: 'Delete a file, or a link without what it points to.',

@@ -132,7 +132,7 @@ function copy({ roots, config }: Workspace, call: Call, from: string, to: string
       if (stats.isSymbolicLink()) throw new Refusal(`${roots.shown(source)} is a link. Nothing was copied.`);
       if (stats.isDirectory()) return void staging.directory(destination, stats.mode);
       using file = new OpenFile(source, roots);
-      await staging.file(destination, file.chunks(call), file.mode);
+      await staging.file(destination, file.chunks(call), { mode: file.stats.mode });
     }
     staging.directory(dirname(to));
     await copyOne(from, to);

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { Call } from '../../core/call.js';
 import { unifiedDiff } from '../diff.js';
-import { decodeLossy, encode, encodingOf, SNIFFED_BYTES } from '../encoding.js';
+import { decodeLossy, encode, encodingOf, isCrlf, SNIFFED_BYTES } from '../encoding.js';
 import { OpenFile, readWhole } from '../open-file.js';
 import { counted, type Data, lines } from '../output.js';
 import { flag, MIB } from '../parameters.js';
@@ -56,16 +56,21 @@ export async function stageAddition(
   if (!entryAt(path))
     return stageText(staging, roots, path, content, { createDirs: true, diffBytes: undefined });
   using file = new OpenFile(path, roots);
-  const encoding = encodingOf(file.read(SNIFFED_BYTES)) ?? 'utf-8';
+  const start = file.read(SNIFFED_BYTES);
+  const encoding = encodingOf(start) ?? 'utf-8';
   const newline = encode('\n', encoding);
   const open =
     onNewLine && file.size > 0 && !file.read(newline.length, file.size - newline.length).equals(newline);
-  const addition = encode(open ? `\n${content}` : content, encoding);
+  const text = open ? `\n${content}` : content;
+  const addition = encode(
+    isCrlf(decodeLossy(start, encoding)) ? text.replace(/\r?\n/g, '\r\n') : text,
+    encoding,
+  );
   async function* contents(): AsyncGenerator<Buffer> {
     yield* file.chunks(call);
     yield addition;
   }
-  await staging.file(path, contents());
+  await staging.file(path, contents(), { basis: file.stats });
   return { path: file.shown, bytes: addition.length, created: false };
 }
 

@@ -1,9 +1,7 @@
 import { unifiedDiff } from '../diff.js';
-import { editable } from '../encoding.js';
 import { failureText } from '../failures.js';
-import { DRY_RUN, MAX_FILE_SIZE, REPLACEMENT, replacer } from '../file/edit.js';
 import { contentRoom } from '../file/read.js';
-import { readWhole } from '../open-file.js';
+import { DRY_RUN, MAX_FILE_SIZE, REPLACEMENT, readEditable, replacer } from '../file/replacement.js';
 import { counted, lines } from '../output.js';
 import { flag, KIB, limit, narrowed, required } from '../parameters.js';
 import { Skipped } from '../skipped.js';
@@ -46,12 +44,11 @@ export const findReplace = toolsOf('multi')({
     ];
 
     async function replaceIn(path: string, staging: Staging): Promise<void> {
-      const original = editable(readWhole(path, roots, largest));
-      if (!original) return skipped.add(path, 'binary, or not valid text');
+      const original = readEditable(path, roots, largest);
       const { text, count } = replace(original.text, original.crlf);
       if (count === 0 && !args.show_unmodified) return;
       if (text !== original.text && !args.dry_run)
-        await staging.file(roots.locate(path, 'write'), original.toBytes(text));
+        await staging.file(roots.locate(path, 'write'), original.toBytes(text), { basis: original.stats });
       total += count;
       changed += Math.sign(count);
       const shown = roots.shown(path);
@@ -66,16 +63,15 @@ export const findReplace = toolsOf('multi')({
     }
 
     return source.holding(call, [[args.path, args.dry_run ? 'read' : 'write']], async ([start]) => {
-      const unread = await Staging.run(call, roots, (staging) =>
-        walkFiles(call, roots, start, args, ({ path }) =>
+      await Staging.run(call, roots, (staging) =>
+        walkFiles(call, roots, start, args, skipped, ({ path }) =>
           replaceIn(path, staging).catch((error) => {
-            // A failed write may have left half a file staged, so only a failure to open one is passed over.
+            // A bad replacement or a failing disk ends the call. What concerns one file is passed over.
             if (error.code === 'invalid-argument' || (error.syscall && !error.path)) throw error;
             skipped.add(path, failureText(error, roots, call));
           }),
         ),
       );
-      for (const path of unread) skipped.add(path, 'unreadable');
       const text = lines(
         `${counted(total, 'replacement')} in ${counted(changed, 'file')}${args.dry_run ? '; nothing was written' : ''}.`,
         ...files.map((file) => lines(`${file.path}: ${file.replacements}`, file.diff)),

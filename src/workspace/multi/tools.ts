@@ -25,6 +25,7 @@ import {
   required,
   textOr,
 } from '../parameters.js';
+import { Skipped } from '../skipped.js';
 import { Staging } from '../staging.js';
 import { LONG_SECONDS, toolsOf } from '../tool.js';
 import { FILE_CHOICE, walkFiles } from '../walk.js';
@@ -99,7 +100,7 @@ export const multiTools = [
       total_max_bytes: limit(512 * KIB, 'The most bytes of all files.'),
       include_base64: INCLUDE_BASE64,
     },
-    output: { results: [{ ...READING, error: 'string' }], left_out: 'number' },
+    output: { results: [{ ...READING, error: 'string' }], left_out: 'number', skipped: Skipped.output },
     writes: 'never',
     async run({ source, args, call }) {
       const { roots } = source;
@@ -112,10 +113,11 @@ export const multiTools = [
         }),
       );
       let left_out = 0;
+      const skipped = new Skipped(roots);
       if (args.glob) {
         const named = new Set(wanted.map(({ path }) => path));
         await source.holding(call, [[args.root, 'read']], ([start]) =>
-          walkFiles(call, roots, start, args, ({ path }) => {
+          walkFiles(call, roots, start, args, skipped, ({ path }) => {
             if (named.has(path)) return;
             if (wanted.length < call.limits.maxRows) wanted.push({ path });
             else left_out++;
@@ -149,8 +151,12 @@ export const multiTools = [
       const text = lines(
         attemptsText(results, (done) => `==> ${done.path} <==\n${readingText(done)}`),
         leftOut(left_out),
+        skipped.text(),
       );
-      return { text: text || 'No file matches.', data: { results, left_out, truncated: left_out > 0 } };
+      return {
+        text: text || 'No file matches.',
+        data: { results, left_out, skipped: skipped.data(), truncated: left_out > 0 },
+      };
     },
   }),
   tool({

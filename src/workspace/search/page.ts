@@ -1,6 +1,9 @@
 import type { Call } from '../../core/call.js';
 import { choice, flag, integer, narrowed, textOr } from '../parameters.js';
 import type { Roots } from '../roots.js';
+import { Skipped } from '../skipped.js';
+
+export const PAGE = { next_offset: 'number', skipped: Skipped.output } as const;
 
 export const SEARCH_OPTIONS = {
   path: textOr('.', 'Where to search.'),
@@ -19,7 +22,7 @@ export class Page<T> {
   readonly items: T[] = [];
   /** Whether a result came after the page was full. */
   more = false;
-  readonly #size: number;
+  readonly size: number;
   #toSkip: number;
   #room: number;
 
@@ -27,15 +30,21 @@ export class Page<T> {
     private readonly args: { offset: number; max_results: number },
     call: Call,
   ) {
-    this.#size = narrowed(args.max_results, call.limits.maxRows);
+    this.size = narrowed(args.max_results, call.limits.maxRows);
     this.#toSkip = args.offset;
     this.#room = call.limits.maxResultBytes;
   }
 
+  /** Passes over as many of these results as lie before the page, and gives their number. */
+  skip(count: number): number {
+    const skipped = Math.min(count, this.#toSkip);
+    this.#toSkip -= skipped;
+    return skipped;
+  }
+
   /** Answers false once there is no need to look further. */
   offer(make: () => T): boolean {
-    if (this.#toSkip > 0) this.#toSkip--;
-    else this.more ||= this.items.length === this.#size || !this.#add(make());
+    if (this.skip(1) === 0) this.more ||= this.items.length === this.size || !this.#add(make());
     return !this.more;
   }
 

@@ -1,7 +1,7 @@
-import { isAscii } from 'node:buffer';
 import { countNewlines } from '../../diff.js';
 import { compilePattern, compileRe2, type Pattern } from '../../pattern.js';
 import type { LineMatch, Query } from '../query.js';
+import { LineTable } from './line-table.js';
 import { screenFor } from './screen.js';
 
 interface Hit {
@@ -12,23 +12,27 @@ interface Hit {
   readonly column?: number;
 }
 
-const NEWLINE = 0x0a;
+const [NEWLINE, RETURN] = [0x0a, 0x0d];
 /** Strings of this size stay in the processor's cache and cost V8 no pages of their own. */
 const WINDOW_BYTES = 48 * 1024;
+const UNSCREENED_BYTES = 1024;
 const LONGEST_LINE = 500;
 const MOST_LINES_OF_A_MATCH = 200;
 const MOST_SCREENED_CHARACTERS = 256;
 
-/** Finds the lines of UTF-8 text that match. Only lines that pass the screen are decoded. */
+/** Finds the lines of UTF-8 text that match. Most are ruled out by the screen, and few are ever decoded. */
 export class LineSearch {
   readonly #pattern: Pattern;
   readonly #screen: RegExp;
+  readonly #table: LineTable | undefined;
   readonly #spansLines: boolean;
 
   constructor({ pattern, options, spansLines }: Query) {
     const screened = options.regex ? pattern : [...pattern].slice(0, MOST_SCREENED_CHARACTERS).join('');
     this.#pattern = compilePattern(pattern, options);
-    this.#screen = screenFor(compileRe2(screened, options), spansLines);
+    const expression = compileRe2(screened, options);
+    this.#screen = screenFor(expression, spansLines);
+    this.#table = screened === pattern ? new LineTable(expression) : undefined;
     this.#spansLines = spansLines;
   }
 
@@ -52,7 +56,10 @@ export class LineSearch {
       return ++count < mostCounted;
     };
     if (!this.#spansLines)
-      this.#screenLines(bytes, (text, start) => !this.#pattern.test(text) || take({ start, lineCount: 1 }));
+      this.#screenLines(
+        bytes,
+        (start, next) => !this.#matches(bytes, start, next) || take({ start, lineCount: 1 }),
+      );
     else if (!this.#screenLines(bytes, () => false)) {
       const whole = bytes.toString().replaceAll('\r\n', '\n');
       if (this.#pattern.test(whole)) {
@@ -63,21 +70,27 @@ export class LineSearch {
     return { count, matches };
   }
 
-  /** Visits each line that passes the screen. Answers false as soon as `visit` does. */
-  #screenLines(bytes: Buffer, visit: (line: string, start: number) => boolean): boolean {
+  #matches(bytes: Buffer, start: number, next: number): boolean {
+    const end = contentEnd(bytes, start, next);
+    return this.#table?.test(bytes, start, end) ?? this.#pattern.test(bytes.toString('utf8', start, end));
+  }
+
+  /** Visits each line that passes the screen, and some that do not. Answers false as soon as `visit` does. */
+  #screenLines(bytes: Buffer, visit: (start: number, next: number) => boolean): boolean {
     const screen = this.#screen;
     for (let from = 0, to = 0; from < bytes.length; from = to) {
       to = from + WINDOW_BYTES < bytes.length ? lineEnd(bytes, from + WINDOW_BYTES) : bytes.length;
       const window = bytes.toString('latin1', from, to);
-      let ascii: boolean | undefined;
-      for (screen.lastIndex = 0; screen.lastIndex < window.length && screen.test(window); ) {
-        const at = screen.lastIndex;
-        const start = at === 0 ? 0 : window.lastIndexOf('\n', at - 1) + 1;
-        const end = window.indexOf('\n', at) + 1 || window.length;
-        ascii ??= isAscii(bytes.subarray(from, to));
-        const line = ascii ? window.slice(start, end) : bytes.toString('utf8', from + start, from + end);
-        if (!visit(withoutEnding(line), from + start)) return false;
-        screen.lastIndex = end;
+      for (let next = 0; next < window.length; ) {
+        screen.lastIndex = next;
+        if (!screen.test(window)) break;
+        const start = screen.lastIndex === 0 ? 0 : window.lastIndexOf('\n', screen.lastIndex - 1) + 1;
+        // Where one line after another passes, screening only costs time.
+        const last = Math.min(start === next ? start + UNSCREENED_BYTES : start, window.length - 1);
+        for (let at = start; at <= last; at = next) {
+          next = window.indexOf('\n', at) + 1 || window.length;
+          if (!visit(from + at, from + next)) return false;
+        }
       }
     }
     return true;
@@ -104,7 +117,7 @@ export class LineSearch {
       const lines: string[] = [];
       for (let from = at; lines.length < count && from < bytes.length; from = at) {
         at = lineEnd(bytes, from);
-        lines.push(withoutEnding(bytes.toString('utf8', from, at)));
+        lines.push(bytes.toString('utf8', from, contentEnd(bytes, from, at)));
       }
       return lines;
     };
@@ -127,9 +140,10 @@ function lineEnd(bytes: Buffer, from: number): number {
   return bytes.indexOf(NEWLINE, from) + 1 || bytes.length;
 }
 
-function withoutEnding(line: string): string {
-  const last = line.length - 1;
-  return line[last] === '\n' ? line.slice(0, line[last - 1] === '\r' ? last - 1 : last) : line;
+/** The offset before the line's ending. */
+function contentEnd(bytes: Buffer, start: number, next: number): number {
+  if (bytes[next - 1] !== NEWLINE) return next;
+  return next - 2 >= start && bytes[next - 2] === RETURN ? next - 2 : next - 1;
 }
 
 /** A long line is shown only around its match. */
