@@ -57,6 +57,27 @@ describe.skipIf(!findPostgres())('cockroachdb and yugabytedb, with Postgres stan
     });
   });
 
+  test("cockroachdb's own reads reach the server, and its other statements do not", async () => {
+    await using app = await serve(
+      'cockroachdb',
+      { writeMode: 'blocked' },
+      {
+        write: { kind: 'cockroachdb-execute-sql', writeMode: 'allowed' },
+        held: { kind: 'cockroachdb-sql', statement: 'CANCEL JOB 7', annotations: { readOnlyHint: true } },
+      },
+    );
+    // Postgres's own errors show what it was sent: the second is at SET TRANSACTION AS.
+    await expect(app.call('sql', { sql: 'SHOW TABLES' })).rejects.toThrow('parameter "tables"');
+    await expect(app.call('sql', { sql: "SELECT 1 FROM bins AS OF SYSTEM TIME '-1s'" })).rejects.toThrow(
+      /near "AS"[\s\S]*POSITION: 17/,
+    );
+    await expect(app.call('held')).rejects.toThrow('not known to read');
+    await expect(app.call('write', { sql: 'DELETE FROM bins; CREATE TABLE t ()' })).rejects.toThrow(
+      'call of its own',
+    );
+    expect(await app.call('sql', { sql: 'SELECT count(*) AS n FROM bins' })).toEqual([{ n: 2 }]);
+  });
+
   test('yugabytedb runs statements, and says that it does not balance load', async () => {
     await using app = await serve('yugabytedb', { loadBalance: true, topologyKeys: 'cloud.region.zone' });
     expect(await app.call('rename', { label: 'y' })).toEqual([{ rowsAffected: 1 }]);

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { count, described, duration, port } from '../../core/fields.js';
 import type { Policy } from '../../core/policy.js';
-import { capability, defineSource, type SourceContext } from '../../core/source.js';
+import { capability, defineSource } from '../../core/source.js';
 import { defineTool } from '../../core/tool.js';
 import { operatorStatement, SQL, type SqlDatabase } from '../../sql/database.js';
 import { fixedSqlTool } from '../../sql/fixed-tool.js';
@@ -12,6 +12,7 @@ import { POSTGRES } from '../postgres/capability.js';
 import { type ServerConfig, type SessionConfig, serverFields, sessionFields } from '../postgres/config.js';
 import { POSTGRES_DIALECT } from '../postgres/dialect.js';
 import { postgres } from '../postgres/source.js';
+import { COCKROACH_DIALECT } from './dialect.js';
 import schemas from './sql/schemas.sql';
 import tables from './sql/tables.sql';
 
@@ -28,13 +29,7 @@ const asPostgres = (config: ServerConfig & SessionConfig) => ({
   hide: undefined,
 });
 
-/** Both take Postgres's connection, guard and catalogue queries. */
-const likePostgres = {
-  testedOn: 'Postgres as a stand-in, for the wire protocol only; never on the real engine.',
-  readOnlyBy: "A read-only transaction that is always rolled back, and a guard on Postgres's parser.",
-  open: (config: ServerConfig & SessionConfig, context: SourceContext) =>
-    postgres.open(asPostgres(config), context),
-};
+const testedOn = 'Postgres as a stand-in, for the wire protocol only; never on the real engine.';
 
 const fieldsWithPort = (usual: number) => ({
   ...serverFields,
@@ -43,9 +38,10 @@ const fieldsWithPort = (usual: number) => ({
 });
 
 const cockroachdb = defineSource({
-  ...likePostgres,
   type: 'cockroachdb',
   summary: 'A CockroachDB cluster.',
+  testedOn,
+  readOnlyBy: "A read-only transaction that is always rolled back, and a guard on the statement's tokens.",
   provides: [COCKROACHDB, POSTGRES, SQL],
   config: {
     ...fieldsWithPort(26257),
@@ -78,12 +74,20 @@ const cockroachdb = defineSource({
     schemes: ['cockroachdb'],
     toConfig: (dsn) => ({ ...postgres.dsn?.toConfig(dsn), readOnlyMode: false }),
   },
+  async open(config, context) {
+    const [{ CockroachDatabase }, { serverEndpoint }] = await Promise.all([
+      import('./database.js'),
+      import('../postgres/endpoint.js'),
+    ]);
+    return new CockroachDatabase(serverEndpoint(config, context), asPostgres(config), context.log);
+  },
 });
 
 const yugabytedb = defineSource({
-  ...likePostgres,
   type: 'yugabytedb',
   summary: 'A YugabyteDB cluster, through its YSQL interface.',
+  testedOn,
+  readOnlyBy: "A read-only transaction that is always rolled back, and a guard on Postgres's parser.",
   provides: [YUGABYTEDB, SQL],
   config: {
     ...fieldsWithPort(5433),
@@ -102,15 +106,16 @@ const yugabytedb = defineSource({
       );
   },
   dsn: { schemes: ['yugabytedb'], toConfig: (dsn) => ({ ...postgres.dsn?.toConfig(dsn) }) },
+  open: (config, context) => postgres.open(asPostgres(config), context),
 });
 
 export const sources = [cockroachdb, yugabytedb];
 
 export const tools = [
-  ...[COCKROACHDB, YUGABYTEDB].flatMap((needs) => [
-    fixedSqlTool(`${needs.name}-sql`, needs, POSTGRES_DIALECT),
-    freeFormSqlTool(`${needs.name}-execute-sql`, needs),
-  ]),
+  fixedSqlTool('cockroachdb-sql', COCKROACHDB, COCKROACH_DIALECT),
+  freeFormSqlTool('cockroachdb-execute-sql', COCKROACHDB),
+  fixedSqlTool('yugabytedb-sql', YUGABYTEDB, POSTGRES_DIALECT),
+  freeFormSqlTool('yugabytedb-execute-sql', YUGABYTEDB),
   defineTool({
     type: 'cockroachdb-list-schemas',
     description: "List the database's schemas.",

@@ -22,7 +22,7 @@ import { MYSQL_DIALECT } from './dialect.js';
 import type { MysqlEndpoint } from './endpoint.js';
 import { notUndone } from './errors.js';
 import { FLAVORS, type Flavor } from './flavor.js';
-import { findSideEffect, Guard } from './guard.js';
+import { findSideEffect, Guard, refusesTransaction } from './guard.js';
 import { Lease, type Shortcut } from './lease.js';
 import { FILE_ACCESS, powersIn, SHOW_GRANTS, SUPERUSER } from './powers.js';
 import { type Session, signInTo } from './sign-in.js';
@@ -164,7 +164,8 @@ export class MysqlDatabase implements SqlDatabase {
   /** Only the rollback of a transaction tells whether a failure left changes behind. */
   async #write(statement: SqlStatement, work: Work): Promise<Rows> {
     const { text } = statement;
-    if (this.transaction && (isQuery(text) || changesRows(text) || firstWord(text) === 'DO'))
+    const fits = isQuery(text) || changesRows(text) || firstWord(text) === 'DO';
+    if (this.transaction && fits && !refusesTransaction(text, this.flavor))
       return this.#transaction(work, (run) => run(statement));
     try {
       return (await this.#withLease(work, (lease) => lease.runAlone(statement))) as Rows;

@@ -13,6 +13,8 @@ export interface Flavor {
   readonly preparesQueries?: boolean;
   /** Whether the catalogue shows all that a statement can reach: routines, views, triggers, storage engines. */
   readonly fullCatalogue?: boolean;
+  /** Whether `AS OF TIMESTAMP` is refused inside a transaction. */
+  readonly readsHistoryAlone?: boolean;
 }
 
 export const FLAVORS = {
@@ -24,7 +26,7 @@ export const FLAVORS = {
     fullCatalogue: true,
   },
   // TiDB refuses READ ONLY, or with tidb_enable_noop_functions accepts it and does nothing.
-  tidb: { readOnlyBy: 'rollback', kill: 'KILL TIDB QUERY' },
+  tidb: { readOnlyBy: 'rollback', kill: 'KILL TIDB QUERY', readsHistoryAlone: true },
   oceanbase: { readOnlyBy: 'session', kill: 'KILL QUERY' },
   singlestore: { readOnlyBy: 'rollback', kill: 'KILL QUERY', localIds: true },
   mindsdb: { readOnlyBy: 'guard', kill: undefined },

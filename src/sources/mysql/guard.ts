@@ -6,7 +6,7 @@ import { keyword } from '../../sql/tokens.js';
 import { MYSQL_DIALECT } from './dialect.js';
 import type { Flavor } from './flavor.js';
 import type { Session } from './sign-in.js';
-import { codeTokens, firstWord } from './statement-kinds.js';
+import { codeTokens, firstWord, isQuery } from './statement-kinds.js';
 
 const HOST = `OUTFILE, DUMPFILE ', INTO DUMPFILE, load_file, LOAD DATA|XML, SONAME, DATA|INDEX DIRECTORY '|=, sys_exec|sys_eval (,
   ^INSTALL|UNINSTALL|SHUTDOWN|RESTART|CLONE|IMPORT|BACKUP|RESTORE|BINLOG, ^CHANGE MASTER|REPLICATION, ^CREATE|ALTER SERVER,
@@ -38,6 +38,13 @@ export const findSideEffect = GUARD.finder(
   `${RULES.writes}, last_insert_id|found_rows|row_count|lastval (, SQL_CALC_FOUND_ROWS, PREVIOUS VALUE`,
 );
 
+const findHistory = GUARD.finder('AS OF TIMESTAMP');
+
+/** Whether a query must run outside a transaction. TiDB has no stored function that could write in one. */
+export function refusesTransaction(text: string, { readsHistoryAlone }: Flavor): boolean {
+  return readsHistoryAlone === true && isQuery(text) && findHistory(text) !== undefined;
+}
+
 export class Guard {
   readonly #tokens: TokenGuard;
 
@@ -56,9 +63,9 @@ export class Guard {
     return this.#tokens.guard(statement, call, this.allowHostAccess);
   }
 
-  /** Holds any author's statement to reading, on a server that cannot. */
+  /** Holds any author's statement to reading, on a server that is not known to refuse every write, DDL included. */
   requireRead(text: string): void {
-    if (this.flavor.readOnlyBy === 'session') return;
+    if (this.flavor.fullCatalogue) return;
     this.#tokens.requireRead(text);
     if (this.flavor.readOnlyBy === 'guard' && hasNativeQuery(text))
       throw new WriteRefused('the statement hands a native query to another database, and that may write');

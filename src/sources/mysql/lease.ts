@@ -7,7 +7,7 @@ import { type Command, execute, fetchRows, prepare, query, RESET } from './comma
 import type { MysqlConnection, Outcome } from './connection.js';
 import { endsSession, faultError, isNotPreparable } from './errors.js';
 import type { Flavor } from './flavor.js';
-import { checkForSession } from './guard.js';
+import { checkForSession, refusesTransaction } from './guard.js';
 import type { Prepared, Reply } from './reply.js';
 import { RowReader } from './row-reader.js';
 import beforeCursor from './sql/before-cursor.sql';
@@ -59,6 +59,7 @@ export class Lease {
   /** Runs a statement as its own transaction, with the reset in the same write. Undefined if `as text` lost digits. */
   async runAlone(statement: SqlStatement, shortcut?: Shortcut): Promise<Rows | undefined> {
     const { connection, work } = this;
+    if (refusesTransaction(statement.text, this.flavor)) this.#opening = [];
     const spared =
       shortcut === 'as text' || (shortcut !== undefined && connection.prepared.size < MOST_PREPARED);
     try {

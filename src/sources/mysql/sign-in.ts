@@ -28,8 +28,8 @@ interface ConnectionInternals {
   _mariadbExtendedMetadata: boolean;
 }
 
-/** The zones that were learnt, by server and name. */
-type Zones = Map<string, Zone>;
+/** The zones that were asked for, by server and name. */
+type Zones = Map<string, Promise<Zone>>;
 
 /** Each changes the packets that follow, or lets the server ask for our files. */
 const FLAGS = [
@@ -119,9 +119,10 @@ async function settle(
   const [modes = '', zoneName = '', systemZone = '', ...address] = facts;
   const server = address.join(':');
   const key = [server, zoneName, systemZone].join();
-  const zone =
-    zones.get(key) ?? fixedZone(zoneName === 'SYSTEM' ? systemZone : zoneName) ?? (await learnZone(query));
-  zones.set(key, zone);
+  const fixed = fixedZone(zoneName === 'SYSTEM' ? systemZone : zoneName);
+  // If another session's question failed, this one asks again.
+  if (!fixed) zones.set(key, zones.get(key)?.catch(() => learnZone(query)) ?? learnZone(query));
+  const zone = fixed ?? ((await zones.get(key)) as Zone);
   return {
     server,
     // A reset takes the global values, which may have changed since, and skips init_connect.

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { Call } from '../../../core/call.js';
-import { rowValues } from '../../../core/result.js';
 import { SqlError } from '../../../sql/errors.js';
-import { runSql } from '../../../sql/run.js';
+import { explainAsText } from '../../../sql/explain-as-text.js';
 import { catalogueRows, introspectWith } from '../../../sql/schema/catalogue.js';
 import type { Introspection, Schema, Table, TableDetails } from '../../../sql/schema/model.js';
 import { spell } from '../../postgres/schema/spelling.js';
@@ -28,12 +27,7 @@ export function introspect(database: DuckdbDatabase, folders: readonly string[])
         ? { indexes: [], columns: new Map() }
         : ((await catalogue.readDetails?.(table, call)) as TableDetails),
     spell,
-    async explain(statement, call, { analyze }) {
-      const text = `EXPLAIN ${analyze ? 'ANALYZE ' : ''}${statement.text}`;
-      const rows = await runSql(database, [{ ...statement, text }], { ...call, shape: 'array' });
-      const plan = rowValues<string[]>(rows).map((cells) => cells.at(-1));
-      return { text: rows.truncated ? 'The plan is larger than maxResultBytes.' : plan.join('\n').trimEnd() };
-    },
+    explain: explainAsText(database),
     checkStatement: (statement, call) => database.compile(statement, call),
   };
 }

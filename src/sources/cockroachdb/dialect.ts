@@ -1,0 +1,7 @@
+import type { Dialect } from '../../sql/dialect.js';
+import { POSTGRES_DIALECT } from '../postgres/dialect.js';
+
+export const COCKROACH_DIALECT: Dialect = {
+  ...POSTGRES_DIALECT,
+  quotes: { ...POSTGRES_DIALECT.quotes, "b'": { kind: 'string', close: "'", backslash: true } },
+};
