@@ -12,7 +12,8 @@ const TOOLS = {
 };
 const sqlite =
   startSqlite(`CREATE TABLE makers (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, founded DATE);
-  CREATE TABLE parts (id INTEGER PRIMARY KEY, maker INTEGER REFERENCES makers (id)); INSERT INTO makers VALUES (1, 'a', '2024-02-29')`);
+  CREATE TABLE parts (id INTEGER PRIMARY KEY, maker INTEGER REFERENCES makers (id)); INSERT INTO makers VALUES (1, 'a', '2024-02-29');
+  CREATE TABLE notes (a TEXT, "b ""c", count INTEGER DEFAULT 7); CREATE TABLE reals (r REAL); INSERT INTO reals VALUES (0.5)`);
 let app;
 beforeAll(async () => {
   const fixed = (statement, ...parameters) => ({ kind: 'sqlite-sql', statement, parameters });
@@ -33,6 +34,11 @@ beforeAll(async () => {
       ),
       float: fixed('SELECT ?1 AS v, typeof(?1) AS type', parameter('v', 'float')),
       integer: fixed('SELECT ?1 AS v, typeof(?1) AS type', parameter('v', 'integer')),
+      note: fixed(
+        'INSERT INTO notes (a, "b ""c") VALUES (?, ?) RETURNING *, a || ? AS d, notes.a, (a) "e", 1 f, count, * -- end',
+        ...ab,
+        parameter('c'),
+      ),
       legacy: fixed('SELECT "plain text" AS v'),
       star: fixed('SELECT * FROM parts, (SELECT 1 AS one)'),
     }),
@@ -67,8 +73,35 @@ test('binds text whole, past a NUL', async () => {
   expect(await app.call('among', { v: ['a', 'a\0b'] })).toEqual([{ v: 1 }]);
 });
 
+test('returns text whole from a write, and reads it back', async () => {
+  const stored = { a: 'x\0y', 'b "c': '\0', count: 7 };
+  const [row] = await app.call('note', { a: 'x\0y', b: '\0', c: '!' });
+  expect(Object.values(row)).toEqual(['x\0y', '\0', 7, 'x\0y!', 'x\0y', 'x\0y', 1, 7, 'x\0y', '\0', 7]);
+  expect(await app.call('read', { sql: 'SELECT * FROM notes' })).toEqual([stored]);
+  const sql = 'WITH w AS (SELECT 7) DELETE FROM notes WHERE count IN w RETURNING a;';
+  expect(await app.call('write', { sql })).toEqual([{ a: 'x\0y' }]);
+});
+
+test.for([
+  ['SELECT r AS v FROM reals UNION SELECT 9007199254740993 ORDER BY v DESC LIMIT 2', '9007199254740993 0.5'],
+  ['WITH c (v) AS (VALUES (2), (3), (1)) SELECT v FROM c ORDER BY v DESC; -- end', '3 2 1'],
+  ['SELECT 1 AS v EXCEPT SELECT 2 UNION ALL VALUES (1) /* open', '1 1'],
+  ["SELECT ' ' COLLATE RTRIM || char(0) AS v", '" \\u0000"'],
+])('%s keeps its values and their order', async ([sql, values]) => {
+  const rows = values.split(/(?<=\d) /).map((value) => `{"v":${value}}`);
+  expect(await app.texts('read', { sql })).toEqual(rows);
+});
+
+test('gives rows of as many columns as SQLite allows', async () => {
+  const numbers = [...Array(2000).keys()];
+  const rows = await app.call('read', { sql: `VALUES (${numbers}), (${numbers})` });
+  expect(rows.map(Object.values)).toEqual([numbers, numbers]);
+});
+
 test.for([
   ['float', '1e-20', 'real'],
+  ['float', '-0.9999999999999999', 'real'],
+  ['float', '0', 'real'],
   ['float', '5', 'real'],
   ['float', '-0', 'real'],
   ['integer', '3000000000', 'integer'],
@@ -103,6 +136,9 @@ test('follows a table whose columns change', async () => {
   expect(await app.call('star')).toHaveLength(1);
   await sqlite.query('ALTER TABLE parts RENAME id TO part');
   expect(await app.call('star')).toEqual([{ part: 1, maker: 1, one: 1 }]);
+  await app.call('read', { sql: 'SELECT * FROM reals' });
+  await sqlite.query('ALTER TABLE reals ADD added');
+  expect(await app.call('read', { sql: 'SELECT * FROM reals' })).toEqual([{ r: 0.5, added: null }]);
 });
 
 test("keeps a trigger's body together, and runs VACUUM", async () => {
@@ -110,6 +146,7 @@ test("keeps a trigger's body together, and runs VACUUM", async () => {
     'CREATE TRIGGER g AFTER DELETE ON parts BEGIN SELECT CASE WHEN 1 THEN 2 END; SELECT 3; END; DROP TRIGGER g';
   expect(await app.call('write', { sql })).toEqual([{ rowsAffected: 0 }]);
   expect(await app.call('write', { sql: 'VACUUM' })).toEqual([{ rowsAffected: 0 }]);
+  await expect(app.call('read', { sql: 'VACUUM' })).rejects.toThrow(/write/i);
 });
 
 test('leaves nothing on a connection for the next call', async () => {
@@ -170,7 +207,9 @@ test('names a file that does not exist, and does not make one', async () => {
 test('lists tables through the prebuilt', async () => {
   const listed = async (args) =>
     JSON.parse((await listTables(sqlite.path, args)).stdout).map((row) => row.object_details);
-  expect(await listed({ output_format: 'simple' })).toEqual([{ name: 'makers' }, { name: 'parts' }]);
+  expect(await listed({ output_format: 'simple' })).toEqual(
+    ['makers', 'notes', 'parts', 'reals'].map((name) => ({ name })),
+  );
   const [parts] = await listed({ table_names: 'parts, other' });
   expect(parts.constraints[1]).toMatchObject({
     constraint_columns: ['maker'],

@@ -4,15 +4,7 @@ import { join } from 'node:path';
 import { BoundedCache } from '../../core/bounded-cache.js';
 import type { Call } from '../../core/call.js';
 import { Cancellation } from '../../core/cancellation.js';
-import {
-  AgentError,
-  ArgumentError,
-  outcomeUnknown,
-  Refusal,
-  ServerError,
-  WriteRefused,
-} from '../../core/errors.js';
-import { Decimal, stringifyJson } from '../../core/json.js';
+import { AgentError, outcomeUnknown, Refusal, ServerError, WriteRefused } from '../../core/errors.js';
 import { FIXED_LIMITS } from '../../core/limits.js';
 import { Pool } from '../../core/pool.js';
 import { type Rows, rowValues } from '../../core/result.js';
@@ -28,10 +20,11 @@ import {
 import { SqlError } from '../../sql/errors.js';
 import type { Introspection } from '../../sql/schema/model.js';
 import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../sql/tokens.js';
+import { binding } from './binding.js';
 import { SqliteChild } from './child-process.js';
-import { bindsAsJson, SQLITE_DIALECT } from './dialect.js';
+import { SQLITE_DIALECT } from './dialect.js';
 import { withoutHiddenEntries } from './listings.js';
-import type { BoundValue, Reply, Request, StatementRequest } from './messages.js';
+import type { Reply, Request, StatementRequest } from './messages.js';
 import { sqlitePath } from './path.js';
 import { Readers } from './readers.js';
 
@@ -208,7 +201,7 @@ function requestFor(
   const { maxRows, maxResultBytes } = limits;
   return {
     text,
-    values: statement.values.map(boundValue),
+    values: statement.values.map((value) => binding(value).bound),
     author,
     reusable,
     jsonColumns,
@@ -218,19 +211,6 @@ function requestFor(
     drains: limits.drain && true,
     shape,
   };
-}
-
-function boundValue(value: unknown): BoundValue {
-  if (value === null) return value;
-  if (typeof value === 'number' || value instanceof Decimal)
-    return { real: Object.is(value, -0) ? '-0' : String(value) };
-  if (typeof value === 'boolean') return { integer: value ? '1' : '0' };
-  if (typeof value === 'bigint') {
-    if (BigInt.asIntN(64, value) !== value)
-      throw new ArgumentError('an integer is beyond the 64 bits that SQLite holds');
-    return { integer: String(value) };
-  }
-  return typeof value === 'string' && !bindsAsJson(value) ? value : stringifyJson(value);
 }
 
 function rowsOf(reply: Reply): Rows {

@@ -1,9 +1,5 @@
 import type { Dialect } from '../../sql/dialect.js';
-
-/** The driver would cut such text at its NUL, so it is bound as a JSON string, which SQLite decodes. */
-export function bindsAsJson(value: unknown): boolean {
-  return typeof value === 'string' && value.includes('\0');
-}
+import { binding } from './binding.js';
 
 export const SQLITE_DIALECT: Dialect = {
   quotes: {
@@ -14,7 +10,7 @@ export const SQLITE_DIALECT: Dialect = {
   },
   lineComment: /--[^\n]*/y,
   placeholder: /\?\d*|[:@$][\w\u0080-\uffff]+/y,
-  bindMark: (_position, value) => (bindsAsJson(value) ? "(? ->> '$')" : '?'),
+  bindMark: (_position, value) => binding(value).mark,
   emptyList: '',
   fixedScripts: true,
 };

@@ -17,8 +17,8 @@ export interface ChildSettings {
   readonly guard: GuardConfig;
 }
 
-/** A number travels as its digits, since JSON would round a large integer and drop the sign of -0. */
-export type BoundValue = string | null | { readonly integer: string } | { readonly real: string };
+/** An integer travels as its digits. */
+export type BoundValue = string | number | null | { readonly integer: string };
 
 export interface StatementRequest
   extends Pick<SqlStatement, 'text' | 'author' | 'reusable' | 'jsonColumns'>,

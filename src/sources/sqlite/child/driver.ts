@@ -3,6 +3,7 @@ import { requirePackage } from '../../../core/package.js';
 
 export type Database = Mirror.DatabaseSyncInstance;
 export type Statement = Mirror.StatementSyncInstance;
+export type Cell = null | bigint | number | string | Uint8Array;
 
 const builtIn = process.getBuiltinModule('node:sqlite') as typeof Mirror | undefined;
 
@@ -11,3 +12,6 @@ export const sqlite: typeof Mirror =
   builtIn && 'setAuthorizer' in builtIn.DatabaseSync.prototype
     ? builtIn
     : requirePackage('@photostructure/sqlite');
+
+/** The package's last release for Node 20 gives text only as far as its first NUL. */
+export const CUTS_TEXT = sqlite !== builtIn;

@@ -6,6 +6,8 @@ import { type Action, CHANGES, isQueryOrChange } from './authorizer.js';
 import { type ConcealedSchema, nameOf, readConcealedSchema, tokensOf } from './concealed-schema.js';
 import { type Database, type Statement, sqlite } from './driver.js';
 import { type Program, readProgram, withoutIndexes } from './program.js';
+import type { Query } from './queries.js';
+import { keepingTextWhole } from './whole-text.js';
 
 const { SQLITE_READ, SQLITE_INSERT, SQLITE_UPDATE } = sqlite.constants;
 
@@ -21,7 +23,7 @@ export interface Masking {
   /** What to run in the statement's place. */
   readonly text: string;
   /** Has the blanked statement give the usual column names, and the mask in place of NULL. */
-  label(statement: Statement): Statement;
+  label(query: Query): Query;
 }
 
 type Columns = ReturnType<Statement['columns']>;
@@ -68,8 +70,10 @@ export class Masks {
     ];
     const blanks = ({ code, first, second }: Action): boolean =>
       code === SQLITE_READ && isMasked(schema, first, second);
+    const names = columns.map(({ name }) => name);
     const programOf = (sql: string): Program =>
-      survey(() => readProgram(this.database, sql, schema), blanks).result;
+      survey(() => readProgram(this.database, keepingTextWhole(sql, names)?.text ?? sql, schema), blanks)
+        .result;
 
     const { tables, ranked } = programOf(text);
     const reached = [
@@ -98,8 +102,7 @@ export class Masks {
     return {
       blanks,
       text: prefix + unranked,
-      label: (statement) =>
-        explains ? statement : labelled(statement, columns, maskedPositions(columns, schema)),
+      label: (query) => (explains ? query : labelled(query, names, maskedPositions(columns, schema))),
     };
   }
 
@@ -145,18 +148,15 @@ function checkUse(
     throw maskedUse(`${read.first}.${read.second}`);
 }
 
-function labelled(statement: Statement, columns: Columns, masked: number[]): Statement {
-  // These are all that reading rows needs, and the driver's own cannot be replaced.
-  const reading: Pick<Statement, 'columns' | 'iterate'> = {
-    columns: () => columns,
-    *iterate(...values: unknown[]) {
-      for (const row of statement.iterate(...values)) {
+function labelled({ run }: Query, names: string[], masked: number[]): Query {
+  return {
+    names,
+    run: (values, take) =>
+      run(values, (row) => {
         for (const index of masked) row[index] = MASKED;
-        yield row;
-      }
-    },
+        return take(row);
+      }),
   };
-  return reading as Statement;
 }
 
 function tableOf({ first }: Action): string {

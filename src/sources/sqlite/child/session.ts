@@ -1,23 +1,31 @@
 import { existsSync } from 'node:fs';
-import { BoundedCache } from '../../../core/bounded-cache.js';
 import { messageOf, Refusal, WriteRefused } from '../../../core/errors.js';
 import { Concealment } from '../../../sql/concealment.js';
 import { writeRefused } from '../../../sql/errors.js';
 import type { ChildSettings, Failure, Reply, Request, StatementRequest } from '../messages.js';
 import { type Action, leavesState, objection } from './authorizer.js';
-import { type Database, type Statement, sqlite } from './driver.js';
+import { type Database, sqlite } from './driver.js';
 import { type Masking, Masks } from './masks.js';
-import { noteCompilation, readRows } from './rows.js';
+import { Queries } from './queries.js';
+import { readRows } from './rows.js';
 
 interface Connection {
   readonly database: Database;
-  readonly statements: BoundedCache<string, Statement>;
+  readonly queries: Queries;
   readonly masks: Masks | undefined;
 }
 
 const SQLITE_READONLY = 8;
 /** I/O error, corrupt, full, cannot open, not a database. */
 const FILE_FAULTS = new Set([10, 11, 13, 14, 26]);
+/** The package's row iterator throws without a code. These are SQLite's fixed texts for the codes above. */
+const CODES_BY_MESSAGE = new Map([
+  ['attempt to write a readonly database', SQLITE_READONLY],
+  ['disk I/O error', 10],
+  ['database disk image is malformed', 11],
+  ['database or disk is full', 13],
+  ['file is not a database', 26],
+]);
 /** The call's own time limit ends a wait for a lock, by killing the process. */
 const LOCK_TIMEOUT = 2 ** 30;
 
@@ -46,9 +54,6 @@ export class Session {
         ? { ...this.#end(request.end), holdsState: this.#holdsState }
         : this.#run(request);
     } catch (error) {
-      // The driver would report this failure again when the statement is next reset.
-      if ('text' in request)
-        for (const { statements } of this.#connections.values()) statements.delete(request.text);
       return { failure: this.#failure(this.#objection ?? error), holdsState: this.#holdsState };
     } finally {
       this.#request = this.#blanks = undefined;
@@ -63,7 +68,7 @@ export class Session {
   #run(request: StatementRequest): Reply {
     const { access } = this.settings;
     const connection = this.#inTransaction ?? this.#connect(request.author === 'operator');
-    const { database, statements } = connection;
+    const { database, queries } = connection;
     if (request.begin) {
       this.#inTransaction = connection;
       database.exec(
@@ -77,23 +82,8 @@ export class Session {
         : connection.masks?.plan(request, (compile, blanks) => this.#survey(request, compile, blanks));
     if (request.checkOnly) return {};
     [this.#request, this.#blanks] = [request, masking?.blanks];
-    const prepare = (text: string): Statement => {
-      const statement = database.prepare(text);
-      // SQLite would silently ignore a second statement.
-      if (
-        /[^\s;]/.test(text.slice(statement.sourceSQL.length)) &&
-        statement.sourceSQL.trimEnd().endsWith(';')
-      ) {
-        throw new Error('only one statement can run here');
-      }
-      statement.setReadBigInts(true);
-      statement.setReturnArrays(true);
-      return masking?.label(statement) ?? statement;
-    };
-    const rows = readRows(
-      request.reusable ? statements.obtain(request.text, prepare) : prepare(masking?.text ?? request.text),
-      request,
-      access,
+    const rows = queries.use(masking?.text ?? request.text, request.reusable === true, (query) =>
+      readRows(masking?.label(query) ?? query, request, access),
     );
     this.#request = undefined;
     if (!before) return rows;
@@ -121,7 +111,6 @@ export class Session {
 
   #authorize(action: Action): number {
     const { SQLITE_OK, SQLITE_DENY, SQLITE_IGNORE } = sqlite.constants;
-    noteCompilation();
     if (!this.#request) return SQLITE_OK;
     this.#surveyed?.push(action);
     const found = objection(this.#request, this.settings, action);
@@ -132,11 +121,12 @@ export class Session {
   }
 
   #end(how: 'commit' | 'rollback'): Reply {
-    const database = this.#inTransaction?.database;
+    const { database, queries } = this.#inTransaction ?? {};
     this.#inTransaction = undefined;
     try {
       if (how === 'commit') database?.exec('COMMIT');
     } finally {
+      if (how === 'rollback' || database?.isTransaction) queries?.forget();
       if (database?.isTransaction) database.exec('ROLLBACK');
     }
     // Nothing else resets last_insert_rowid().
@@ -166,7 +156,7 @@ export class Session {
     );
     const concealment = new Concealment(this.settings.guard);
     const masks = concealment.isEmpty ? undefined : new Masks(database, concealment);
-    const connection = { database, statements: new BoundedCache<string, Statement>(200), masks };
+    const connection = { database, queries: new Queries(database), masks };
     this.#connections.set(forOperator, connection);
     return connection;
   }
@@ -175,7 +165,7 @@ export class Session {
     const message = messageOf(error).slice(0, 8000);
     if (error instanceof WriteRefused) return { kind: 'write', message };
     if (error instanceof Refusal) return { kind: 'refused', message, code: error.code };
-    const code = (error as { errcode?: number }).errcode ?? 1;
+    const code = (error as { errcode?: number }).errcode ?? CODES_BY_MESSAGE.get(message) ?? 1;
     if (code % 256 === SQLITE_READONLY && this.settings.access === 'read')
       return this.#failure(writeRefused(message));
     if (!FILE_FAULTS.has(code % 256)) return { kind: 'sql', message, code };

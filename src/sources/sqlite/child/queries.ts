@@ -1,0 +1,108 @@
+import { BoundedCache } from '../../../core/bounded-cache.js';
+import { type Cell, CUTS_TEXT, type Database, type Statement } from './driver.js';
+import { keepingTextWhole, ROW_FUNCTION, unmarked } from './whole-text.js';
+
+/** Answers whether more rows are wanted. */
+type TakeRow = (row: Cell[]) => boolean;
+
+/** A statement as compiled for one version of the schema. */
+export interface Query {
+  readonly names: readonly string[];
+  run(values: readonly Cell[], take: TakeRow): void;
+}
+
+/** Compiles the statements of one connection, and keeps those that will come again. */
+export class Queries {
+  readonly #kept = new BoundedCache<string, Query>(200);
+  readonly #schemaVersion: Statement;
+  #knownVersion: unknown;
+  #takeCells: TakeRow | undefined;
+
+  constructor(private readonly database: Database) {
+    this.#schemaVersion = this.#prepare('PRAGMA schema_version');
+    if (!CUTS_TEXT) return;
+    database.function(
+      ROW_FUNCTION,
+      { varargs: true, useBigIntArguments: true, directOnly: true },
+      (...cells: Cell[]) => (this.#takeCells?.(cells) ? null : 1),
+    );
+  }
+
+  use<T>(text: string, reusable: boolean, work: (query: Query) => T): T {
+    // While this is open, no other process can change the schema under a query's column names.
+    const hold = this.#schemaVersion.iterate();
+    try {
+      this.#follow(hold.next().value[0]);
+      const query = reusable ? this.#kept.obtain(text, this.#compile) : this.#compile(text);
+      // It would be in the way of DROP, VACUUM and some pragmas.
+      if (query.names.length === 0 || /pragma\b/i.test(text)) hold.return?.();
+      return work(query);
+    } catch (error) {
+      // The driver would report this failure again when the statement is next reset.
+      this.#kept.delete(text);
+      throw error;
+    } finally {
+      hold.return?.();
+    }
+  }
+
+  /** After a rollback, a version of the schema can come again with another meaning. */
+  forget(): void {
+    this.#knownVersion = undefined;
+  }
+
+  #follow(version: unknown): void {
+    if (version === this.#knownVersion) return;
+    this.#kept.clear();
+    // SQLite notices a new schema only when a statement runs, not when it is compiled.
+    this.database.exec('SELECT 1 FROM sqlite_schema LIMIT 0');
+    this.#knownVersion = version;
+  }
+
+  readonly #compile = (text: string): Query => {
+    const statement = this.#prepare(text);
+    const { sourceSQL } = statement;
+    // SQLite would silently ignore a second statement.
+    if (/[^\s;]/.test(text.slice(sourceSQL.length)) && sourceSQL.trimEnd().endsWith(';'))
+      throw new Error('only one statement can run here');
+    const names = statement.columns().map(({ name }) => name);
+    const rewritten = keepingTextWhole(text, names);
+    if (!rewritten) return stepped(statement, names);
+    const running = this.#prepare(rewritten.text);
+    return rewritten.collected ? this.#collected(running, names) : stepped(running, names);
+  };
+
+  /** A very wide row comes in several calls. */
+  #collected(statement: Statement, names: readonly string[]): Query {
+    const run: Query['run'] = (values, take) => {
+      let start: Cell[] | undefined;
+      this.#takeCells = (cells) => {
+        const row = start?.concat(cells) ?? cells;
+        start = row.length < names.length ? row : undefined;
+        return start !== undefined || take(unmarked(row));
+      };
+      try {
+        statement.get(...values);
+      } finally {
+        this.#takeCells = undefined;
+      }
+    };
+    return { names, run };
+  }
+
+  #prepare(text: string): Statement {
+    const statement = this.database.prepare(text);
+    statement.setReadBigInts(true);
+    statement.setReturnArrays(true);
+    return statement;
+  }
+}
+
+function stepped(statement: Statement, names: readonly string[]): Query {
+  return {
+    names,
+    run(values, take) {
+      for (const row of statement.iterate(...values)) if (!take(unmarked(row))) break;
+    },
+  };
+}
