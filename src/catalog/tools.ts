@@ -115,15 +115,17 @@ export function compileTool(
         findSource(other, { type: type.type, needs }, dependencies.sources, report, field),
     });
     const policy = resolvePolicy({ name, config, behaviour, source, flags: compilation.policy ?? {} });
-    const takesDryRun = policy.takesDryRun && !parameters.some((parameter) => parameter.name === DRY_RUN);
-    const offersDryRun = takesDryRun && !source?.type.lacks;
+    const takesDryRun =
+      policy.takesDryRun &&
+      !source?.type.lacks &&
+      !parameters.some((parameter) => parameter.name === DRY_RUN);
     return {
       ...policy,
       name,
       type: type.type,
       description: config.description ?? type.description ?? '',
       takesDryRun,
-      parameters: compileParameters(offersDryRun ? [...parameters, DRY_RUN_PARAMETER] : parameters, {
+      parameters: compileParameters(takesDryRun ? [...parameters, DRY_RUN_PARAMETER] : parameters, {
         embeddingModels: dependencies.embeddingModels,
         authServices,
         report,

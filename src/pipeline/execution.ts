@@ -30,8 +30,7 @@ export class Execution {
   async run(): Promise<ToolResult> {
     const { behaviour, writeRule, source, takesDryRun } = this.request.tool;
     const { mode, advice, confirmsEach } = writeRule;
-    // Where it is not offered it is still heard, and refused: to ignore it would be to write.
-    if (takesDryRun && (this.args[DRY_RUN] ?? this.request.arguments[DRY_RUN])) return this.#dryRun();
+    if (takesDryRun && this.args[DRY_RUN] === true) return this.#dryRun();
     if (mode === 'blocked' && behaviour.writes === 'always')
       throw new WriteRefused(`this tool writes. ${advice}`);
 

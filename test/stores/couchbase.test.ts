@@ -118,6 +118,13 @@ describe(real ? 'Couchbase' : 'Couchbase, on a stand-in', () => {
     );
   });
 
+  test('never takes a dry run for a real write', async () => {
+    const sent = query.requests.length;
+    await expect(app.call('change', { sql: WRITE, dry_run: true })).rejects.toThrow('has no dry_run');
+    await expect(app.call('write', { dry_run: true })).rejects.toThrow('has no dry_run');
+    expect(query.requests).toHaveLength(sent);
+  });
+
   test('the server decides what writes', async () => {
     expect(await app.call('write')).toEqual([{ rowsAffected: 1 }]);
     await expect(app.call('held')).rejects.toThrow(/read-only.*Nothing was written/);
