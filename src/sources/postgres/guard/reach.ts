@@ -27,7 +27,7 @@ const FUNCTIONS: Families = [
      get_raw_page bt_(multi_)?page_.* tuple_data_split heap_page_item_attrs pg_get_wal_.*_info.* pg_get_wal_stats.*
      pg_logical_slot_.* dblink.* postgres_fdw_.* xslt_process
      http http_(get|post|put|patch|delete|head|set_curlopt) (table|query)_(import_from|export_to)_s3
-     invoke_lambda read_(csv|parquet|json|blob|text) (iceberg|delta)_scan st_fromgdalraster st_addband`,
+     yb_query_diagnostics invoke_lambda read_(csv|parquet|json|blob|text) (iceberg|delta)_scan st_fromgdalraster st_addband`,
   ),
   family(
     'sql',
@@ -42,7 +42,7 @@ const FUNCTIONS: Families = [
      pg_backup_.* pg_(start|stop)_backup pg_(wal|xlog)_replay_.* pg_logical_emit_message pg_export_snapshot
      pg_.*_reset(_.*)? pg_stat_force_next_flush pg_nextoid pg_stop_making_pinned_objects pg_extension_config_dump
      pg_prewarm pg_buffercache_(evict|mark).* binary_upgrade_.* brin_(de)?summarize_.* gin_clean_pending_list
-     heap_force_.*`,
+     heap_force_.* yb_(cancel|reset)_.*`,
   ),
   family(
     'session',
