@@ -1,4 +1,5 @@
 import { BoundedCache } from '../core/bounded-cache.js';
+import { doubleJson } from '../core/double.js';
 import { JSON_NUMBER } from '../core/json.js';
 import { type Rows, rowValues, truncationNotice } from '../core/result.js';
 
@@ -22,10 +23,6 @@ export function scaledJson(units: bigint | number, scale: number): string {
 export function digitsJson(text: string): string {
   const digits = text.replace(/^(-?)\./, '$10.');
   return JSON_NUMBER.test(digits) ? digits : JSON.stringify(text);
-}
-
-export function doubleJson(value: number): string {
-  return Number.isFinite(value) ? String(value) : `"${value}"`;
 }
 
 /** The shortest digits that mean this 32-bit float: 0.1, where its double reads 0.10000000149011612. */

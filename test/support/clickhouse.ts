@@ -10,9 +10,30 @@ import { npmPackages } from './programs.js';
 export const PASSWORD = 'clickhouse-test-password';
 
 /** What the HTTP interface takes for itself; every other URL parameter is a setting. */
-const NOT_SETTINGS = new Set(['database', 'default_format', 'query_id', 'wait_end_of_query']);
+const NOT_SETTINGS = new Set([
+  'database',
+  'default_format',
+  'query_id',
+  'wait_end_of_query',
+  'client_protocol_version',
+]);
 /** By login, as a settings profile would have them. */
-const PROFILES = { admin: [], reader: ['SET readonly = 1'] };
+const PROFILES = { admin: [], reader: [['readonly', 1]] };
+
+const counted = (text) => Buffer.concat([Buffer.of(text.length), Buffer.from(text)]);
+/**
+ * The answer to the greeting of Toolbox's driver, as a Native block with the additions that a server makes for it.
+ * chdb cannot make those, and after revision 0 the driver expects none.
+ */
+const GREETING = Buffer.concat([
+  Buffer.of(1, 0, 2, 255, 255, 255, 255, 0, 4, 1),
+  ...[
+    ['displayName()', 'String', counted('chdb')],
+    ['version()', 'String', counted('26.7.2')],
+    ['revision()', 'UInt32', Buffer.alloc(4)],
+    ['timezone()', 'String', counted('UTC')],
+  ].flatMap(([name, type, value]) => [counted(name), counted(type), Buffer.of(0), value]),
+]);
 
 /** The real engine, from chdb, behind a stand-in for the server's HTTP interface and its logins. */
 export async function startClickhouse() {
@@ -28,15 +49,17 @@ export async function startClickhouse() {
     // chdb takes no query_id, so it travels as the query's log_comment.
     const killed = /^KILL QUERY WHERE query_id = '(.+)'/.exec(sql)?.[1];
     if (killed) return void own.query(`KILL QUERY WHERE Settings['log_comment'] = '${killed}' ASYNC`);
+    if (sql.startsWith('SELECT displayName()')) return void response.write(GREETING);
     const format = parameters.get('default_format') ?? 'TabSeparated';
     const session = new Session(folder);
     try {
       session.query(`USE ${parameters.get('database')}`);
-      session.query(`SET log_comment = '${parameters.get('query_id')}'`);
-      for (const line of PROFILES[user]) session.query(line);
-      const settings = [...parameters].filter(([name]) => !NOT_SETTINGS.has(name));
-      if (settings.length > 0)
-        session.query(`SET ${settings.map(([name, value]) => `${name} = '${value}'`)}`);
+      const given = [['log_comment', parameters.get('query_id')], ...PROFILES[user]];
+      const asked = [...parameters].filter(([name]) => !NOT_SETTINGS.has(name));
+      // A server runs no statement to apply settings, so they take as few here as a profile allows.
+      for (const settings of user === 'admin' ? [[...given, ...asked]] : [given, asked])
+        if (settings.length > 0)
+          session.query(`SET ${settings.map(([name, value]) => `${name} = '${value}'`)}`);
       // chdb can stream only some queries, and only those over millions of rows need it.
       if (/FROM numbers\(\d{7,8}\)/.test(sql)) {
         response.setHeader('x-clickhouse-format', format);
@@ -60,11 +83,19 @@ export async function startClickhouse() {
     }
   }
 
+  const running = new Set();
   const server = createServer(async (request, response) => {
     const [user, password] = atob(request.headers.authorization.slice(6)).split(':');
     try {
       if (password !== PASSWORD) throw new Error('Code: 516. DB::Exception: Authentication failed');
-      await run(await text(request), new URL(request.url, 'http://127.0.0.1').searchParams, user, response);
+      const query = run(
+        await text(request),
+        new URL(request.url, 'http://127.0.0.1').searchParams,
+        user,
+        response,
+      );
+      running.add(query);
+      await query.finally(() => running.delete(query));
       response.end();
     } catch (error) {
       if (!response.headersSent) response.statusCode = 500;
@@ -73,6 +104,14 @@ export async function startClickhouse() {
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
 
+  async function stop() {
+    server.closeAllConnections();
+    await once(server.close(), 'close');
+    // chdb must not be closed under a query.
+    await Promise.allSettled(running);
+    own.close();
+    rmSync(folder, { recursive: true, force: true });
+  }
   const login = {
     host: '127.0.0.1',
     port: server.address().port,
@@ -91,11 +130,7 @@ export async function startClickhouse() {
         .split('\n')
         .filter(Boolean)
         .map((line) => JSON.parse(line)),
-    async stop() {
-      server.closeAllConnections();
-      await once(server.close(), 'close');
-      own.close();
-      rmSync(folder, { recursive: true, force: true });
-    },
+    stop,
+    [Symbol.asyncDispose]: stop,
   };
 }

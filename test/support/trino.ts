@@ -1,4 +1,5 @@
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { pbkdf2Sync } from 'node:crypto';
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findProgram, freePort, serverFolder, startServer } from './programs.js';
@@ -18,15 +19,39 @@ export const catalogFor = (connector, { host, port, user, password, database }) 
   'connection-password': password,
 });
 
-/** A coordinator, and a worker that does all the work. Only the plugins that `catalogs` name are loaded. */
-export async function startTrino(catalogs) {
+export const PASSWORD = 'trino-test-password';
+
+/** Settings for a second port, with TLS, on which `sluice` must give its password. */
+function signIn(folder, { key, cert }, port) {
+  const write = (name, text) => {
+    writeFileSync(join(folder, name), text);
+    return join(folder, name);
+  };
+  const hash = pbkdf2Sync(PASSWORD, Buffer.from('5a17', 'hex'), 1000, 64, 'sha1').toString('hex');
+  const authenticator = {
+    'password-authenticator.name': 'file',
+    'file.password-file': write('passwords', `sluice:1000:5a17:${hash}\n`),
+  };
+  return {
+    'http-server.https.enabled': true,
+    'http-server.https.port': port,
+    'http-server.https.keystore.path': write('server.pem', `${readFileSync(key)}${readFileSync(cert)}`),
+    'http-server.authentication.type': 'PASSWORD',
+    'http-server.authentication.allow-insecure-over-http': true,
+    'password-authenticator.config-files': write('authenticator', properties(authenticator)),
+  };
+}
+
+/** A coordinator, and a worker that does all the work. Only the plugins that are needed are loaded. */
+export async function startTrino(catalogs, certificate = undefined) {
   const prefix = dirname(dirname(findTrino()));
   const installed = join(prefix, 'opt/trino-server');
   const folder = serverFolder('trino');
-  const port = await freePort();
+  const [port, securePort] = [await freePort(), await freePort()];
   const url = `http://127.0.0.1:${port}`;
   mkdirSync(join(folder, 'plugin'));
-  for (const { 'connector.name': name } of Object.values(catalogs))
+  const connectors = Object.values(catalogs).map((catalog) => catalog['connector.name']);
+  for (const name of certificate ? [...connectors, 'password-authenticators'] : connectors)
     symlinkSync(join(installed, 'plugin', name), join(folder, 'plugin', name));
 
   /** Runs a statement as a plain client would, and gives its rows as objects. */
@@ -55,6 +80,7 @@ export async function startTrino(catalogs) {
       'discovery.uri': url,
       'plugin.dir': join(folder, 'plugin'),
       'http-server.log.enabled': false,
+      ...(certificate && { 'internal-communication.shared-secret': 'trino-test-secret'.repeat(4) }),
     };
     writeFileSync(join(home, 'etc/config.properties'), properties({ ...common, ...settings }));
     const flags = [
@@ -83,6 +109,7 @@ export async function startTrino(catalogs) {
       coordinator: true,
       'node-scheduler.include-coordinator': false,
       'http-server.http.port': port,
+      ...(certificate && signIn(folder, certificate, securePort)),
     }),
     startNode('worker', { coordinator: false, 'http-server.http.port': await freePort() }),
   ]);
@@ -95,5 +122,5 @@ export async function startTrino(catalogs) {
   const nodes = () => query("SELECT 1 FROM system.runtime.nodes WHERE state = 'active'").catch(() => []);
   for (let tries = 0; tries < 120 && (await nodes()).length < 2; tries++) await sleep(500);
   const source = { kind: 'trino', host: '127.0.0.1', port, user: 'sluice', catalog: 'pg', schema: 'public' };
-  return { source, query, stop, [Symbol.asyncDispose]: stop };
+  return { source, securePort, query, stop, [Symbol.asyncDispose]: stop };
 }

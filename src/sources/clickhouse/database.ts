@@ -1,6 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
 import { BoundedCache } from '../../core/bounded-cache.js';
 import type { Call } from '../../core/call.js';
 import { AgentError, outcomeUnknown, ServerError } from '../../core/errors.js';
@@ -10,11 +8,13 @@ import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SourceContext } from '../../core/source.js';
 import type { SqlDatabase, SqlStatement } from '../../sql/database.js';
+import { originOf, withLiterals } from '../../sql/driver-http.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 import type { Introspection } from '../../sql/schema/model.js';
+import { tlsAttempts } from '../../sql/server-endpoint.js';
 import { basicAuthorization } from '../stores/http.js';
 import type { ClickhouseConfig } from './config.js';
-import { CLICKHOUSE_DIALECT, withValues } from './dialect.js';
+import { CLICKHOUSE_DIALECT, literal } from './dialect.js';
 import { GUARD, guard } from './guard.js';
 import { JSON_FORMAT, RowReader, TEXT_FORMAT } from './rows.js';
 
@@ -33,7 +33,12 @@ const VALUE_SETTINGS: Settings = {
   // An error would otherwise look like one more row.
   http_write_exception_in_output_format: '0',
 };
-const WANTED: Settings = { ...VALUE_SETTINGS, cancel_http_readonly_queries_on_client_close: '1' };
+const WANTED: Settings = {
+  ...VALUE_SETTINGS,
+  cancel_http_readonly_queries_on_client_close: '1',
+  // Its threads cost more than they save on a result that a model can read.
+  output_format_parallel_formatting: '0',
+};
 const PROFILE_QUERY = `SELECT name, value, readonly FROM system.settings
   WHERE name IN (${[...Object.keys(WANTED), 'readonly', 'max_execution_time'].map((name) => `'${name}'`)})`;
 
@@ -46,7 +51,8 @@ const onlyReads = (text: string): boolean => findQuery(text) !== undefined && !f
 
 /** What the login's profile lets a request set. Setting anything else would fail the query. */
 interface Profile {
-  readonly settings: Settings;
+  /** With the database, the format and the settings that every query takes. */
+  readonly url: string;
   readonly format: string;
   readonly isReadOnly: boolean;
   /** Seconds; 0 for no limit, and undefined where it cannot be set. */
@@ -57,12 +63,9 @@ export async function openClickhouse(
   config: ClickhouseConfig,
   context: SourceContext,
 ): Promise<ClickhouseDatabase> {
-  const read = (file: string | undefined): Buffer | undefined => (file ? readFileSync(file) : undefined);
   const http = await openHttpClient(context, {
-    headers: {
-      authorization: basicAuthorization(config.user, config.password),
-    },
-    tls: { ca: read(config.sslrootcert), cert: read(config.sslcert), key: read(config.sslkey) },
+    headers: { authorization: basicAuthorization(config.user, config.password) },
+    tls: tlsAttempts('verify-full', config, {})[0] || undefined,
   });
   return new ClickhouseDatabase(http, config);
 }
@@ -81,7 +84,7 @@ export class ClickhouseDatabase implements SqlDatabase {
   ) {
     const { host, port, secure, protocol, maxConnections } = config;
     const tls = secure || protocol === 'https';
-    this.#origin = `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port ?? (tls ? 8443 : 8123)}`;
+    this.#origin = originOf(host, port ?? (tls ? 8443 : 8123), tls);
     this.#turns = turns(maxConnections);
   }
 
@@ -121,23 +124,19 @@ export class ClickhouseDatabase implements SqlDatabase {
   async #run(statement: SqlStatement, call: Call, profile: Profile): Promise<Rows> {
     const { access, cancellation, limits } = call;
     const id = randomUUID();
-    const settings: Record<string, string> = {
-      ...profile.settings,
-      query_id: id,
-      default_format: profile.format,
-    };
+    let url = `${profile.url}&query_id=${id}`;
     // A backstop, should the KILL not arrive. The login's own limit is never raised.
     const seconds = Math.ceil(limits.queryTimeout / 1000) + 1;
     if (profile.timeLimit === 0 || seconds < (profile.timeLimit ?? 0))
-      settings.max_execution_time = String(seconds);
+      url += `&max_execution_time=${seconds}`;
     // With 2, an operator's query can have SETTINGS and table functions.
     if (access === 'read' && !profile.isReadOnly)
-      settings.readonly = statement.author === 'model' ? '1' : '2';
-    if (access === 'write') settings.wait_end_of_query = '1';
+      url += `&readonly=${statement.author === 'model' ? 1 : 2}`;
+    if (access === 'write') url += '&wait_end_of_query=1';
 
     const stopListening = cancellation.onCancel(() => this.#kill(id));
     try {
-      const response = await this.#post(withValues(statement), settings, call);
+      const response = await this.#post(withLiterals(statement, this.dialect, literal), url, call);
       const writer = new RowWriter(limits, call.shape);
       await readRows(response, writer, profile.format, call);
       if (writer.truncated && access === 'read') this.#kill(id);
@@ -155,9 +154,13 @@ export class ClickhouseDatabase implements SqlDatabase {
     }
   }
 
-  async #post(sql: string, settings: Settings, call?: Call): Promise<HttpResponse> {
+  #url(settings: Settings = {}): string {
+    return `${this.#origin}/?${new URLSearchParams({ database: this.config.database, ...settings })}`;
+  }
+
+  async #post(sql: string, url: string, call?: Call): Promise<HttpResponse> {
     const response = await this.http.request({
-      url: `${this.#origin}/?${new URLSearchParams({ database: this.config.database, ...settings })}`,
+      url,
       method: 'POST',
       body: sql,
       cancellation: call?.cancellation,
@@ -169,23 +172,25 @@ export class ClickhouseDatabase implements SqlDatabase {
 
   #kill(id: string): void {
     // If the server cannot be reached, the dropped connection and the time limit are left to stop it.
-    this.#post(`KILL QUERY WHERE query_id = '${id}' ASYNC`, {}).then(
+    this.#post(`KILL QUERY WHERE query_id = '${id}' ASYNC`, this.#url()).then(
       (response) => response.discard(),
       () => {},
     );
   }
 
   async #readProfile(): Promise<Profile> {
-    const response = await this.#post(PROFILE_QUERY, { default_format: 'TabSeparated' });
+    const response = await this.#post(PROFILE_QUERY, this.#url({ default_format: 'TabSeparated' }));
     const rows = (await response.text()).split('\n').map((line) => line.split('\t'));
     const known = new Map(rows.map(([name, value, locked]) => [name, { value, locked: locked !== '0' }]));
     const mode = known.get('readonly')?.value;
     if (mode === undefined) throw new ServerError(`${this.#origin} does not answer as ClickHouse does`);
     const canSet = (name: string): boolean => mode !== '1' && known.get(name)?.locked === false;
     const exact = Object.keys(VALUE_SETTINGS).every((name) => canSet(name) || !known.has(name));
+    const format = exact ? JSON_FORMAT : TEXT_FORMAT;
+    const settings = Object.fromEntries(Object.entries(WANTED).filter(([name]) => canSet(name)));
     return {
-      settings: Object.fromEntries(Object.entries(WANTED).filter(([name]) => canSet(name))),
-      format: exact ? JSON_FORMAT : TEXT_FORMAT,
+      url: this.#url({ ...settings, default_format: format }),
+      format,
       isReadOnly: mode !== '0',
       timeLimit: canSet('max_execution_time') ? Number(known.get('max_execution_time')?.value) : undefined,
     };

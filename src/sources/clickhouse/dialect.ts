@@ -1,7 +1,5 @@
 import { Decimal, isRecord } from '../../core/json.js';
-import type { SqlStatement } from '../../sql/database.js';
 import type { Dialect } from '../../sql/dialect.js';
-import { tokenize } from '../../sql/tokens.js';
 
 export const CLICKHOUSE_DIALECT: Dialect = {
   quotes: {
@@ -17,7 +15,8 @@ export const CLICKHOUSE_DIALECT: Dialect = {
   emptyList: 'NULL',
 };
 
-function literal(value: unknown): string {
+/** The server's own parameters need a declared type, which `?` does not have, so values go in as literals. */
+export function literal(value: unknown): string {
   if (value === null || value === undefined) return 'NULL';
   if (typeof value === 'string') return `'${value.replace(/[\\']/g, '\\$&')}'`;
   if (Array.isArray(value)) return `[${value.map(literal)}]`;
@@ -29,14 +28,4 @@ function literal(value: unknown): string {
   if (typeof value === 'bigint' && (value >= 2n ** 64n || value < -(2n ** 63n)))
     return `${value < 0 ? 'toInt256' : 'toUInt256'}('${digits}')`;
   return digits;
-}
-
-/** The server's own parameters need a declared type, which `?` does not have, so values go in as literals. */
-export function withValues({ text, values }: SqlStatement): string {
-  if (values.length === 0) return text;
-  const marks = tokenize(text, CLICKHOUSE_DIALECT).filter(({ kind }) => kind === 'placeholder');
-  const filled = marks.map(
-    ({ start }, index) => `${text.slice(marks[index - 1]?.end ?? 0, start)} ${literal(values[index])} `,
-  );
-  return filled.join('') + text.slice(marks.at(-1)?.end ?? 0);
 }

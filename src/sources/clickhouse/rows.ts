@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { Fixed } from '../../core/escaped-bytes.js';
-import { encodeJson, put } from '../../core/escaped-bytes.js';
+import { type Fixed, put, quote, quoted } from '../../core/escaped-bytes.js';
 import { JSON_NUMBER } from '../../core/json.js';
 import type { RowLayout, RowWriter } from '../../core/row-writer.js';
 
@@ -9,7 +8,7 @@ export const JSON_FORMAT = 'JSONCompactEachRowWithNamesAndTypes';
 /** The same with every cell as text, which is exact whatever the settings are. */
 export const TEXT_FORMAT = 'JSONCompactStringsEachRowWithNamesAndTypes';
 
-const [NEWLINE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x22, 0x2c, 0x5c];
+const [NEWLINE, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const TEXT_NULL = 'ᴺᵁᴸᴸ';
 const NOT_FINITE: Readonly<Record<string, string>> = {
@@ -18,6 +17,7 @@ const NOT_FINITE: Readonly<Record<string, string>> = {
   inf: 'Infinity',
   '-inf': '-Infinity',
 };
+const NOT_FINITE_JSON = /^"(-?(?:nan|inf))"(?!:)/;
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 const MOST_HEADER_BYTES = 4 * 1024 * 1024;
 const MOST_FAULT_BYTES = 16 * 1024;
@@ -68,7 +68,8 @@ export class RowReader {
   #line(last: Buffer): void {
     const line = this.#pending > 0 ? Buffer.concat([...this.#pieces, last]) : last;
     const isPartial = line.length < this.#pending + last.length;
-    [this.#pieces, this.#pending] = [[], 0];
+    if (this.#pieces.length > 0) this.#pieces = [];
+    this.#pending = 0;
     if (line.length === 0 || (isPartial && line[0] === OPEN_ARRAY)) return;
     if (this.fault || this.#isFault(line)) {
       if (this.fault.length < MOST_FAULT_BYTES)
@@ -99,45 +100,39 @@ export class RowReader {
     );
   }
 
+  /** In one pass: each comma between cells becomes a key, spaces go, and strings are escaped once more. */
   #copy(row: Buffer): void {
     const { keys, suffixBytes, overhead } = this.writer.layout as RowLayout;
-    let to = this.writer.reserve(row.length * 3 + overhead);
+    const start = this.writer.reserve(row.length * 3 + overhead);
     const target = this.writer.buffer;
-    for (let column = 0, from = 1; column < keys.length; column++) {
-      const end = endOfCell(row, from);
-      to = (keys[column] as Fixed).put(target, to);
-      if (this.#floats[column] && hasQuote(row, from, end)) {
-        const spelt = Buffer.from(
-          row
-            .toString('utf8', from, end)
-            .replace(/"(-?(?:nan|inf))"(?!:)/g, (_, word) => `"${NOT_FINITE[word]}"`),
-        );
-        to = encodeJson(spelt, 0, spelt.length, target, to);
-      } else to = encodeJson(row, from, end, target, to);
-      from = end + 1;
+    const end = row.length - 1;
+    let to = (keys[0] as Fixed).put(target, start);
+    for (let from = 1, column = 0, depth = 0; from < end; from++) {
+      let byte = row[from] as number;
+      const word = byte === QUOTE && this.#floats[column] && NOT_FINITE_JSON.exec(row.toString('latin1', from, from + 7));
+      if (word) {
+        to = quoted(NOT_FINITE[word[1] as string] as string, target, to);
+        from += word[0].length - 1;
+      } else if (byte === QUOTE) {
+        to = quote(target, to);
+        for (byte = row[++from] as number; from < end && byte !== QUOTE; byte = row[++from] as number) {
+          target[to++] = byte;
+          if (byte !== BACKSLASH) continue;
+          target[to++] = BACKSLASH;
+          byte = row[++from] as number;
+          if (byte === QUOTE || byte === BACKSLASH) target[to++] = BACKSLASH;
+          target[to++] = byte;
+        }
+        to = quote(target, to);
+      } else if (byte === COMMA && depth === 0) to = (keys[++column] as Fixed).put(target, to);
+      else if (byte > SPACE) {
+        if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
+        else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+        target[to++] = byte;
+      }
     }
     this.writer.commit(put(suffixBytes, target, to));
   }
-}
-
-function hasQuote(row: Buffer, from: number, end: number): boolean {
-  for (let at = from; at < end; at++) if (row[at] === QUOTE) return true;
-  return false;
-}
-
-/** The offset of the comma or bracket after the value that starts at `from`. */
-function endOfCell(row: Buffer, from: number): number {
-  let depth = 0;
-  let at = from;
-  for (; at < row.length; at++) {
-    const byte = row[at];
-    if (byte === QUOTE) {
-      for (at++; at < row.length && row[at] !== QUOTE; at++) if (row[at] === BACKSLASH) at++;
-    } else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
-    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT ? depth-- === 0 : byte === COMMA && depth === 0)
-      break;
-  }
-  return at;
 }
 
 /** A String holds any bytes, and the server sends them as they are. */

@@ -1,11 +1,11 @@
 import type { XdrReader } from 'node-firebird/lib/wire/serialize.js';
 import type { SQLVarBase } from 'node-firebird/lib/wire/xsqlvar.js';
+import { doubleJson } from '../../core/double.js';
 import { ArgumentError } from '../../core/errors.js';
 import { isRecord, stringifyJson } from '../../core/json.js';
 import {
   binaryJson,
   digitsJson,
-  doubleJson,
   isoDate,
   isoTime,
   isoTimestamp,

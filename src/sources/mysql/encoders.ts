@@ -8,7 +8,8 @@ import {
   quoted,
 } from '../../core/escaped-bytes.js';
 import { JSON_NUMBER } from '../../core/json.js';
-import { doubleJson, isoTimestamp, singleJson } from '../../sql/driver-values.js';
+import { isoTimestamp, singleJson } from '../../sql/driver-values.js';
+import { doubleJson } from '../../core/double.js';
 import { type Column, TYPE } from './columns.js';
 
 /** How one column's cells are read. `width` is their size in a binary row; 0 where each states its own. */

@@ -8,8 +8,10 @@ import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SqlStatement } from '../../sql/database.js';
 import type { DriverConnection, TransactionMode, Work } from '../../sql/driver-connection.js';
+import { withLiterals } from '../../sql/driver-http.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
-import { type Encoder, encoderFor, type TypeSignature, withLiterals } from './values.js';
+import { TRINO_DIALECT } from './dialect.js';
+import { type Encoder, encoderFor, literal, type TypeSignature } from './values.js';
 
 /** From a gateway or a busy coordinator. The protocol asks that the request be repeated. */
 const TRY_AGAIN = [429, 502, 503, 504];
@@ -39,7 +41,7 @@ export class TrinoConnection implements DriverConnection {
   }
 
   run(statement: SqlStatement, work: Work): Promise<Rows> {
-    return this.#query(withLiterals(statement), work);
+    return this.#query(withLiterals(statement, TRINO_DIALECT, literal), work);
   }
 
   async compile(statement: SqlStatement, work: Work): Promise<void> {

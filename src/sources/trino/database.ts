@@ -1,11 +1,12 @@
 import { readFile } from 'node:fs/promises';
-import { isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
 import { type HttpClient, openHttpClient } from '../../core/http-client.js';
 import type { SourceContext } from '../../core/source.js';
 import type { DriverEngine } from '../../sql/driver-connection.js';
 import { DriverDatabase } from '../../sql/driver-database.js';
+import { originOf } from '../../sql/driver-http.js';
 import { type GuardRules, tokenGuard } from '../../sql/token-guard.js';
+import { basicAuthorization } from '../stores/http.js';
 import { TrinoConnection } from './connection.js';
 import { TRINO_DIALECT } from './dialect.js';
 import type { TrinoConfig } from './index.js';
@@ -41,7 +42,7 @@ class TrinoDatabase extends DriverDatabase {
     config: TrinoConfig,
   ) {
     const { sslEnabled, host, port, catalog, searchCatalogs } = config;
-    const origin = `${sslEnabled ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+    const origin = originOf(host, port, sslEnabled);
     const catalogs = [...new Set([catalog, ...searchCatalogs])];
     super(trinoEngine(catalogs), async () => new TrinoConnection(http, origin), config);
   }
@@ -58,9 +59,9 @@ class TrinoDatabase extends DriverDatabase {
 
 export async function openTrino(config: TrinoConfig, context: SourceContext): Promise<DriverDatabase> {
   const { catalog, schema, sslEnabled, sslCert, sslCertPath, disableSslVerification } = config;
-  const [password, token] = [config.password?.reveal(), config.accessToken?.reveal()];
+  const token = config.accessToken?.reveal();
   const user = config.user || (token ? undefined : 'sluice');
-  const basic = sslEnabled && password && `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+  const basic = sslEnabled && user && config.password?.reveal() && basicAuthorization(user, config.password);
   const authorization = token ? `Bearer ${token}` : basic;
   const headers = {
     ...(authorization && { authorization }),

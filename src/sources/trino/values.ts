@@ -1,10 +1,7 @@
 import { ArgumentError } from '../../core/errors.js';
 import { Decimal, isRecord, stringifyJson } from '../../core/json.js';
 import { compactJson, jsonElements, jsonMembers } from '../../core/json-rows.js';
-import type { SqlStatement } from '../../sql/database.js';
 import { digitsJson, isoTimestamp } from '../../sql/driver-values.js';
-import { tokenize } from '../../sql/tokens.js';
-import { TRINO_DIALECT } from './dialect.js';
 
 export interface TypeSignature {
   readonly rawType: string;
@@ -101,16 +98,7 @@ function offsetAt(zone: string, instant: number): number {
 }
 
 /** Trino's protocol has no bound values: its own clients send literals too. */
-export function withLiterals({ text, values }: SqlStatement): string {
-  if (values.length === 0) return text;
-  const marks = tokenize(text, TRINO_DIALECT).filter(({ kind }) => kind === 'placeholder');
-  const pieces = marks.map(
-    ({ start }, index) => `${text.slice(marks[index - 1]?.end ?? 0, start)} ${literal(values[index])} `,
-  );
-  return pieces.join('') + text.slice(marks.at(-1)?.end);
-}
-
-function literal(value: unknown): string {
+export function literal(value: unknown): string {
   if (typeof value === 'string') {
     if (!value.isWellFormed()) throw new ArgumentError('a value holds half of a surrogate pair');
     return `'${value.replaceAll("'", "''")}'`;
