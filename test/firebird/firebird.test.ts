@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { answersThroughSsh, findSshd } from '../support/driver-server.js';
 import { findFirebird, startFirebird } from '../support/firebird.js';
 import { configOf, parameter, runSluice, startSluice, textOf } from '../support/sluice.js';
 
@@ -189,6 +190,11 @@ describe.skipIf(!findFirebird())('Firebird', () => {
     };
     expect(await check(server.source, { bad: fixed('SELECT nope FROM bins') })).toContain('NOPE');
     expect(await check({ ...server.source, mask: ['bins.note'] }, {})).toContain('mask');
+  });
+
+  test.skipIf(!findSshd())('connects through an SSH tunnel, and again after it breaks', async () => {
+    const sql = 'SELECT 1 AS n FROM rdb$database';
+    expect(await answersThroughSsh(server.source, sql)).toEqual([[{ N: 1 }], [{ N: 1 }]]);
   });
 
   test('reports a server that is down, and connects again once it is back', async () => {

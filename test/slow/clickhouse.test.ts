@@ -4,7 +4,9 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { RowWriter } from '../../src/core/row-writer.js';
 import { RowReader } from '../../src/sources/clickhouse/rows.js';
 import { startClickhouse } from '../support/clickhouse.js';
-import { configOf, parameter, startSluice, textOf } from '../support/sluice.js';
+import { answerOf, answersThroughSsh, findSshd } from '../support/driver-server.js';
+import { selfSigned } from '../support/redis.js';
+import { configOf, parameter, runSluice, scratch, startSluice, textOf } from '../support/sluice.js';
 import { sqlSuite } from '../support/sql-suite.js';
 
 const available = process.platform !== 'win32';
@@ -61,6 +63,7 @@ describe.skipIf(!available)('ClickHouse', () => {
     ['[nan, -inf, 0.1]', '["NaN","-Infinity",0.1]'],
     ["toDateTime64('2031-06-09 08:15:00.123', 3, 'Asia/Tokyo')", '"2031-06-08T23:15:00.123Z"'],
     ["[unhex('00ff'), 'é/\\\\', 'nan']", '["AP8=","é/\\\\","nan"]'],
+    [`['"', '\\\\"', '\\n']`, '["\\"","\\\\\\"","\\n"]'],
     ["map('a, b]', (7301948265019384757, NULL))", '{"a, b]":[7301948265019384757,null]}'],
   ])('gives %s exactly', async ([sql, json]) => {
     expect(await app.texts('read', { sql: `SELECT ${sql} AS v, 1 AS w` })).toEqual([`{"v":${json},"w":1}`]);
@@ -118,6 +121,34 @@ describe.skipIf(!available)('ClickHouse', () => {
     await expect(app.call('read', { sql: 'SELECT 1 FORMAT CSV' })).rejects.toThrow('leave out the FORMAT');
     await using wrong = await startSluice(configOf({ ...server.source, password: 'not-it' }, tools));
     await expect(wrong.call('read', { sql: 'SELECT 1' })).rejects.toThrow('Authentication failed');
+  });
+
+  test('offers no dry_run and writes nothing for one, and takes no steps', async () => {
+    expect(JSON.stringify(await app.tools())).not.toContain('dry_run');
+    const sql = "INSERT INTO visits (day) VALUES ('2040-01-01')";
+    await expect(app.call('write', { sql, dry_run: true })).rejects.toThrow('cannot be tried');
+    expect(await server.query("SELECT 1 FROM visits WHERE day = '2040-01-01'")).toEqual([]);
+    const steps = { kind: 'clickhouse-sql', statements: [{ statement: 'SELECT 1' }] };
+    const { stdout, stderr } = await runSluice(['check', '--config', 'c.yaml'], {
+      files: { 'c.yaml': configOf(server.source, { steps }) },
+    });
+    expect(stdout + stderr).toContain('has no transactions');
+  });
+
+  test('checks certificates both ways, through an SSH tunnel too', async () => {
+    using folder = scratch();
+    const { key, cert } = selfSigned(folder);
+    const port = await server.listenWithTls({ key, cert });
+    const secure = { ...server.source, port, protocol: 'https', sslcert: cert, sslkey: key };
+    const trusting = { ...secure, sslrootcert: cert };
+    const sql = 'SELECT 1 AS n';
+    expect(await answerOf(trusting, sql)).toEqual([{ n: 1 }]);
+    await expect(answerOf(secure, sql)).rejects.toThrow('self-signed');
+    await expect(answerOf({ ...trusting, host: 'localhost' }, sql)).rejects.toThrow('does not match');
+    await expect(answerOf({ ...trusting, sslcert: undefined, sslkey: undefined }, sql)).rejects.toThrow(
+      'failed',
+    );
+    if (findSshd()) expect(await answersThroughSsh(trusting, sql)).toEqual([[{ n: 1 }], [{ n: 1 }]]);
   });
 
   test('serves the prebuilt', async () => {

@@ -1,9 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { answerOf, answersThroughSsh, findSshd } from '../support/driver-server.js';
 import { findMysql, startMysql } from '../support/mysql.js';
 import { findPostgres, startPostgres } from '../support/postgres.js';
-import { configOf, parameter, runSluice, startSluice, textOf } from '../support/sluice.js';
+import { selfSigned } from '../support/redis.js';
+import { configOf, parameter, runSluice, scratch, startSluice, textOf } from '../support/sluice.js';
 import { sqlSuite } from '../support/sql-suite.js';
-import { catalogFor, findTrino, startTrino } from '../support/trino.js';
+import { catalogFor, findTrino, PASSWORD, startTrino } from '../support/trino.js';
 
 // Each query takes a good part of a second, and one test sends 200.
 vi.setConfig({ testTimeout: 300_000 });
@@ -12,16 +14,22 @@ const available = Boolean(findPostgres() && findMysql() && findTrino());
 let postgres;
 let mysql;
 let trino;
+let certificate;
+const folder = scratch();
 
 beforeAll(async () => {
   if (!available) return;
   [postgres, mysql] = await Promise.all([startPostgres(), startMysql()]);
-  trino = await startTrino({
-    pg: catalogFor('postgresql', postgres.login),
-    my: catalogFor('mysql', mysql.login),
-  });
+  certificate = selfSigned(folder);
+  trino = await startTrino(
+    {
+      pg: catalogFor('postgresql', postgres.login),
+      my: catalogFor('mysql', mysql.login),
+    },
+    certificate,
+  );
 });
-afterAll(() => Promise.all([trino?.stop(), postgres?.stop(), mysql?.stop()]));
+afterAll(() => Promise.all([trino?.stop(), postgres?.stop(), mysql?.stop(), folder.remove()]));
 
 const TEN_THOUSAND = 'UNNEST(sequence(0, 9999))';
 
@@ -125,7 +133,19 @@ describe.skipIf(!available)('Trino', () => {
     expect(await postgres.query('SELECT id FROM buyers')).toHaveLength(2);
   });
 
+  test('signs in over TLS, through an SSH tunnel too', async () => {
+    const secure = { ...trino.source, port: trino.securePort, sslEnabled: true, password: PASSWORD };
+    const trusting = { ...secure, sslCertPath: certificate.cert };
+    const [sql, rows] = ['SELECT current_user AS who', [{ who: 'sluice' }]];
+    expect(await answerOf(trusting, sql)).toEqual(rows);
+    expect(await answerOf({ ...secure, disableSslVerification: true }, sql)).toEqual(rows);
+    await expect(answerOf(secure, sql)).rejects.toThrow('self-signed');
+    await expect(answerOf({ ...trusting, password: 'not-it' }, sql)).rejects.toThrow('HTTP 401');
+    if (findSshd()) expect(await answersThroughSsh(trusting, sql)).toEqual([rows, rows]);
+  });
+
   test('tries no change, and runs no half of a script', async () => {
+    expect(JSON.stringify(await app.tools())).not.toContain('dry_run');
     await expect(app.call('write', { sql: 'DELETE FROM buyers', dry_run: true })).rejects.toThrow(
       'cannot be tried',
     );

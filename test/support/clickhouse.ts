@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -84,7 +85,7 @@ export async function startClickhouse() {
   }
 
   const running = new Set();
-  const server = createServer(async (request, response) => {
+  async function answer(request, response) {
     const [user, password] = atob(request.headers.authorization.slice(6)).split(':');
     try {
       if (password !== PASSWORD) throw new Error('Code: 516. DB::Exception: Authentication failed');
@@ -101,12 +102,17 @@ export async function startClickhouse() {
       if (!response.headersSent) response.statusCode = 500;
       response.end(`${error.message}\n`);
     }
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
+  }
+
+  const servers = [];
+  async function listen(server) {
+    servers.push(server.listen(0, '127.0.0.1'));
+    await once(server, 'listening');
+    return server.address().port;
+  }
 
   async function stop() {
-    server.closeAllConnections();
-    await once(server.close(), 'close');
+    for (const server of servers) server.close().closeAllConnections();
     // chdb must not be closed under a query.
     await Promise.allSettled(running);
     own.close();
@@ -114,7 +120,7 @@ export async function startClickhouse() {
   }
   const login = {
     host: '127.0.0.1',
-    port: server.address().port,
+    port: await listen(createServer(answer)),
     user: 'admin',
     password: PASSWORD,
     database: 'shop',
@@ -130,6 +136,11 @@ export async function startClickhouse() {
         .split('\n')
         .filter(Boolean)
         .map((line) => JSON.parse(line)),
+    /** Gives a second port, which wants its own certificate from clients too. */
+    listenWithTls(files) {
+      const [key, cert] = [readFileSync(files.key), readFileSync(files.cert)];
+      return listen(createTlsServer({ key, cert, ca: cert, requestCert: true }, answer));
+    },
     stop,
     [Symbol.asyncDispose]: stop,
   };

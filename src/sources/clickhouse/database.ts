@@ -130,8 +130,7 @@ export class ClickhouseDatabase implements SqlDatabase {
     if (profile.timeLimit === 0 || seconds < (profile.timeLimit ?? 0))
       url += `&max_execution_time=${seconds}`;
     // With 2, an operator's query can have SETTINGS and table functions.
-    if (access === 'read' && !profile.isReadOnly)
-      url += `&readonly=${statement.author === 'model' ? 1 : 2}`;
+    if (access === 'read' && !profile.isReadOnly) url += `&readonly=${statement.author === 'model' ? 1 : 2}`;
     if (access === 'write') url += '&wait_end_of_query=1';
 
     const stopListening = cancellation.onCancel(() => this.#kill(id));

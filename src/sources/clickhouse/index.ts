@@ -19,6 +19,7 @@ const clickhouse = defineSource({
   readOnlyBy: "The server's readonly setting, and a guard on the statement's tokens.",
   provides: [CLICKHOUSE, SQL],
   config: fields,
+  lacks: 'transactions',
   dsn: {
     schemes: ['clickhouse'],
     toConfig(dsn) {

@@ -109,7 +109,10 @@ export class RowReader {
     let to = (keys[0] as Fixed).put(target, start);
     for (let from = 1, column = 0, depth = 0; from < end; from++) {
       let byte = row[from] as number;
-      const word = byte === QUOTE && this.#floats[column] && NOT_FINITE_JSON.exec(row.toString('latin1', from, from + 7));
+      const word =
+        byte === QUOTE &&
+        this.#floats[column] &&
+        NOT_FINITE_JSON.exec(row.toString('latin1', from, from + 7));
       if (word) {
         to = quoted(NOT_FINITE[word[1] as string] as string, target, to);
         from += word[0].length - 1;

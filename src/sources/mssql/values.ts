@@ -1,9 +1,9 @@
 import type * as Tedious from 'tedious';
+import { doubleJson } from '../../core/double.js';
 import { Decimal, isRecord, stringifyJson } from '../../core/json.js';
 import { compactJson } from '../../core/json-rows.js';
 import { requirePackage } from '../../core/package.js';
 import { binaryJson, isoTimestamp, scaledJson, singleJson } from '../../sql/driver-values.js';
-import { doubleJson } from '../../core/double.js';
 
 type ValueParser = typeof import('tedious/lib/value-parser.js');
 type DataType = (typeof Tedious.TYPES)['Int'];

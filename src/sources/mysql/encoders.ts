@@ -1,3 +1,4 @@
+import { doubleJson } from '../../core/double.js';
 import {
   copyBytes,
   type Encoder,
@@ -9,7 +10,6 @@ import {
 } from '../../core/escaped-bytes.js';
 import { JSON_NUMBER } from '../../core/json.js';
 import { isoTimestamp, singleJson } from '../../sql/driver-values.js';
-import { doubleJson } from '../../core/double.js';
 import { type Column, TYPE } from './columns.js';
 
 /** How one column's cells are read. `width` is their size in a binary row; 0 where each states its own. */

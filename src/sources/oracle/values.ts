@@ -1,10 +1,10 @@
 import type Oracle from 'oracledb';
+import { doubleJson } from '../../core/double.js';
 import { Decimal, isRecord, stringifyJson } from '../../core/json.js';
 import { compactJson } from '../../core/json-rows.js';
 import { requirePackage } from '../../core/package.js';
 import type { RowWriter } from '../../core/row-writer.js';
 import { binaryJson, digitsJson, isoTimestamp, singleJson } from '../../sql/driver-values.js';
-import { doubleJson } from '../../core/double.js';
 import { SqlError } from '../../sql/errors.js';
 
 type Driver = typeof Oracle;

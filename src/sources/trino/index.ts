@@ -41,6 +41,7 @@ const trino = defineSource({
     "A guard admits only statements that read: Trino's grammar has no write inside a query, and the rest run in a read-only transaction.",
   provides: [TRINO, SQL],
   config: fields,
+  lacks: 'trials',
   defaults: { queryTimeout: 300_000 },
   check({ kerberosEnabled, password, sslEnabled }, report) {
     if (kerberosEnabled)
