@@ -30,7 +30,6 @@ const unchanged = (template: string): string => template;
 
 export function compilePattern(source: string, options: PatternOptions): Pattern {
   if (source === '') throw new ArgumentError('the text to look for is empty');
-  if (!source.isWellFormed()) throw new ArgumentError('the text to look for holds half of a character');
   if ((options.regex || options.caseless) && source.length > MOST_REGEX_CHARACTERS)
     throw new ArgumentError(`the pattern is longer than ${MOST_REGEX_CHARACTERS} characters`);
   if (options.regex) return regexPattern(compileRe2(source, options));

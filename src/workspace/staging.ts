@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, toNamespacedPath } from 'node:path';
 import { promisify } from 'node:util';
 import type { Call } from '../core/call.js';
 import { AgentError, messageOf, Refusal } from '../core/errors.js';
@@ -94,10 +94,11 @@ export class Staging {
       recursive: true,
       mode: mode === undefined ? undefined : (mode & 0o777) | 0o700,
     });
+    // On Windows, that path starts with \\?\.
     if (first)
       this.#madeDirectories.push(
         ...lineage(path)
-          .filter((made) => isWithin(first, made))
+          .filter((made) => isWithin(toNamespacedPath(first), toNamespacedPath(made)))
           .reverse(),
       );
     return first !== undefined;

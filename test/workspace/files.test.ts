@@ -2,7 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { hash, randomBytes } from 'node:crypto';
 import {
   chmodSync,
+  chownSync,
   existsSync,
+  linkSync,
   lstatSync,
   readlinkSync,
   statSync,
@@ -56,6 +58,15 @@ describe('read_file', () => {
     });
   });
 
+  test('returns a long text whole, wherever its characters fall', async () => {
+    const content = `"${'😀'.repeat(20_000)}\n`;
+    app.put({ faces: content });
+    expect(await app.result('read_file', { path: 'faces' })).toMatchObject({
+      content: [{ text: content }],
+      structuredContent: { path: 'faces', content, truncated: false },
+    });
+  });
+
   test('decodes UTF-16, and only describes a binary file', async () => {
     app.put({ le: utf16('añb'), be: utf16('añb').swap16(), binary: Buffer.from([1, 0, 2]) });
     for (const path of ['le', 'be']) expect(await app.text('read_file', { path })).toBe('añb');
@@ -99,6 +110,17 @@ describe('writing', () => {
     app.put({ 'logs/wide': utf16('a') });
     await app.text('append_to_file', { path: 'logs/wide', content: 'b' });
     expect(app.read('logs/wide', null)).toEqual(utf16('ab'));
+    app.put({ 'logs/latin': Buffer.from('café', 'latin1') });
+    await expect(app.text('append_to_file', { path: 'logs/latin', content: 'é' })).rejects.toThrow(
+      'only ASCII',
+    );
+    app.put({ 'logs/windows': utf16('a\r\nb') });
+    await app.text('append_to_file', {
+      path: 'logs/windows',
+      content: 'c\nd\r\n',
+      ensure_leading_newline: true,
+    });
+    expect(app.read('logs/windows', null)).toEqual(utf16('a\r\nb\r\nc\r\nd\r\n'));
   });
 });
 
@@ -136,10 +158,33 @@ describe('edit_file', () => {
     expect(app.read('edited', null)).toEqual(after);
   });
 
+  test.runIf(process.getuid?.() === 0)('keeps the owner, group and mode', async () => {
+    app.put({ owned: 'a' });
+    chownSync(app.path('owned'), 1234, 5678);
+    chmodSync(app.path('owned'), 0o640);
+    await edit({ path: 'owned', old_str: 'a', new_str: 'b' });
+    expect(statSync(app.path('owned'))).toMatchObject({ uid: 1234, gid: 5678, mode: 0o100640 });
+  });
+
+  test('does not part a file from its hard links, until that is asked for', async () => {
+    app.put({ 'hard/one': 'a' });
+    linkSync(app.path('hard/one'), app.path('hard/two'));
+    const args = { path: 'hard/one', old_str: 'a', new_str: 'b' };
+    await expect(edit(args)).rejects.toThrow('hard/one has other hard links');
+    await expect(app.text('write_file', { path: 'hard/one', content: '' })).rejects.toThrow('hard links');
+    expect((await app.data('find_replace_in_files', { ...args, path: 'hard' })).skipped.count).toBe(2);
+    await app.text('copy_file', { source: 'hard/one', destination: 'hard/copy' });
+    await app.text('move_file', { source: 'hard/copy', destination: 'hard/one', overwrite: true });
+    await edit(args);
+    expect(snapshot(app.path('hard'))).toEqual({ one: 'b', two: 'a' });
+  });
+
   test('refuses what it would damage, or what is too large', async () => {
     app.put({ edited: Buffer.from('caf\xe9 a', 'latin1') });
     await expect(edit({ old_str: 'a' })).rejects.toThrow('would damage it');
     await expect(edit({ old_str: 'a', max_file_size: 2 })).rejects.toThrow('more than the limit of 2');
+    app.put({ edited: '😀' });
+    await expect(edit({ old_str: '\ud83d' })).rejects.toThrow('not valid Unicode');
   });
 
   test('answers an expression on which a backtracking engine would hang', async () => {

@@ -1,5 +1,7 @@
+import { isAscii, isUtf8 } from 'node:buffer';
 import { dirname } from 'node:path';
 import type { Call } from '../../core/call.js';
+import { AgentError } from '../../core/errors.js';
 import { unifiedDiff } from '../diff.js';
 import { decodeLossy, encode, encodingOf, isCrlf, SNIFFED_BYTES } from '../encoding.js';
 import { OpenFile, readWhole } from '../open-file.js';
@@ -58,6 +60,9 @@ export async function stageAddition(
   using file = new OpenFile(path, roots);
   const start = file.read(SNIFFED_BYTES);
   const encoding = encodingOf(start) ?? 'utf-8';
+  const wholeLines = start.subarray(0, start.length < file.size ? start.lastIndexOf('\n') + 1 : undefined);
+  if (encoding === 'utf-8' && !isUtf8(wholeLines) && !isAscii(Buffer.from(content)))
+    throw new AgentError(`${file.shown} is not UTF-8 or UTF-16, so only ASCII can be added to it.`);
   const newline = encode('\n', encoding);
   const open =
     onNewLine && file.size > 0 && !file.read(newline.length, file.size - newline.length).equals(newline);
