@@ -4,7 +4,7 @@ import { probe } from '../catalog/probe.js';
 import { type Declaration, type Kind, readDeclarations } from '../config/declarations.js';
 import { reportFor } from '../config/decode.js';
 import { Problems } from '../config/problems.js';
-import { AccessDenied, messageOf } from '../core/errors.js';
+import { AccessDenied, messageOf, Refusal } from '../core/errors.js';
 import type { ConfigReport } from '../core/source.js';
 import type { SourceHandle } from '../pipeline/source-handle.js';
 import type { SharedOptions } from './options.js';
@@ -43,6 +43,8 @@ export async function tryConnections({ catalog, reportOn }: Inspected): Promise<
     } catch (error) {
       const message = messageOf(error).replace(/^error processing request: unable to execute query: /, '');
       if (error instanceof AccessDenied) report.warn("it was not checked, since it needs a caller's token");
+      else if (error instanceof Refusal && error.code === 'not-checked')
+        report.warn(`it was not checked, since ${message}`);
       else report.error(message.replaceAll('\n', '\n  '), ...path);
       return false;
     }

@@ -8,6 +8,7 @@ import type { Dialect } from './dialect.js';
 import { compileStatement } from './fixed-statement.js';
 import { previewSql, runSql } from './run.js';
 import { compileSteps, stepsField } from './steps.js';
+import { sampleArguments } from './template-values.js';
 
 const LONGEST_JUDGED_TEXT = 4096;
 
@@ -59,10 +60,8 @@ export function fixedSqlTool(
         run: ({ source, args, call }) => runSql(source, bind(args), call),
         preview: ({ source, args, call }) => previewSql(source, bind(args), call),
         async verify(source, call) {
-          // A template has no text until it is called.
-          if (constantText !== undefined)
-            for (const statement of bind({}))
-              await (await source.introspection()).checkStatement?.(statement, call);
+          for (const statement of bind(sampleArguments(config.templateParameters)))
+            await (await source.introspection()).checkStatement?.(statement, call);
         },
       };
     },

@@ -1,7 +1,8 @@
-import { ArgumentError } from '../core/errors.js';
+import { ArgumentError, Refusal } from '../core/errors.js';
 import { isExactNumber, stringifyJson } from '../core/json.js';
 import type { ParameterDefinition, ValueSpec } from '../core/parameter-definition.js';
 import { ESCAPES } from '../core/parameter-definition.js';
+import { compileParser } from '../core/parameter-parser.js';
 import type { TemplateFunctions } from '../core/template/syntax.js';
 import { Marked, printValue } from '../core/template/values.js';
 import type { Arguments } from '../core/tool.js';
@@ -52,4 +53,25 @@ function marked(value: unknown, spec: ValueSpec, vouched: boolean, dialect: Dial
   const backslash = spec.escape && dialect.quotes[ESCAPES[spec.escape][0]]?.backslash;
   const safe = backslash && typeof value === 'string' ? value.replaceAll('\\', '\\\\') : value;
   return trusted ? new Marked(safe, VOUCHED) : safe;
+}
+
+/** An entry of `allowedValues` that stands for itself, and is no pattern. */
+const PLAIN = /^[\p{L}\p{N}_ .,-]+$/u;
+
+/** Values with which a template can be checked: each parameter's default, else a value that it allows. */
+export function sampleArguments(parameters: readonly ParameterDefinition[]): Arguments {
+  return Object.fromEntries(
+    parameters.map((parameter) => {
+      const sample = sampleOf(parameter);
+      if (sample !== undefined) return [parameter.name, compileParser(parameter)(sample)];
+      throw new Refusal(`"${parameter.name}" has neither a default nor a plain entry in allowedValues`, {
+        code: 'not-checked',
+      });
+    }),
+  );
+}
+
+function sampleOf({ default: usual, allowedValues, items }: ValueSpec): unknown {
+  const item = items && sampleOf(items);
+  return usual ?? (item === undefined ? allowedValues?.find((value) => PLAIN.test(String(value))) : [item]);
 }

@@ -124,6 +124,25 @@ test('init and check --connect work on SQLite, and run no statement', async () =
   expect(await database.query('SELECT * FROM invoice_line')).toHaveLength(2);
 });
 
+test('check --connect fills a template from defaults and allowed values, or says why it cannot', async () => {
+  using database = startSqlite(THEATRE);
+  const from = (rules) => ({
+    kind: 'sqlite-sql',
+    statement: 'SELECT title FROM {{.table}}',
+    templateParameters: [{ name: 'table', type: 'string', description: 'd', ...rules }],
+  });
+  const tools = {
+    usual: from({ default: 'play', escape: 'double-quotes' }),
+    listed: from({ allowedValues: ['play_.*', 'invoice_line'] }),
+    open: from({}),
+  };
+  const { stderr } = await runSluice(['check', '--connect', '--config', 't.yaml'], {
+    files: { 't.yaml': configOf(database.source, tools) },
+  });
+  expect(stderr).toMatch(/has 1 error.*tool "listed": .*no such column: title/s);
+  expect(stderr).toMatch(/warning: tool "open": it was not checked, since "table" has neither/);
+});
+
 describe.skipIf(!findPostgres())('on Postgres', () => {
   let postgres: Awaited<ReturnType<typeof startPostgres>>;
   const dsn = (login = `admin:${PASSWORD}`) =>
