@@ -104,6 +104,17 @@ describe.skipIf(!available)('MySQL connections', () => {
     expect(await server.query('SELECT * FROM marks')).toEqual([]);
   });
 
+  test("TiDB's historical query runs outside a transaction", async () => {
+    const begun = async (sql) => {
+      const count = async () => (await server.query("SHOW GLOBAL STATUS LIKE 'Com_begin'"))[0].Value;
+      const before = await count();
+      await answers(sql, { tidb: { kind: 'tidb' } });
+      return (await count()) !== before;
+    };
+    expect(await begun('SELECT 1 FROM DUAL AS OF TIMESTAMP NOW()')).toBe(false);
+    expect(await begun("SELECT 'AS OF TIMESTAMP'")).toBe(true);
+  });
+
   test("MindsDB's native queries count as writes, and functions do not", async () => {
     await using app = await startSluice(
       configOf({ ...server.source, kind: 'mindsdb' }, { read: { kind: 'mindsdb-execute-sql' } }),

@@ -22,19 +22,12 @@ import { MYSQL_DIALECT } from './dialect.js';
 import type { MysqlEndpoint } from './endpoint.js';
 import { notUndone } from './errors.js';
 import { FLAVORS, type Flavor } from './flavor.js';
-import { findSideEffect, Guard, refusesTransaction } from './guard.js';
-import { Lease, type Shortcut } from './lease.js';
+import { Guard, refusesTransaction } from './guard.js';
+import { Lease } from './lease.js';
+import { type Ask, isPlain, isPlainShape, isTriable } from './named-objects.js';
 import { FILE_ACCESS, powersIn, SHOW_GRANTS, SUPERUSER } from './powers.js';
 import { type Session, signInTo } from './sign-in.js';
-import namedObjects from './sql/named-objects.sql';
-import {
-  changesRows,
-  codeTokens,
-  commitsImplicitly,
-  firstWord,
-  isQuery,
-  nameList,
-} from './statement-kinds.js';
+import { changesRows, commitsImplicitly, firstWord, isQuery } from './statement-kinds.js';
 
 const CACHED_SHAPES = 2000;
 /** The proof reads the catalogue, which pays only for a shape that comes often. */
@@ -47,9 +40,10 @@ export class MysqlDatabase implements SqlDatabase {
   readonly transaction: SqlDatabase['transaction'];
   readonly #pool: Pool<MysqlConnection>;
   readonly #guard: Guard;
-  readonly #plainReads = new PlainReads((text) => this.#provePlain(text));
+  readonly #ask: Ask;
+  readonly #plainReads = new PlainReads((text) => isPlain(text, this.#ask));
   readonly #plainShapes = new PlainReads(
-    (shape) => this.#provePlainShape(shape),
+    (shape) => isPlainShape(shape, this.#ask),
     CALLS_OF_A_SHAPE,
     CACHED_SHAPES,
   );
@@ -63,6 +57,7 @@ export class MysqlDatabase implements SqlDatabase {
     readonly flavor: Flavor = FLAVORS.mysql,
     log?: Logger,
   ) {
+    this.#ask = flavor.fullCatalogue ? this.query.bind(this) : undefined;
     this.#signIn = signInTo(endpoint, flavor);
     this.#guard = new Guard(flavor, endpoint.database, allowHostAccess);
     this.transaction = flavor.readOnlyBy === 'guard' ? undefined : this.#transaction.bind(this);
@@ -86,16 +81,15 @@ export class MysqlDatabase implements SqlDatabase {
     const { text, values, author, reusable } = statement;
     this.#guard.requireRead(text);
     const shape = author === 'model' && values.length === 0 ? shapeOf(text) : undefined;
-    if (shape !== undefined && !this.#shapesWithFloats.has(shape) && this.#plainShapes.has(shape)) {
-      const rows = await this.#read(statement, call, 'as text');
-      if (rows) return rows;
-      this.#shapesWithFloats.set(shape, true);
-    }
-    return (await this.#read(
-      statement,
-      call,
-      call.plainRead && reusable ? 'keep prepared' : undefined,
-    )) as Rows;
+    const asText = shape !== undefined && !this.#shapesWithFloats.has(shape) && this.#plainShapes.has(shape);
+    const shortcut = asText ? 'as text' : call.plainRead && reusable ? 'keep prepared' : undefined;
+    const { rows, lacks } = await this.#withLease(call, (lease) => lease.runAlone(statement, shortcut));
+    // On a new lease, since a read that was cut short has given up its connection.
+    if (lacks === 'instant')
+      return this.#withLease(call, (lease) => lease.runInUtc(statement).finally(() => lease.reset()));
+    if (!asText || !lacks) return rows;
+    this.#shapesWithFloats.set(shape, true);
+    return this.execute(statement, call);
   }
 
   /** Has the server compile a statement without running it. */
@@ -103,10 +97,8 @@ export class MysqlDatabase implements SqlDatabase {
     return this.#withLease(call, (lease) => lease.compile(statement));
   }
 
-  async canTry({ text }: SqlStatement): Promise<boolean> {
-    // With RETURNING, the server reports no count.
-    if (!changesRows(text) || codeTokens(text).some((token) => /^RETURNING$/i.test(token.text))) return false;
-    return (await this.#kindsNamedIn(text))?.length === 0;
+  canTry({ text }: SqlStatement): Promise<boolean> {
+    return isTriable(text, this.#ask);
   }
 
   isPlainRead(text: string): boolean {
@@ -145,22 +137,6 @@ export class MysqlDatabase implements SqlDatabase {
     });
   }
 
-  async #read(
-    statement: SqlStatement,
-    work: Work,
-    shortcut: Shortcut | undefined,
-  ): Promise<Rows | undefined> {
-    let lacksInstant = false;
-    const rows = await this.#withLease(work, async (lease) => {
-      const found = await lease.runAlone(statement, shortcut);
-      ({ lacksInstant } = lease);
-      return found;
-    });
-    if (!lacksInstant) return rows;
-    // A read that was cut short has given up its connection.
-    return this.#withLease(work, (lease) => lease.runInUtc(statement).finally(() => lease.reset()));
-  }
-
   /** Only the rollback of a transaction tells whether a failure left changes behind. */
   async #write(statement: SqlStatement, work: Work): Promise<Rows> {
     const { text } = statement;
@@ -168,7 +144,7 @@ export class MysqlDatabase implements SqlDatabase {
     if (this.transaction && fits && !refusesTransaction(text, this.flavor))
       return this.#transaction(work, (run) => run(statement));
     try {
-      return (await this.#withLease(work, (lease) => lease.runAlone(statement))) as Rows;
+      return (await this.#withLease(work, (lease) => lease.runAlone(statement))).rows;
     } catch (error) {
       throw error instanceof AgentError && /^(CALL|LOAD)$/.test(firstWord(text)) ? notUndone(error) : error;
     }
@@ -181,6 +157,8 @@ export class MysqlDatabase implements SqlDatabase {
   ): Promise<T> {
     return this.#withLease(call, async (lease) => {
       lease.begin(options?.trial === true);
+      const ask: Ask = (sql, values) =>
+        ownRead(async (form) => (await lease.run(operatorStatement(sql, values), form)).rows);
       let mayHaveCommitted = false;
       try {
         const result = await work(async (statement) => {
@@ -193,9 +171,9 @@ export class MysqlDatabase implements SqlDatabase {
           mayHaveCommitted ||=
             call.access === 'write' &&
             (commitsImplicitly(statement.text) || firstWord(statement.text) === 'CALL');
-          const rows = await lease.run(statement);
+          const { rows, lacks } = await lease.run(statement);
           const repeats =
-            lease.lacksInstant && (call.access === 'read' || (await this.#provePlain(statement.text, lease)));
+            lacks === 'instant' && (call.access === 'read' || (await isPlain(statement.text, ask)));
           return repeats ? lease.runInUtc(statement) : rows;
         });
         await lease.commit();
@@ -223,34 +201,10 @@ export class MysqlDatabase implements SqlDatabase {
     killer.close();
   }
 
-  async #provePlain(text: string, lease?: Lease): Promise<boolean> {
-    const tokens = codeTokens(text).slice(0, -1);
-    const hasVariableOrMore = tokens.some((token) => token.text === '@' || token.text === ';');
-    if (hasVariableOrMore || !isQuery(text) || findSideEffect(text)) return false;
-    const kinds = await this.#kindsNamedIn(text, lease);
-    return kinds !== undefined && !kinds.includes('routine') && !kinds.includes('view');
-  }
-
-  async #provePlainShape(shape: string): Promise<boolean> {
-    const hidesName = codeTokens(shape).some(({ kind, text }) => kind === 'name' && /\W0/.test(text));
-    return !hidesName && this.#provePlain(shape);
-  }
-
-  /** Which routines, views, triggers and tables without rollback a statement may reach. Undefined if unknown. */
-  async #kindsNamedIn(text: string, lease?: Lease): Promise<string[] | undefined> {
-    const names = nameList(text);
-    if (!this.flavor.fullCatalogue || names === undefined || /\/\*M?!/.test(text)) return undefined;
-    const values = Array(4).fill(names);
-    const rows = await (lease
-      ? ownRead<{ kind: string }>((work) => lease.run(operatorStatement(namedObjects, values), work))
-      : this.query<{ kind: string }>(namedObjects, values));
-    return rows.map(({ kind }) => kind);
-  }
-
   async #warnOfSuperuser(connection: MysqlConnection, log: Logger): Promise<void> {
     const grants = await ownRead<object>(
       async (work) =>
-        (await new Lease(connection, this.flavor, work).runAlone(operatorStatement(SHOW_GRANTS))) as Rows,
+        (await new Lease(connection, this.flavor, work).runAlone(operatorStatement(SHOW_GRANTS))).rows,
     );
     if (!powersIn(grants).some((power) => power === SUPERUSER || power === FILE_ACCESS)) return;
     log.warn(

@@ -29,12 +29,16 @@ const ALL_ROWS = 0x7fffffff;
 /** What a plain read is spared besides the reset: being prepared again, or being prepared at all. */
 export type Shortcut = 'keep prepared' | 'as text';
 
+export interface Answer {
+  readonly rows: Rows;
+  /** What a second run would mend: a FLOAT's digits, without the shortcut; a TIMESTAMP's instant, with `runInUtc`. */
+  readonly lacks: 'digits' | 'instant' | undefined;
+}
+
 type Form = Pick<Work, 'limits' | 'shape'>;
 
 /** One call's use of a connection: its mode, its statements, and the reset that follows. */
 export class Lease {
-  /** Whether the last rows had a TIMESTAMP without its instant, which `runInUtc` would find. */
-  lacksInstant = false;
   #opening: Command[];
   #zone: Zone;
   /** Whether the session may hold something that the next call must not see. */
@@ -56,8 +60,8 @@ export class Lease {
     else this.#opening = reads ? [READ_ONLY] : this.#closing();
   }
 
-  /** Runs a statement as its own transaction, with the reset in the same write. Undefined if `as text` lost digits. */
-  async runAlone(statement: SqlStatement, shortcut?: Shortcut): Promise<Rows | undefined> {
+  /** Runs a statement as its own transaction, with the reset in the same write. */
+  async runAlone(statement: SqlStatement, shortcut?: Shortcut): Promise<Answer> {
     const { connection, work } = this;
     if (refusesTransaction(statement.text, this.flavor)) this.#opening = [];
     const spared =
@@ -77,7 +81,7 @@ export class Lease {
       this.#check(reply, outcome, work.access === 'write');
       // A killed SLEEP answers as if it had ended.
       if (work.access === 'read') work.cancellation.throwIfCancelled();
-      return shortcut === 'as text' && reader.roundsFloats ? undefined : this.#rows(statement, reader, reply);
+      return this.#answer(statement, reader, reply);
     } finally {
       if (this.#dirty) await this.reset();
     }
@@ -89,14 +93,14 @@ export class Lease {
   }
 
   /** Runs one statement of a transaction. Sluice's own has its own `form`. */
-  async run(statement: SqlStatement, form: Form = this.work): Promise<Rows> {
+  async run(statement: SqlStatement, form: Form = this.work): Promise<Answer> {
     const prepared = await this.#ready(statement, true);
     const reader = this.#reader(statement, prepared, form);
     this.#uncommitted = this.work.access === 'write';
     const main = prepared
       ? execute(prepared.id, statement.values, reader, false)
       : query(statement.text, reader);
-    return this.#rows(statement, reader, await this.#step([main]));
+    return this.#answer(statement, reader, await this.#step([main]));
   }
 
   /** Has the server compute a query's rows in the session's zone, hold them in a cursor, and write them out in UTC. */
@@ -104,7 +108,7 @@ export class Lease {
     const { drain, maxRows } = this.work.limits;
     const wanted = drain ? ALL_ROWS : Math.min(maxRows + 1, ALL_ROWS);
     const prepared = await this.#ready(statement, true);
-    if (!prepared) return this.run(statement);
+    if (!prepared) return (await this.run(statement)).rows;
     const reader = this.#reader(statement, prepared);
     const before = query(beforeCursor.replace('MOST_ROWS', String(wanted)));
     const reply = await this.#step([before, execute(prepared.id, statement.values, reader, true)]);
@@ -112,7 +116,7 @@ export class Lease {
       ...(reply.hasCursor ? [INTO_UTC, fetchRows(prepared.id, wanted, reader)] : []),
       AFTER_CURSOR,
     ]);
-    return this.#rows(statement, reader, reply);
+    return this.#answer(statement, reader, reply).rows;
   }
 
   async commit(): Promise<void> {
@@ -245,15 +249,16 @@ export class Lease {
     throw this.work.cancellation.reason ?? new Retry(lost as Error);
   }
 
-  #rows({ text }: SqlStatement, reader: RowReader, { affected, warnings }: Reply): Rows {
+  #answer({ text }: SqlStatement, reader: RowReader, { affected, warnings }: Reply): Answer {
     const { writer } = reader;
-    // A warning may be of a date that the modes of `runInUtc` would let pass.
-    this.lacksInstant =
-      reader.lacksInstant && warnings === 0 && this.flavor.preparesQueries === true && isQuery(text);
     if (reader.mixed && writer.shape === 'array')
       throw new AgentError(
         'the statement ran, but its results differ in their columns, which only resultFormat "rows" can show.',
       );
-    return writer.finish(writer.layout ? undefined : affected);
+    // A warning may be of a date that the modes of `runInUtc` would let pass.
+    const lacksInstant =
+      reader.lacksInstant && warnings === 0 && this.flavor.preparesQueries && isQuery(text);
+    const lacks = lacksInstant ? 'instant' : reader.roundsFloats ? 'digits' : undefined;
+    return { rows: writer.finish(writer.layout ? undefined : affected), lacks };
   }
 }

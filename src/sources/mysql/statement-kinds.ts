@@ -1,4 +1,4 @@
-import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../sql/tokens.js';
+import { keyword, type Token, tokenize, withoutComments } from '../../sql/tokens.js';
 import { MYSQL_DIALECT } from './dialect.js';
 
 /** Never returned to, so the time is linear. */
@@ -37,18 +37,4 @@ export function commitsImplicitly(text: string): boolean {
       opening,
     )
   );
-}
-
-/** Every word and quoted name, as a list for FIND_IN_SET. Undefined if one cannot stand in such a list. */
-export function nameList(text: string): string | undefined {
-  const tokens = codeTokens(text);
-  const names = tokens.flatMap((token, index) => {
-    if (token.kind === 'name') return unquoted(token);
-    const before = tokens[index - 1];
-    // A name may start with digits, which lex as a number.
-    const digits =
-      before?.kind === 'number' && before.end === token.start ? before.text.replace(/.*\./, '') : '';
-    return token.kind === 'word' || token.kind === 'number' ? [token.text, digits + token.text] : [];
-  });
-  return names.some((name) => name.includes(',')) ? undefined : [...new Set(names)].join(',').toLowerCase();
 }
