@@ -190,7 +190,22 @@ describe.for(ENGINES)('$name', (engine) => {
           expect(described).toMatch(/^\S+.*\n {2}\w+ /);
           expect(described).toBe(await app.describe(name.toUpperCase()));
         }
-        expect(await app.describe('bar.tab_a')).toContain('There is no table');
+        expect(await app.describe('bar.tab_a')).toContain(
+          'Nearest: bar.tab (which stands for its partitions)',
+        );
+      });
+
+      test('defaults and generated columns read as they were declared', async () => {
+        await database.query(`CREATE TABLE bar.till (id int GENERATED ALWAYS AS IDENTITY,
+          size bar.size DEFAULT 'small', twice int GENERATED ALWAYS AS (id * 2) STORED)`);
+        expect(await app.describe('bar.till')).toContain(
+          "id integer not null identity\n  size bar.size default 'small' one of 'small', 'large'\n  twice integer generated as id * 2",
+        );
+      });
+
+      test('a plan for any values keeps the partitions that some value would read', async () => {
+        const text = await app.explain('SELECT * FROM bar.tab WHERE day = $1');
+        expect(text).toMatch(/All partitions are shown.*Seq Scan on tab_a.*Seq Scan on tab_b/s);
       });
 
       test('only what is granted shows, and a change of grants shows at once', async () => {

@@ -14,6 +14,7 @@ const MOST_ALLOWED = 50;
 const MOST_REFERENCES = 20;
 const VALUE_CHARACTERS = 60;
 const COMMENT_CHARACTERS = 500;
+const MADE_BY_ENGINE = /^(identity|auto_increment|generated as .*)$/s;
 
 /** The lines that describe the tables in a list with commas. */
 export async function describeTables(database: SqlDatabase, list: string, call: Call): Promise<string[]> {
@@ -133,7 +134,7 @@ function valueFacts({
   // A value that was cut short would mislead, so a long one is left out.
   const short = common.map(literal).filter((text) => text.length <= VALUE_CHARACTERS);
   return [
-    initial && `default ${oneLine(initial, 100)}`,
+    initial && `${MADE_BY_ENGINE.test(initial) ? '' : 'default '}${oneLine(initial, 100)}`,
     allowed
       ? `one of ${listed(allowed.map(literal), MOST_ALLOWED)}`
       : short.length > 0 && `often ${short.slice(0, MOST_COMMON).join(', ')}`,

@@ -51,7 +51,9 @@ async function exactly(
 
 function fault(view: SchemaView, name: string, candidates: readonly Table[]): string {
   const ambiguous = candidates.length > 0;
-  const others = (ambiguous ? candidates : view.nearestTables(name, 3)).map((table) => view.nameOf(table));
+  const others = (ambiguous ? candidates : view.nearestTables(name, 3)).map(
+    (table) => view.nameOf(table) + (table.partitions ? ' (which stands for its partitions)' : ''),
+  );
   if (ambiguous) return `Several tables are called ${name}: ${listed(others, 10)}.`;
   return `There is no table ${oneLine(name, 200)}.${others.length > 0 ? ` Nearest: ${others.join(', ')}.` : ''}`;
 }

@@ -1,7 +1,8 @@
 SELECT a.attname AS column_name,
        CASE WHEN a.attidentity <> '' THEN 'identity'
             WHEN a.attgenerated <> '' THEN 'generated as ' || pg_get_expr(d.adbin, d.adrelid, true)
-            ELSE pg_get_expr(d.adbin, d.adrelid, true) END AS default_value,
+            -- The column's type already says what a literal is cast to.
+            ELSE regexp_replace(pg_get_expr(d.adbin, d.adrelid, true), '^(''[^'']*'')::[\w ."]+$', '\1') END AS default_value,
        (SELECT json_agg(enumlabel ORDER BY enumsortorder)
         FROM pg_catalog.pg_enum
         WHERE enumtypid IN (t.oid, t.typelem, t.typbasetype)) AS allowed_values,

@@ -32,10 +32,11 @@ export async function explain(
     (most, { kind, text }) => (kind === 'placeholder' ? Math.max(most, Number(text.slice(1))) : most),
     0,
   );
-  const rows =
-    placeholders > 0
-      ? await genericPlan(database, explaining, placeholders, planning)
-      : await runSql(database, [explaining], planning).catch(withoutPrefix(prefix));
+  if (placeholders > 0) return genericPlan(database, explaining, placeholders, planning);
+  return planIn(await runSql(database, [explaining], planning).catch(withoutPrefix(prefix)));
+}
+
+function planIn(rows: Rows): Plan {
   if (rows.truncated) throw new Refusal('the plan is too large to read; explain a part of the query.');
   const [[[explained]]] = JSON.parse(resultJson(rows)) as [[[Explained | undefined]]];
   if (!explained?.Plan) throw new ArgumentError('this kind of statement has no plan');
@@ -48,20 +49,30 @@ async function genericPlan(
   explaining: SqlStatement,
   placeholders: number,
   call: Call,
-): Promise<Rows> {
+): Promise<Plan> {
   if (placeholders > MOST_PLACEHOLDERS) throw new ArgumentError(`placeholders end at $${MOST_PLACEHOLDERS}`);
   const checked = await database.guard(explaining, call);
   if (!checked.text.startsWith(EXPLAIN))
     throw new Refusal('write values in place of the placeholders of this query.');
-  return whilePrepared(
-    database,
-    { ...checked, text: checked.text.slice(EXPLAIN.length) },
-    call,
-    async (run, name) => {
-      await run(once('SET LOCAL plan_cache_mode = force_generic_plan'));
-      return run(once(`${EXPLAIN}EXECUTE ${name}(${Array(placeholders).fill('NULL')})`));
-    },
-  );
+  const withNulls = (settings: readonly string[]): Promise<Plan> =>
+    whilePrepared(
+      database,
+      { ...checked, text: checked.text.slice(EXPLAIN.length) },
+      call,
+      async (run, name) => {
+        for (const setting of ['plan_cache_mode = force_generic_plan', ...settings])
+          await run(once(`SET LOCAL ${setting}`));
+        return planIn(await run(once(`${EXPLAIN}EXECUTE ${name}(${Array(placeholders).fill('NULL')})`)));
+      },
+    );
+  const plan = await withNulls([]);
+  // No partition can match NULL, so the plan would have the query read nothing.
+  if (!plan.text.includes('Subplans Removed')) return plan;
+  const { summary = [], text } = await withNulls(['enable_partition_pruning = off']);
+  return {
+    summary: [...summary, 'All partitions are shown; a run skips those that its values rule out.'],
+    text,
+  };
 }
 
 /** Postgres resolves the names and types of queries and data changes alone before it runs them. */
