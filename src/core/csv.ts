@@ -13,9 +13,13 @@ export function csvLine(cells: readonly unknown[]): string {
   return cells.map(csvCell).join(',');
 }
 
-/** NULL is an empty field, and empty text is `""`. Text that a spreadsheet would run gets a leading apostrophe. */
+/**
+ * NULL is an empty field, and empty text is `""`. Text that a spreadsheet would run gets a leading apostrophe.
+ * Some spreadsheets also split at semicolons and tabs, and trim spaces.
+ */
 function csvCell(cell: unknown): string {
   if (cell === null) return '';
-  const text = typeof cell === 'string' ? cell.replace(/^[=+\-@\t\r]/, "'$&") : (stringify(cell) as string);
-  return text === '' || /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  const text =
+    typeof cell === 'string' ? cell.replace(/^(?:\s*[=+\-@]|[\t\r])/, "'$&") : (stringify(cell) as string);
+  return text === '' || /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
