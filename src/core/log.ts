@@ -14,6 +14,28 @@ export interface LogOptions {
   stdout: boolean;
 }
 
+interface SpanIds {
+  readonly traceId: string;
+  readonly spanId: string;
+  readonly traceFlags: number;
+}
+
+let currentSpan: () => SpanIds | undefined = () => undefined;
+
+/** Has every line that is written inside a span name it. Tracing is set up once for the whole process. */
+export function logSpans(find: typeof currentSpan): void {
+  currentSpan = find;
+}
+
+/** These are Toolbox's keys, by which Cloud Logging links a line to its trace. */
+function spanFields({ traceId, spanId, traceFlags }: SpanIds): object {
+  return {
+    'logging.googleapis.com/trace': traceId,
+    'logging.googleapis.com/spanId': spanId,
+    'logging.googleapis.com/trace_sampled': (traceFlags & 1) === 1,
+  };
+}
+
 export function createLogger({ level, format, stdout }: LogOptions): Logger {
   const writer = (severity: LogLevel): Logger[LogLevel] => {
     if (LOG_LEVELS.indexOf(severity) < LOG_LEVELS.indexOf(level)) return () => {};
@@ -22,10 +44,11 @@ export function createLogger({ level, format, stdout }: LogOptions): Logger {
     return (text, cause) => {
       const timestamp = new Date().toISOString();
       const message = redact(cause === undefined ? text : `${text}: ${messageOf(cause)}`);
+      const span = currentSpan();
       const line =
         format === 'json'
-          ? JSON.stringify({ timestamp, severity: name, message })
-          : `${timestamp} ${name} ${JSON.stringify(message)}`;
+          ? JSON.stringify({ timestamp, severity: name, message, ...(span && spanFields(span)) })
+          : `${timestamp} ${name} ${JSON.stringify(message)}${span ? ` trace_id=${span.traceId} span_id=${span.spanId}` : ''}`;
       (toStdout ? process.stdout : process.stderr).write(`${line}\n`);
     };
   };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Meter, Tracer } from '@opentelemetry/api';
+import { type Meter, type Tracer, trace } from '@opentelemetry/api';
 import { getNumberFromEnv, setGlobalErrorHandler } from '@opentelemetry/core';
 import {
   defaultResource,
@@ -13,7 +13,7 @@ import {
   type PushMetricExporter,
 } from '@opentelemetry/sdk-metrics';
 import { BatchSpanProcessor, NodeTracerProvider, type SpanExporter } from '@opentelemetry/sdk-trace-node';
-import type { Logger } from '../core/log.js';
+import { type Logger, logSpans } from '../core/log.js';
 import { VERSION } from '../core/package.js';
 
 const SCOPE = 'sluice';
@@ -47,6 +47,7 @@ export function startProviders(serviceName: string, exporters: readonly Exporter
     spanProcessors: exporters.map(({ spans }) => new BatchSpanProcessor(spans)),
   });
   traces.register();
+  logSpans(() => trace.getActiveSpan()?.spanContext());
   const exportIntervalMillis = getNumberFromEnv('OTEL_METRIC_EXPORT_INTERVAL') ?? 60_000;
   const metrics = new MeterProvider({
     resource,

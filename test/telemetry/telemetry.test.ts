@@ -146,3 +146,27 @@ test('invoke sends its call before it exits', async () => {
     like({ count: 1, 'gen_ai.tool.name': 'echo' }),
   ]);
 });
+
+test.for([
+  ['standard', `trace_id=${TRACE} span_id=SPAN`],
+  ['json', `"logging.googleapis.com/trace":"${TRACE}","logging.googleapis.com/spanId":"SPAN"`],
+])('a %s log line names the span of the call that it is about', async ([format, ids]) => {
+  await using collector = await startCollector();
+  const source = {
+    kind: 'http',
+    baseUrl: `http://127.0.0.1:${await freePort()}`,
+    allowPrivateNetworks: true,
+  };
+  const app = await startSluice(configOf(source, { down: { kind: 'http', method: 'GET', path: '/' } }), {
+    args: ['--telemetry-otlp', collector.url, '--logging-format', format],
+  });
+  await app.result('down', {}, { meta: { traceparent: `00-${TRACE}-${CALLER}-01` } }).catch(() => {});
+  await app.stop();
+  const { id } = collector.spans().find(({ name }) => name === 'tools/call down');
+  expect(
+    app
+      .output()
+      .split('\n')
+      .filter((line) => line.includes(TRACE)),
+  ).toEqual([expect.stringMatching(`failed.*${ids.replace('SPAN', id)}`)]);
+});
