@@ -1,6 +1,7 @@
-import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from 'jose';
+import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import type { Claims } from '../core/call.js';
 import { messageOf, ServerError } from '../core/errors.js';
+import { createFetch } from '../core/http-agent.js';
 import { isRecord, parseJson } from '../core/json.js';
 import type { Trust } from './config.js';
 
@@ -23,6 +24,7 @@ const FETCH_TIMEOUT_MS = 5000;
 /** A token with an unknown key makes the key set be fetched again, at most this often. */
 const KEY_COOLDOWN_MS = 1000;
 const JWT = /^eyJ[\w-]*\.[\w-]+\.[\w-]*$/;
+const fetch = createFetch();
 
 interface Provider {
   readonly issuers: string[];
@@ -78,6 +80,7 @@ export class Verifier {
       keys: createRemoteJWKSet(new URL(metadata.jwks_uri), {
         cooldownDuration: KEY_COOLDOWN_MS,
         timeoutDuration: FETCH_TIMEOUT_MS,
+        [customFetch]: fetch,
       }),
       introspectionEndpoint: introspectionEndpoint ?? (metadata.introspection_endpoint as string | undefined),
     };

@@ -1,28 +1,22 @@
-import type { LookupFunction } from 'node:net';
 import { pipeline, Readable } from 'node:stream';
-import type { ConnectionOptions } from 'node:tls';
-import type { buildConnector, Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import type { Headers } from './call.js';
 import type { Cancellation } from './cancellation.js';
 import { messageOf, outcomeUnknown, ServerError, SluiceError } from './errors.js';
+import type { Route } from './http-agent.js';
 import { HttpExchange } from './http-exchange.js';
 import { parseJson } from './json.js';
 import type { SourceContext } from './source.js';
-import type { Tunnel } from './tunnel.js';
 
 const MOST_BODY_BYTES = 16 * 1024 * 1024;
 const MOST_ERROR_BYTES = 16 * 1024;
-const CONNECT_TIMEOUT = 10_000;
 /** For requests outside a call, which have no cancellation to end them. */
 const IDLE_TIMEOUT = 30_000;
 const DECODERS = { gzip: 'createGunzip', deflate: 'createInflate', br: 'createBrotliDecompress' } as const;
 
-export interface HttpClientOptions {
+export interface HttpClientOptions extends Omit<Route, 'tunnel'> {
   /** Sent with every request, by lower-case name. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
-  readonly tls?: Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'rejectUnauthorized'> | undefined;
-  /** Resolves host names. Sockets connect to the very addresses that it gives. */
-  readonly lookup?: LookupFunction | undefined;
 }
 
 export interface HttpRequest {
@@ -113,12 +107,10 @@ export class HttpResponse {
 /** Every failure to connect, send or read is a ServerError, or the reason of the request's cancellation. */
 export async function openHttpClient(
   { userAgent, tunnel }: Pick<SourceContext, 'userAgent' | 'tunnel'>,
-  { headers: commonHeaders, tls, lookup }: HttpClientOptions = {},
+  { headers: commonHeaders, ...route }: HttpClientOptions = {},
 ): Promise<HttpClient> {
-  const { Agent, buildConnector, util } = await import('undici');
-  const options = { ...tls, ...(lookup && { lookup }), timeout: CONNECT_TIMEOUT };
-  const connector = tunnel ? throughTunnel(tunnel, buildConnector, options) : buildConnector(options);
-  const agent = new Agent({ connect: connector });
+  const { createAgent, parseHeaders } = await import('./http-agent.js');
+  const agent = createAgent({ ...route, tunnel });
 
   async function request({ method = 'GET', headers, body, cancellation, writes, ...rest }: HttpRequest) {
     cancellation?.throwIfCancelled();
@@ -144,7 +136,7 @@ export async function openHttpClient(
       };
       agent.dispatch(options, exchange);
       const { status, rawHeaders } = await exchange.head();
-      const answered: Headers = util.parseHeaders(rawHeaders);
+      const answered: Headers = parseHeaders(rawHeaders);
       const encoding = String(answered['content-encoding']).toLowerCase();
       const empty = method === 'HEAD' || status === 204 || answered['content-length'] === '0';
       const chunks =
@@ -163,22 +155,4 @@ export async function openHttpClient(
 async function decoded(body: HttpExchange, encoding: keyof typeof DECODERS): Promise<Readable> {
   const zlib = await import('node:zlib');
   return pipeline(Readable.from(body), zlib[DECODERS[encoding]](), () => void body.return());
-}
-
-function throughTunnel(
-  tunnel: Tunnel,
-  build: typeof buildConnector,
-  options: buildConnector.BuildOptions,
-): buildConnector.connector {
-  return (target, done) => {
-    const port = Number(target.port || (target.protocol === 'https:' ? 443 : 80));
-    Promise.all([tunnel.localPort(target.hostname, port), import('node:tls')]).then(
-      ([localPort, tls]) =>
-        build({
-          ...options,
-          checkServerIdentity: (_, certificate) => tls.checkServerIdentity(target.hostname, certificate),
-        })({ ...target, hostname: '127.0.0.1', port: String(localPort) }, done),
-      (error) => done(error, null),
-    );
-  };
 }

@@ -63,7 +63,7 @@ test('a request that is cancelled while it connects ends at once, and is never s
     resolve = () => done(null, [{ address: '127.0.0.1', family: 4 }]);
     cancellation.cancel(new Error('stop'));
   };
-  const client = await open({ lookup });
+  const client = await open({ check: { lookup, trusts: () => false } });
   await expect(client.request({ url: `http://api.test:${server.port}`, cancellation })).rejects.toThrow(
     'stop',
   );

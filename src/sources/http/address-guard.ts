@@ -2,6 +2,7 @@ import { promises as dns, type LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { Refusal } from '../../core/errors.js';
+import { bare } from '../../core/proxy-settings.js';
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 export type AddressRange = [Address, number];
@@ -48,6 +49,10 @@ export class AddressGuard {
     this.#blocked = ranges(rules.customBlockedIpRanges);
   }
 
+  get admitsAll(): boolean {
+    return this.rules.allowPrivateNetworks && this.#blocked.length === 0;
+  }
+
   admits(text: string): boolean {
     const written = ipaddr.parse(text);
     const reached = CARRIERS_OF_IPV4.some((range) => within(written, range))
@@ -60,7 +65,7 @@ export class AddressGuard {
 
   /** A socket asks `lookup` only about names, so a URL that holds an address is judged here. */
   refusalOf({ hostname }: URL): Refusal | undefined {
-    const host = hostname.replace(/^\[|\]$/g, '');
+    const host = bare(hostname);
     return ipaddr.isValid(host) && !this.admits(host) ? refusal(host) : undefined;
   }
 

@@ -21,7 +21,9 @@ export async function openHttpApi(
   guard: AddressGuard,
 ): Promise<HttpApi> {
   const tls = { rejectUnauthorized: !config.disableSslVerification };
-  const client = await openHttpClient(context, { tls, lookup: guard.lookup });
+  const ownHost = URL.parse(config.baseUrl.href)?.hostname;
+  const trusts = (hostname: string): boolean => hostname === ownHost || guard.admitsAll;
+  const client = await openHttpClient(context, { tls, check: { lookup: guard.lookup, trusts } });
   const headers = headerValues({ ...config.baseUrl.headers, ...config.headers });
   headers['user-agent'] = `${context.userAgent} ${headers['user-agent'] ?? ''}`.trim();
   let admittedOrigin: string | undefined;
