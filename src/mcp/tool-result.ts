@@ -7,7 +7,7 @@ import {
   type ToolResult,
   truncationNotice,
 } from '../core/result.js';
-import { enclosed, escapeJson, toWire, unescapeJson, type Wire, wireJson } from '../core/wire.js';
+import { enclosed, escapeJson, inPieces, toWire, unescapeJson, type Wire, wireJson } from '../core/wire.js';
 import type { ServedTool } from '../pipeline/served-tool.js';
 import type { Result } from './protocol.js';
 import { formatRows } from './row-formats.js';
@@ -28,24 +28,21 @@ export function toolResult(result: ToolResult, tool: ServedTool, values: boolean
   const notice = result.truncated && toWire(escapeJson(truncationNotice(result, result.truncated)));
   const untrusted = result.kind === 'rows' ? !isChangeCount(result) : result.untrusted;
   const fenced = tool.fenced && untrusted && !values;
-  const blocks =
+  const members =
     result.kind === 'rows'
-      ? rowBlocks(result, values ? 'rows' : tool.format, fenced, notice)
-      : [contentBlocks(result, fenced, notice)];
-  const structured =
-    result.kind === 'rows'
-      ? tool.structured && structuredRows(result)
-      : result.structured && wireJson(result.structured);
+      ? enclosed(
+          '"content":[',
+          rowBlocks(result, values ? 'rows' : tool.format, fenced, notice),
+          tool.structured ? `],"structuredContent":${structuredRows(result)}` : ']',
+        )
+      : contentMembers(result, fenced, notice);
   const meta = [
     untrusted && UNTRUSTED,
     // No rows are sent as `[]`, which a program could not tell from one row that is an empty list.
     values && result.kind === 'rows' && `"sluice/rowCount":${result.count}`,
     result.truncated && `"sluice/truncated":${wireJson(result.truncated)}`,
   ];
-  return {
-    members: enclosed('"content":[', blocks, structured ? `],"structuredContent":${structured}` : ']'),
-    meta: meta.filter(Boolean).join(','),
-  };
+  return { members, meta: meta.filter(Boolean).join(',') };
 }
 
 function rowBlocks(
@@ -63,6 +60,23 @@ function rowBlocks(
   }
   const text = formatRows(rows, format);
   return [textBlock((fenced ? fence(text) : text) + (notice ? `\\n${notice}` : ''))];
+}
+
+function contentMembers(result: Content, fenced: boolean, notice: Wire | undefined): Wire[] {
+  const { blocks, structured } = result;
+  const text = blocks.length === 1 && blocks[0]?.type === 'text' && !fenced && !notice ? blocks[0].text : '';
+  const name = text && structured && Object.keys(structured).find((key) => structured[key] === text);
+  if (!name) {
+    const data = structured ? `,"structuredContent":${wireJson(structured)}` : '';
+    return [`"content":[${contentBlocks(result, fenced, notice)}]${data}`];
+  }
+  // A text that is also a member of the data, as a file's is, is escaped once for both.
+  const escaped = inPieces(text.length, (start, end) => toWire(escapeJson(text.slice(start, end))));
+  const others = wireJson({ ...structured, [name]: undefined }).slice(1, -1);
+  return [
+    ...enclosed(`"content":[${BLOCK_START}`, escaped, `${BLOCK_END}],"structuredContent":{`),
+    ...enclosed(`${others && `${others},`}${wireJson(name)}:"`, escaped, '"}'),
+  ];
 }
 
 function contentBlocks({ blocks }: Content, fenced: boolean, notice: Wire | undefined): Wire {
