@@ -58,6 +58,8 @@ describe.for([
     expect(app.read('a.jsonl')).toBe('{"id":9007199254740993,"name":"=1+1, \\"é\\""}\n');
     await save('SELECT id FROM people WHERE id = 0', 'none.csv');
     expect(app.read('none.csv')).toBe('id\n');
+    await save("SELECT 'a;=1' AS split, ' =1' AS padded", 'cells.csv');
+    expect(app.read('cells.csv')).toBe(`split,padded\n"a;=1",' =1\n`);
   });
 
   test('a write, a bad query, a path outside or too much leaves no file', async () => {
