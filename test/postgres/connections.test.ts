@@ -92,6 +92,10 @@ describe.skipIf(!findPostgres())('Postgres connections', () => {
     expect(await encrypted({ queryParams, ...certified })).toMatch(/did not bind the sign-in/);
   });
 
+  test('says when a password is missing', async () => {
+    expect(await encrypted({ password: '' })).toContain('asks for a password, and the source has none');
+  });
+
   test('connects by a Unix socket, and takes queryExecMode (S32)', async () => {
     expect(await encrypted({ host: postgres.folder, queryExecMode: 'simple_protocol' })).toBe(false);
   });

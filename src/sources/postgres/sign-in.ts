@@ -26,6 +26,8 @@ interface ClientInternals {
   getStartupConf(): Record<string, string>;
 }
 
+const NO_PASSWORD = 'the server asks for a password, and the source has none: set password or passwordFile';
+
 export function signIn(endpoint: PostgresEndpoint): Promise<Session> {
   return signInAt(endpoint, (stream, tls) => openSession(endpoint, stream, tls), kindOfFailure);
 }
@@ -47,7 +49,11 @@ async function openSession(
     connect: () => process.nextTick(() => stream.emit('connect')),
     setNoDelay: () => {},
   });
-  const password = async (): Promise<string> => endpoint.password();
+  async function password(): Promise<string> {
+    const given = await endpoint.password();
+    if (given === '') throw new Error(NO_PASSWORD);
+    return given;
+  }
   const client = new pg.Client({
     host,
     database,
