@@ -6,6 +6,11 @@ import type { Call } from '../../../core/call.js';
 import { AgentError, messageOf, Refusal, ServerError } from '../../../core/errors.js';
 import { type Content, textResult } from '../../../core/result.js';
 
+/** What Node and npm need. The project's code has no business with the rest, which holds the sources' secrets. */
+const INHERITED =
+  /^(PATH|PATHEXT|HOME|USERPROFILE|(LOCAL)?APPDATA|SYSTEMROOT|COMSPEC|TMPDIR|TE?MP|LANG|NODE_\w+|NPM_CONFIG_\w+|\w+_PROXY)$/i;
+const HAS_GROUPS = process.platform !== 'win32';
+
 async function allowedFolder(asked: string, roots: readonly string[]): Promise<string> {
   for (const root of roots) {
     const [base, folder] = await Promise.all(
@@ -26,10 +31,16 @@ export async function compile(
   { limits, cancellation }: Call,
 ): Promise<Content> {
   const folder = await allowedFolder(asked, roots);
+  cancellation.throwIfCancelled();
   const child = spawn('dataform', ['compile', folder, '--json'], {
     stdio: ['ignore', 'pipe', 'pipe'],
-    signal: cancellation.signal,
-    killSignal: 'SIGKILL',
+    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+    detached: HAS_GROUPS,
+  });
+  // The project's code runs in a child of the command, which must end with it.
+  const stopListening = cancellation.onCancel(() => {
+    if (child.pid && child.exitCode === null && child.signalCode === null)
+      process.kill(HAS_GROUPS ? -child.pid : child.pid, 'SIGKILL');
   });
   const most = limits.maxResultBytes;
   const [output, errors] = [child.stdout, child.stderr].map((stream) => {
@@ -40,12 +51,14 @@ export async function compile(
     });
     return kept;
   });
-  const [status] = await once(child, 'close').catch((cause: unknown) => {
-    cancellation.throwIfCancelled();
-    throw new ServerError(
-      `unable to run dataform, which the npm package @dataform/cli provides: ${messageOf(cause)}`,
-    );
-  });
+  const [status] = await once(child, 'close', { signal: cancellation.signal })
+    .finally(stopListening)
+    .catch((cause: unknown) => {
+      cancellation.throwIfCancelled();
+      throw new ServerError(
+        `unable to run dataform, which the npm package @dataform/cli provides: ${messageOf(cause)}`,
+      );
+    });
   const textOf = (kept: typeof output): string =>
     Buffer.concat(kept?.chunks ?? [])
       .toString('utf8', 0, most)
