@@ -24,7 +24,7 @@ export async function startTelemetry(
 ): Promise<Telemetry> {
   const exporters = [
     ...(options.telemetryOtlp ? [otlpExporters(options.telemetryOtlp)] : []),
-    ...(options.telemetryGcp ? [await googleExporters(options.telemetryGcpProject)] : []),
+    ...(options.telemetryGcp ? [await googleExporters(options.telemetryGcpProject, log)] : []),
   ];
   const { tracer, meter, close } = startProviders(options.telemetryServiceName, exporters, log);
   const instruments = createInstruments(meter);

@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { googleExporters } from '../../src/telemetry/google.js';
+import { startProviders } from '../../src/telemetry/providers.js';
+import { TOKEN, useGoogle } from '../support/google.js';
+
+const google = useGoogle();
+
+test('telemetry goes to Google as OTLP, signed and with its project', async () => {
+  const received = {};
+  const server = createServer(async (request, response) => {
+    received[request.url] = [request.headers.authorization, (await buffer(request)).toString('latin1')];
+    response.end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  vi.stubEnv('GOOGLE_APPLICATION_CREDENTIALS', google.keyFile).stubEnv('METADATA_SERVER_DETECTION', 'none');
+  const log = { warn: vi.fn() };
+  const exporters = await googleExporters('acme', log, `http://127.0.0.1:${server.address().port}`);
+  const providers = startProviders('test', [exporters], log);
+  providers.tracer.startSpan('work').end();
+  providers.meter.createCounter('calls').add(1);
+  await providers.close();
+  const signed = [`Bearer ${TOKEN}`, expect.stringMatching(/gcp\.project_id.{4}acme/s)];
+  await expect.poll(() => received).toEqual({ '/v1/traces': signed, '/v1/metrics': signed });
+  expect(log.warn.mock.calls).toEqual([[expect.stringContaining('only with a location')]]);
+});
+
+test("metrics take the region of Google's machine, from a stand-in for its library", async () => {
+  class Compute {}
+  vi.doMock('google-auth-library', () => ({
+    Compute,
+    GoogleAuth: class {
+      getClient = async () => new Compute();
+    },
+    gcpMetadata: { instance: async (name) => ({ zone: 'projects/1/zones/us-east1-b' })[name] },
+  }));
+  const { attributes } = await googleExporters('acme', undefined, google.url);
+  expect(attributes['cloud.region']).toBe('us-east1');
+});
