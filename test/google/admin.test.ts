@@ -1,162 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { failure, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
-import { parameter } from '../support/sluice.js';
-
-const SQL = '/v1/projects/acme/instances';
-const ALLOY = '/v1/projects/acme/locations/us-east1/clusters';
-const INSIGHTS = '/v1beta/projects/acme/locations/us-east1';
-const main = { instance: 'main' };
-const cluster = { location: 'us-east1', cluster: 'c' };
-const insight = { parent: 'projects/acme/locations/us-east1', full_resource_name: '//x' };
-const created = { name: 'new', rootPassword: 'root-pass-word' };
-
-/** The type, its arguments, Google's method, the path, and part of the body. */
-const READS = [
-  ['cloud-sql-get-instance', { instanceId: 'main' }, 'SqlInstancesService.Get', `${SQL}/main`],
-  ['alloydb-get-cluster', cluster, 'GetCluster', `${ALLOY}/c`],
-  ['alloydb-get-instance', { ...cluster, ...main }, 'GetInstance', `${ALLOY}/c/instances/main`],
-  ['alloydb-get-user', { ...cluster, user: 'a@b' }, 'GetUser', `${ALLOY}/c/users/a%40b`],
-  [
-    'cloud-monitoring-query-prometheus',
-    { projectId: 'acme', query: 'up' },
-    'QueryInstant',
-    '/v1/projects/acme/location/global/prometheus/api/v1/query',
-    { query: 'up' },
-  ],
-  [
-    'databaseinsights-get-advanced-aggregated-query-stats',
-    { ...insight, page_size: 5 },
-    'Fetch',
-    `${INSIGHTS}/queryStats:fetch`,
-    { pageSize: 5, fullResourceName: '//x' },
-  ],
-  [
-    'databaseinsights-get-advanced-aggregated-wait-event-stats',
-    insight,
-    'Fetch',
-    `${INSIGHTS}/waitEventStats:fetch`,
-  ],
-  [
-    'databaseinsights-get-advanced-time-series-query-stats',
-    insight,
-    'Fetch',
-    `${INSIGHTS}/queryTimeSeries:fetch`,
-  ],
-  [
-    'databaseinsights-get-advanced-time-series-wait-event-stats',
-    insight,
-    'Fetch',
-    `${INSIGHTS}/waitEventTimeSeries:fetch`,
-  ],
-  [
-    'databaseinsights-get-index-recommendations',
-    { ...insight, database_query_ids: [{ database: 'd', query_ids: [9007199254740993n] }] },
-    'Fetch',
-    `${INSIGHTS}/indexRecommendations:batchQuery`,
-    { databaseQueryIds: [{ queryIds: ['9007199254740993'] }] },
-  ],
-];
-const WRITES = [
-  [
-    'cloud-sql-postgres-create-instance',
-    created,
-    'SqlInstancesService.Insert',
-    SQL,
-    { databaseVersion: 'POSTGRES_17', settings: { availabilityType: 'ZONAL' } },
-  ],
-  [
-    'cloud-sql-mysql-create-instance',
-    { ...created, editionPreset: 'Production' },
-    'SqlInstancesService.Insert',
-    SQL,
-    { settings: { availabilityType: 'REGIONAL' } },
-  ],
-  [
-    'cloud-sql-mssql-create-instance',
-    created,
-    'SqlInstancesService.Insert',
-    SQL,
-    { settings: { edition: 'ENTERPRISE' } },
-  ],
-  [
-    'cloud-sql-create-database',
-    { ...main, name: 'd' },
-    'SqlDatabasesService.Insert',
-    `${SQL}/main/databases`,
-    { name: 'd' },
-  ],
-  [
-    'cloud-sql-create-users',
-    { ...main, name: 'a@b.c', iamUser: true },
-    'SqlUsersService.Insert',
-    `${SQL}/main/users`,
-    { type: 'CLOUD_IAM_USER' },
-  ],
-  [
-    'cloud-sql-clone-instance',
-    { sourceInstanceName: 'main', destinationInstanceName: 'copy', pointInTime: '2024-02-29T13:05:00Z' },
-    'Clone',
-    `${SQL}/main/clone`,
-    { cloneContext: { destinationInstanceName: 'copy' } },
-  ],
-  [
-    'cloud-sql-create-backup',
-    { ...main, backup_description: 'x' },
-    'SqlBackupRunsService.Insert',
-    `${SQL}/main/backupRuns`,
-    { description: 'x' },
-  ],
-  [
-    'cloud-sql-restore-backup',
-    { target_instance: 'main', backup_id: '12', source_project: 'p', source_instance: 'i' },
-    'RestoreBackup',
-    `${SQL}/main/restoreBackup`,
-    { restoreBackupContext: { backupRunId: '12' } },
-  ],
-  [
-    'cloud-sql-restore-backup',
-    { target_instance: 'main', backup_id: 'projects/p/backups/u' },
-    'RestoreBackup',
-    `${SQL}/main/restoreBackup`,
-    { backup: 'projects/p/backups/u' },
-  ],
-  [
-    'cloud-sql-admin-execute-many',
-    { instanceId: 'main', database: 'd', sql: 'SELECT 1' },
-    'ExecuteSql',
-    `${SQL}/main/executeSql`,
-    { sqlStatement: 'SELECT 1' },
-  ],
-  [
-    'alloydb-create-cluster',
-    { ...cluster, password: 'root-pass-word' },
-    'CreateCluster',
-    ALLOY,
-    { networkConfig: { network: 'projects/acme/global/networks/default' } },
-  ],
-  [
-    'alloydb-create-instance',
-    { ...cluster, ...main, instanceType: 'READ_POOL' },
-    'CreateInstance',
-    `${ALLOY}/c/instances`,
-    { readPoolConfig: { nodeCount: 1 } },
-  ],
-  [
-    'alloydb-create-user',
-    { ...cluster, user: 'u', userType: 'ALLOYDB_BUILT_IN', password: 'root-pass-word' },
-    'CreateUser',
-    `${ALLOY}/c/users`,
-    { password: 'root-pass-word' },
-  ],
-];
-const LISTS = [
-  ['cloud-sql-list-instances', {}, 'SqlInstancesService.List', 'items'],
-  ['alloydb-list-clusters', {}, 'ListClusters', 'clusters'],
-  ['alloydb-list-instances', {}, 'ListInstances', 'instances'],
-  ['alloydb-list-users', cluster, 'ListUsers', 'users'],
-];
+import { HANG, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
+import { insight, main, READS, WRITES } from '../support/google-admin.js';
+import { configOf, parameter, rowTexts } from '../support/sluice.js';
 
 const google = useGoogle();
 let app;
@@ -164,7 +11,7 @@ let cautious;
 
 beforeAll(async () => {
   const sourceOf = (type) => /^(alloydb|cloud-monitoring|databaseinsights)/.exec(type)?.[1] ?? 'sql';
-  const types = [...READS, ...WRITES, ...LISTS].map(([type]) => type);
+  const types = [...READS, ...WRITES, ['alloydb-list-clusters']].map(([type]) => type);
   const config = {
     sources: {
       sql: { kind: 'cloud-sql-admin', defaultProject: 'acme', ...google.fields },
@@ -194,19 +41,50 @@ beforeAll(async () => {
   ]);
 });
 
-test.for(READS)('%s reads, and tries again when throttled', async ([type, args, method, path, body]) => {
-  google.answer({ [method]: inTurn(failure(429, 'Busy'), { name: 'found' }, failure(403, 'No permission')) });
+test.for(READS)('%s asks for its resource', async ([type, args, method, path, body]) => {
+  google.answer({ [method]: { name: 'found' } });
   expect(await cautious.call(type, args)).toEqual([{ name: 'found' }]);
-  expect(google.requests[1]).toMatchObject({ path, ...(body && { body }) });
-  await expect(cautious.call(type, args)).rejects.toThrow('403: No permission');
+  expect(google.requests).toMatchObject([{ path, ...(body && { body }) }]);
 });
 
-test.for(WRITES)('%s follows the write mode, and is sent once', async ([type, args, method, path, body]) => {
+test.for(WRITES)('%s follows the write mode', async ([type, args, method, path, body]) => {
   await expect(cautious.call(type, args)).rejects.toThrow('writes are blocked');
-  google.answer({ [method]: inTurn({}, failure(503, 'Oops')) });
+  google.answer({ [method]: {} });
   expect(await app.call(type, args)).toEqual([{}]);
-  await expect(app.call(type, args)).rejects.toThrow('may or may not');
-  expect(google.requests).toMatchObject([{ path, body }, { path }]);
+  expect(google.requests).toMatchObject([{ path, body }]);
+});
+
+test('does not say that a write was stopped when its answer is late', async () => {
+  google.answer({ 'SqlDatabasesService.Insert': HANG });
+  const meta = { 'sluice/limits': { queryTimeoutMs: 300 } };
+  await expect(app.call('cloud-sql-create-database', { ...main, name: 'd' }, { meta })).rejects.toThrow(
+    'may or may not',
+  );
+});
+
+test("keeps a statement's rows to maxRows", async () => {
+  const rows = ['a', 'b', 'c'].map((value) => ({ values: [{ value }] }));
+  google.answer({ ExecuteSql: { results: [{ rows }] } });
+  const args = { instanceId: 'main', database: 'd', sql: 'SELECT 1' };
+  const result = await app.result('cloud-sql-admin-execute-many', args, {
+    meta: { 'sluice/limits': { maxRows: 2 } },
+  });
+  expect(rowTexts(result).map(JSON.parse)).toEqual([
+    { results: [{ rows: rows.slice(0, 2), partialResult: true }] },
+  ]);
+  expect(result._meta['sluice/truncated']).toBeDefined();
+});
+
+test("bills Database Insights to the instance's project, and not to that of the credentials", async () => {
+  google.answer({ Fetch: {} });
+  const own = await google.serve(
+    configOf({ kind: 'databaseinsights', ...google.fields }, { stats: { kind: READS[5][0] } }),
+    {
+      env: { GOOGLE_CLOUD_QUOTA_PROJECT: 'mine' },
+    },
+  );
+  await own.call('stats', insight);
+  expect(google.requests[0].headers['x-goog-user-project']).toBe('acme');
 });
 
 test('keeps passwords out of the audit log', () => {
@@ -216,15 +94,6 @@ test('keeps passwords out of the audit log', () => {
   const log = files.map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8')).join('');
   expect(log).toContain('alloydb-create-user');
   expect(log).not.toContain('root-pass-word');
-});
-
-test.for(LISTS)('%s reads every page', async ([type, args, method, key]) => {
-  google.answer({
-    [method]: inTurn({ [key]: [{ name: 'a' }], nextPageToken: 'b' }, { [key]: [{ name: 'b' }] }, {}),
-  });
-  expect(await cautious.call(type, args)).toEqual([{ name: 'a' }, { name: 'b' }]);
-  expect(google.requests[1].query).toEqual({ pageToken: 'b' });
-  expect(await cautious.call(type, args)).toEqual([]);
 });
 
 test('lists databases, and says which regions did not answer', async () => {

@@ -66,13 +66,16 @@ beforeAll(async () => {
       narrow: source({ allowedDatasets: ['shop', 'other-co.sales'], writeMode: 'allowed' }),
       guarded: source({ writeMode: 'protected', useClientOAuth: 'true' }),
       header: source({ useClientOAuth: 'X-Google-Token' }),
-      acting: source({ impersonateServiceAccount: 'robot@acme.iam.gserviceaccount.com' }),
+      acting: source({ location: 'EU', impersonateServiceAccount: 'robot@acme.iam.gserviceaccount.com' }),
     },
     tools: {
       ...toolsOfTypes('open', types),
       ...Object.fromEntries(types.map((kind) => [`narrow-${kind}`, { kind, source: 'narrow' }])),
       ...Object.fromEntries(['narrow', 'guarded', 'header', 'acting'].map((name) => [name, free(name)])),
       read: free('open'),
+      ...toolsOfTypes('header', ['sql-search-schema', 'sql-describe-table']),
+      narrowSchema: { kind: 'sql-search-schema', source: 'narrow' },
+      european: { kind: 'bigquery-conversational-analytics', source: 'acting' },
       write: free('open', { writeMode: 'allowed' }),
       hasty: free('open', { queryTimeout: '2s' }),
       named: fixed('SELECT @id, @tags, @note', {
@@ -127,6 +130,23 @@ describe('queries', () => {
       configuration: { jobTimeoutMs: '300000', query: { useLegacySql: false, maximumBytesBilled: '5000' } },
     });
     expect(google.requests[0]).toMatchObject({ token: TOKEN, headers: { 'x-goog-user-project': 'payer' } });
+  });
+
+  test('keep picoseconds', async () => {
+    const fields = [{ name: 't', type: 'TIMESTAMP', timestampPrecision: '12' }];
+    const exact = '1970-01-01T00:00:00.000001000002Z';
+    google.answer({
+      GetQueryResults: ({ query }) =>
+        page(fields, [[query['formatOptions.timestampOutputFormat'] ? exact : '1']]),
+    });
+    expect(await app.call('read', { sql: 'SELECT 1' })).toEqual([{ t: exact }]);
+  });
+
+  test("are tried again where the operator's statement is one query, and not otherwise", async () => {
+    google.answer({ InsertJob: inTurn(failure(503, 'Oops'), {}, failure(503, 'Oops')) });
+    expect(await app.call('named', { id: 1, tags: [] })).toEqual([{ n: 1 }]);
+    await expect(app.call('positional', { a: true })).rejects.toThrow('may or may not');
+    expect(started()).toHaveLength(3);
   });
 
   test('wait for the job, and read pages only up to the limit', async () => {
@@ -211,6 +231,11 @@ describe('queries', () => {
     expect(await app.call('read', { sql: 'SELECT 1' })).toEqual([{ n: 1 }]);
   });
 
+  test('tell the model which datasets it may use', async () => {
+    const { inputSchema } = (await app.tools()).find(({ name }) => name === 'narrow');
+    expect(inputSchema.properties.sql.description).toContain('shop, other-co.sales');
+  });
+
   test('only estimate with dry_run', async () => {
     google.answer({ InsertJob: jobs({ totalBytesProcessed: '12' }) });
     expect(await app.call('read', { sql: 'SELECT 1', dry_run: true })).toMatchObject([
@@ -241,6 +266,39 @@ describe('writes', () => {
       'may or may not have been committed',
     );
     expect(started()).toHaveLength(2);
+  });
+
+  test.for([
+    ['runs out of time', HANG, {}, 'may or may not'],
+    ['loses its token', failure(401, 'Expired'), {}, 'may or may not'],
+    ['is stopped by us', failure(503, 'Oops'), { errorResult: { reason: 'stopped' } }, 'may or may not'],
+    [
+      'fails for a rate limit',
+      failure(403, 'Too many updates', 'rateLimitExceeded'),
+      { errorResult: { reason: 'rateLimitExceeded', message: 'Too many updates' } },
+      'unable to execute query: Too many updates',
+    ],
+  ])('report what is known of a job that %s', async ([, reply, status, outcome]) => {
+    google.answer({
+      InsertJob: jobs({ statementType: 'DELETE' }),
+      GetQueryResults: reply,
+      CancelJob: { job: { status } },
+    });
+    const meta = reply === HANG ? { 'sluice/limits': { queryTimeoutMs: 1500 } } : undefined;
+    await expect(app.call('write', { sql: 'DELETE t WHERE true' }, { meta })).rejects.toThrow(outcome);
+  });
+
+  test('take turns in a session, which runs one job at a time, and start another when it ends', async () => {
+    const ask = () => app.call('guarded', { sql: 'SELECT 1' }, bearer('token-of-dee'));
+    await Promise.all([ask(), ask(), ask()]);
+    const turn = ['InsertJob', 'InsertJob', 'GetQueryResults'];
+    expect(google.names()).toEqual(['InsertJob', ...turn, ...turn, ...turn]);
+    google.answer({ GetQueryResults: inTurn(failure(400, 'Session abc has expired'), numbers([1])) });
+    await expect(ask()).rejects.toThrow('the session has ended');
+    await ask();
+    expect(
+      new Set(started().map(({ configuration }) => configuration.query.connectionProperties[0].value)).size,
+    ).toBe(2);
   });
 
   test('go only to the temporary tables of a session of the caller, where protected', async () => {
@@ -277,7 +335,7 @@ describe('allowedDatasets', () => {
     ['SELECT * FROM other-co.shop.INFORMATION_SCHEMA.TABLES', {}],
     ['SELECT * FROM ML.WEIGHTS(MODEL `hr.pay`)', {}],
     ["SELECT '''it's''' FROM hr . /**/ INFORMATION_SCHEMA.TABLES -- '", {}],
-  ])('refuse %s %j', async ([sql, facts]) => {
+  ])('refuse %s, case %#', async ([sql, facts]) => {
     google.answer({ InsertJob: jobs(facts) });
     await expect(app.call('narrow', { sql })).rejects.toThrow(
       'allowedDatasets are acme.shop, other-co.sales',
@@ -348,6 +406,65 @@ describe('credentials', () => {
   });
 });
 
+describe('schema search', () => {
+  const named = (tableId) => ({ ...table('shop'), tableId });
+  const as = (token) => ({ headers: { 'x-google-token': token } });
+  const TABLES = {
+    order: {
+      numRows: '12',
+      timePartitioning: { field: 'day' },
+      schema: {
+        fields: [
+          { name: 'buyer', type: 'INTEGER', mode: 'REQUIRED', description: 'Who paid.' },
+          { name: 'lines', type: 'RECORD', mode: 'REPEATED', fields: [{ name: 'price', type: 'FLOAT' }] },
+        ],
+      },
+      tableConstraints: {
+        foreignKeys: [
+          {
+            referencedTable: named('users'),
+            columnReferences: [{ referencingColumn: 'buyer', referencedColumn: 'id' }],
+          },
+        ],
+      },
+    },
+    users: { schema: { fields: [{ name: 'id', type: 'INTEGER' }] } },
+    events_20240102: {},
+    secret: failure(403, 'Access Denied'),
+  };
+
+  test("reads tables without a query, and keeps one caller's from another", async () => {
+    google.answer({
+      ListDatasets: ({ token }) =>
+        token === 'token-of-ann'
+          ? { datasets: [{ datasetReference: { projectId: 'acme', datasetId: 'shop' } }] }
+          : {},
+      ListTables: {
+        tables: [...Object.keys(TABLES), 'events_20240101'].map((id) => ({ tableReference: named(id) })),
+      },
+      GetTable: ({ path }) => TABLES[path.split('/').at(-1)],
+    });
+    const described = await app.texts('sql-describe-table', { table: 'order' }, as('token-of-ann'));
+    expect(described).toEqual([
+      expect.stringMatching(/^shop\.`order`.*12 rows.*Partitioned by day/),
+      expect.stringMatching(/buyer INT64 not null -> shop.users\(id\).*Who paid/),
+      '  lines ARRAY<STRUCT<price FLOAT64>>',
+    ]);
+    const listed = async (token) => (await app.texts('sql-search-schema', {}, as(token))).join();
+    expect(await listed('token-of-ann')).toMatch(/^(?!.*secret).*`events_\*`/);
+    expect(await listed('token-of-bob')).not.toContain('users');
+  });
+
+  test('reads only the allowed datasets', async () => {
+    google.answer({ ListTables: {} });
+    await app.texts('narrowSchema');
+    expect(google.requests.map(({ path }) => path).sort()).toEqual([
+      '/bigquery/v2/projects/acme/datasets/shop/tables',
+      '/bigquery/v2/projects/other-co/datasets/sales/tables',
+    ]);
+  });
+});
+
 describe('other tools', () => {
   test('list and describe datasets and tables', async () => {
     const dataset = (datasetId) => ({ datasetReference: { datasetId } });
@@ -383,9 +500,15 @@ describe('other tools', () => {
     });
     google.answer({ SearchEntries: { results: [entry('shop'), entry('hr')] } });
     expect(
-      await app.call('narrow-bigquery-search-catalog', { prompt: 'pay', types: ['TABLE', 'VIEW'] }),
+      await app.call('narrow-bigquery-search-catalog', {
+        prompt: 'pay',
+        types: ['TABLE', 'VIEW'],
+        datasetIds: ['shop'],
+      }),
     ).toMatchObject([{ DataplexEntry: 'shop', Type: 'TABLE' }]);
-    expect(google.requests[0].query.query).toBe('pay (type=TABLE OR type=VIEW) AND system=bigquery');
+    expect(google.requests[0].query.query).toBe(
+      'pay parent:shop AND (type=TABLE OR type=VIEW) AND system=bigquery',
+    );
   });
 
   test('say which regions did not answer', async () => {
@@ -422,14 +545,21 @@ describe('other tools', () => {
     ).rejects.toThrow('not one query');
   });
 
-  test("relay the data agent's answer", async () => {
+  test("relay the data agent's answer, after the start of its data, and from the data's jurisdiction", async () => {
+    const result = { schema: { fields: [{ name: 'n' }] }, data: Array(5).fill({ n: '1' }) };
     google.answer({
-      Chat: [{ systemMessage: { chart: {} } }, { systemMessage: { text: { parts: ['Five.'] } } }],
+      Chat: [{ chart: {} }, { data: { result } }, { text: { parts: ['Five.'] } }].map((systemMessage) => ({
+        systemMessage,
+      })),
+      GenerateAccessToken: { accessToken: 'token-of-robot', expireTime: '2999-01-01T00:00:00Z' },
     });
     const args = { user_query_with_context: 'How many?', table_references: JSON.stringify([table('shop')]) };
     expect(await app.call('bigquery-conversational-analytics', args)).toEqual([
+      { 'Data Retrieved': { headers: ['n'], rows: [['1'], ['1'], ['1']], summary: '3 of 5 rows.' } },
       { text: { parts: ['Five.'] } },
     ]);
+    await app.call('european', args);
+    expect(google.sent('Chat').map(({ path }) => path.split('/').at(-1))).toEqual(['global:chat', 'eu:chat']);
     await expect(
       app.call('bigquery-conversational-analytics', { ...args, table_references: 'shop.t' }),
     ).rejects.toThrow('JSON list');

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { MODULES } from '../../src/catalog/modules.js';
 import { failure, inTurn, TOKEN, toolsOfTypes, useGoogle } from '../support/google.js';
 import { INSTANCE, startProxy } from '../support/google-proxy.js';
 import { startMssqlStandIn, textCell } from '../support/mssql.js';
@@ -17,6 +18,9 @@ const EXTENSIONS = `
   CREATE OPERATOR CLASS text_hnsw DEFAULT FOR TYPE text USING hnsw AS OPERATOR 1 =, FUNCTION 1 hashtext(text);
   CREATE TABLE items (v text, w text); CREATE INDEX plain ON items (v);
   CREATE INDEX i ON items USING hnsw (v); CREATE INDEX derived ON items USING hnsw (lower(w));
+  CREATE TABLE people AS SELECT 'Ann' AS name, '123' AS ssn; CREATE TABLE pay (n int);
+  CREATE ROLE clerk; GRANT SELECT ON people, pay TO clerk;
+  CREATE ROLE reader LOGIN PASSWORD 'reader-pass-word' IN ROLE clerk;
   CREATE TABLE vector_assist.vector_specs AS SELECT unnest('{a,b}'::text[]) AS spec_id;
   CREATE FUNCTION alloydb_ai_nl.execute_nl_query(nl_question text, nl_config_id text, param_names text[] = NULL, param_values text[] = NULL)
     RETURNS json LANGUAGE sql AS 'SELECT json_build_array($1, $2, $3, $4)';`;
@@ -45,7 +49,7 @@ const VECTOR_CALLS = [
 describe.skipIf(!findPostgres())('Postgres', () => {
   let postgres;
   const proxies = {};
-  const serve = (kind, rest) =>
+  const serve = (kind, rest, settings) =>
     google.serve(
       configOf(
         {
@@ -61,6 +65,7 @@ describe.skipIf(!findPostgres())('Postgres', () => {
           hasty: { kind: 'postgres-execute-sql', queryTimeout: '2s' },
         },
       ),
+      settings,
     );
 
   beforeAll(async () => {
@@ -106,6 +111,29 @@ describe.skipIf(!findPostgres())('Postgres', () => {
       expect(google.requests.some(({ raw }) => raw.includes(TOKEN))).toBe(false);
     });
 
+    test('keeps to mask, hide, role, settings, readUser and the limits', async () => {
+      google.answer(proxies[kind].methods);
+      const app = await serve(kind, {
+        user: 'admin',
+        password: PASSWORD,
+        readUser: 'reader',
+        readPassword: 'reader-pass-word',
+        role: 'clerk',
+        settings: { 'app.tenant': '7' },
+        mask: ['people.ssn', 'people.snn'],
+        hide: ['pay'],
+        maxRows: 1,
+      });
+      const run = (sql) => app.call('sql', { sql });
+      expect(await run("SELECT session_user, current_user, current_setting('app.tenant') AS tenant")).toEqual(
+        [{ session_user: 'reader', current_user: 'clerk', tenant: '7' }],
+      );
+      expect(await run('SELECT * FROM people')).toEqual([{ name: 'Ann', ssn: '[masked]' }]);
+      await expect(run('SELECT * FROM pay')).rejects.toThrow('pay');
+      expect(await run('SELECT generate_series(1, 5) AS n')).toEqual([{ n: 1 }]);
+      await expect.poll(app.output).toMatch(/people.snn.* matches no column/);
+    });
+
     test('signs in as the IAM user of its credentials', async () => {
       google.answer(proxies[kind].methods);
       expect(await (await serve(kind)).call('sql', WHO)).toEqual([{ who: 'robot@acme.iam' }]);
@@ -129,6 +157,25 @@ describe.skipIf(!findPostgres())('Postgres', () => {
     });
   });
 
+  test("renews AlloyDB's certificate near its end, and uses it until then if that fails", async () => {
+    const { methods, greetings } = proxies['alloydb-postgres'];
+    google.answer(methods);
+    // A certificate lasts a day here, so Sluice's clock is put two minutes short of that.
+    const clock = 'const{now}=Date;Date.now=()=>now()+86280e3';
+    const env = { NODE_OPTIONS: `${google.env.NODE_OPTIONS} --import=data:text/javascript,${clock}` };
+    const app = await serve('alloydb-postgres', { user: 'admin', password: PASSWORD }, { env });
+    await app.call('sql', WHO);
+    const before = greetings.length;
+    google.answer({ GenerateClientCertificate: failure(403, 'Quota') });
+    await postgres.query(
+      "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name LIKE 'sluice%'",
+    );
+    await expect.poll(() => app.call('sql', WHO)).toEqual([{ who: 'admin' }]);
+    expect(greetings.length).toBeGreaterThan(before);
+    expect(google.sent('GenerateClientCertificate').length).toBeGreaterThan(1);
+    expect(google.sent('GenerateClientCertificate')[0].body.publicKey).toContain('BEGIN RSA PUBLIC KEY');
+  });
+
   test("passes on AlloyDB's refusal, and names a missing address", async () => {
     const proxy = Object.assign(proxies['alloydb-postgres'], {
       refusal: 'missing alloydb.instances.connect',
@@ -145,6 +192,8 @@ describe.skipIf(!findPostgres())('Postgres', () => {
       sources: {
         db: { ...postgres.source, writeMode: 'allowed' },
         masked: { ...postgres.source, mask: ['t.a'] },
+        tenant: { ...postgres.source, settings: { 'app.tenant': '7' } },
+        noDdl: { ...postgres.source, allowDdl: false, writeMode: 'allowed' },
       },
       tools: {
         ...toolsOfTypes(
@@ -152,6 +201,8 @@ describe.skipIf(!findPostgres())('Postgres', () => {
           VECTOR_CALLS.map(([name]) => `vector-assist-${name}`),
         ),
         spec: { kind: 'vector-assist-get-spec', source: 'db' },
+        tenant: { kind: 'alloydb-ai-nl', source: 'tenant', description: 'Ask.', nlConfig: 'shop' },
+        noDdl: { kind: 'vector-assist-apply-spec', source: 'noDdl' },
         blocked: { kind: 'vector-assist-apply-spec', source: 'masked' },
         masked: { kind: 'alloydb-ai-nl', source: 'masked', description: 'Ask.', nlConfig: 'shop' },
         ask: {
@@ -169,6 +220,10 @@ describe.skipIf(!findPostgres())('Postgres', () => {
       );
       expect(await app.call(`vector-assist-${name}`, args)).toEqual([{ first: Object.values(args)[0] }]);
     }
+    const { tools } = await import('../../src/sources/google/alloydb/index.js');
+    expect(tools.map(({ type }) => type).sort()).toEqual(
+      ['alloydb-ai-nl', ...[...VECTOR_CALLS, ['get-spec']].map(([name]) => `vector-assist-${name}`)].sort(),
+    );
     const tune = (index_name, vector_column_name) =>
       app.call('vector-assist-improve-query-recall', { table_name: 'items', vector_column_name, index_name });
     expect(await tune('derived', 'w')).toEqual([{ first: 'items' }]);
@@ -179,7 +234,9 @@ describe.skipIf(!findPostgres())('Postgres', () => {
     ]);
     expect(await app.call('spec', { spec_id: 'b' })).toEqual([{ spec_id: 'b' }]);
     await expect(app.call('blocked')).rejects.toThrow('writes are blocked');
-    await expect(app.call('masked', { question: 'Who?' })).rejects.toThrow('mask or hide');
+    await expect(app.call('masked', { question: 'Who?' })).rejects.toThrow('cannot keep to mask');
+    await expect(app.call('tenant', { question: 'Who?' })).rejects.toThrow('cannot keep to settings');
+    await expect(app.call('noDdl')).rejects.toThrow('cannot keep to allowDdl');
   });
 });
 
@@ -198,11 +255,35 @@ test('reaches a stand-in for SQL Server through the connector', async () => {
   }
 });
 
-test('reports a password without a user', async () => {
-  const files = { 'tools.yaml': configOf({ kind: 'cloud-sql-mysql', ...INSTANCE, password: 'secret' }, {}) };
+test.for([
+  [{ kind: 'cloud-sql-mysql', ...INSTANCE, password: 'secret' }, 'needs "user"'],
+  [{ kind: 'cloud-sql-postgres', ...INSTANCE, database: 'd', readUser: 'reader' }, 'an IAM login'],
+  [{ kind: 'bigquery', project: 'acme', mask: ['t.a'] }, 'mask'],
+  [{ kind: 'spanner', project: 'acme', instance: 'i', database: 'd', role: 'clerk' }, 'role'],
+  [{ kind: 'firestore', project: 'acme', hide: ['pay'] }, 'hide'],
+])('reports what it cannot do in %j', async ([source, fault]) => {
+  const files = { 'tools.yaml': configOf(source, {}) };
   const { status, stdout, stderr } = await runSluice(['check', '--config', 'tools.yaml'], {
     files,
     env: google.env,
   });
-  expect([status, stdout + stderr]).toEqual([1, expect.stringContaining('needs "user"')]);
+  expect([status, stdout + stderr]).toEqual([1, expect.stringContaining(fault)]);
+});
+
+test.for([
+  ['cloud-sql-postgres', 'postgres'],
+  ['alloydb-postgres', 'postgres'],
+  ['cloud-sql-mysql', 'mysql'],
+  ['cloud-sql-mssql', 'mssql'],
+])('%s takes every field of %s but those that say how to reach it', async (types) => {
+  const [managed, plain] = await Promise.all(
+    types.map(async (type) => {
+      const modules = await Promise.all(
+        MODULES.filter(([names]) => names.test(type)).map(([, load]) => load()),
+      );
+      return modules.flatMap(({ sources = [] }) => sources).find((source) => source.type === type).config;
+    }),
+  );
+  const transport = /^(host|port|ssh|ssl\w+|encrypt|certificate|queryParams|connectTimeout)$/;
+  expect(Object.keys(plain).filter((field) => !(field in managed || transport.test(field)))).toEqual([]);
 });

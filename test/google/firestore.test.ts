@@ -5,7 +5,9 @@ import { parameter } from '../support/sluice.js';
 const ROOT = 'projects/acme/databases/(default)/documents';
 const NOW = '2024-02-29T13:05:00.123456Z';
 const ANN = { name: `${ROOT}/users/ann`, fields: { age: { integerValue: '9007199254740993' } } };
-const google = useGoogle({ Commit: { commitTime: NOW } });
+const google = useGoogle({
+  Commit: { commitTime: '2030-01-01T00:00:00Z', writeResults: [{ updateTime: NOW }] },
+});
 const call = (name, args) => app.call(`firestore-${name}`, args);
 let app;
 
@@ -50,9 +52,9 @@ beforeAll(async () => {
 });
 
 test('gets documents in the order asked, with exact values', async () => {
-  google.answer({ BatchGetDocuments: [{ missing: `${ROOT}/users/bob` }, { found: ANN }] });
+  google.answer({ BatchGetDocuments: [{ missing: `${ROOT}/users/bob` }, { found: ANN, readTime: NOW }] });
   expect(await call('get-documents', { documentPaths: ['users/ann', 'users/bob'] })).toEqual([
-    { id: 'ann', path: 'users/ann', exists: true, data: { age: 9007199254740993n } },
+    { id: 'ann', path: 'users/ann', exists: true, data: { age: 9007199254740993n }, readTime: NOW },
     { path: 'users/bob', exists: false },
   ]);
 });
@@ -177,11 +179,16 @@ test('gets and checks rules', async () => {
   google.answer({
     GetRelease: { rulesetName: 'projects/acme/rulesets/1' },
     GetRuleset: { source },
-    TestRuleset: inTurn({}, { issues: [{ severity: 'ERROR' }] }),
+    TestRuleset: inTurn(
+      {},
+      { issues: [{ severity: 'ERROR', description: 'Unexpected.', sourcePosition: { line: 2 } }] },
+    ),
   });
   expect(await call('get-rules')).toEqual([{ source }]);
   expect(await call('validate-rules', { source: 'good' })).toMatchObject([{ valid: true }]);
-  expect(await call('validate-rules', { source: 'bad' })).toMatchObject([{ valid: false, issueCount: 1 }]);
+  expect(await call('validate-rules', { source: 'good\n bad' })).toMatchObject([
+    { valid: false, issueCount: 1, formattedIssues: 'ERROR: Unexpected. Line 2: bad' },
+  ]);
 });
 
 test('runs MongoDB reads only', async () => {
@@ -198,6 +205,35 @@ test('runs MongoDB reads only', async () => {
   expect(await call('mongodb-get-schema')).toEqual([
     { collection: 'users', fields: [{ name: 'a.b', types: ['long'] }] },
   ]);
-  for (const query of ['db.users.drop()', 'db.users.aggregate([{$out: "x"}])'])
+  await call('mongodb-execute-mql', { query: 'db.notes.find({text: "call .update( or {$out: 1}"})' });
+  for (const query of [
+    'db.users.drop()',
+    'db.users.aggregate([{"$out": "x"}])',
+    'db.a.find({b: "\\""}).remove()',
+  ])
     await expect(call('mongodb-execute-mql', { query })).rejects.toThrow('only reads');
+});
+
+test('runs a raw pipeline, always in a read-only transaction', async () => {
+  google.answer({ ExecutePipeline: [] });
+  const run = (...stages) =>
+    call('mongodb-execute-mql', {
+      query: JSON.stringify({
+        structuredPipeline: { pipeline: { stages } },
+        newTransaction: { readWrite: {} },
+      }),
+    });
+  const users = { name: 'collection', args: [{ referenceValue: '/users' }] };
+  await run(users);
+  const nested = { name: 'union', args: [{ pipelineValue: { stages: [users, { name: 'delete' }] } }] };
+  for (const stage of [nested, { name: 'iql', args: [{ stringValue: 'db.users.drop()' }] }])
+    await expect(run(stage)).rejects.toThrow('only reads');
+  await expect(call('mongodb-execute-mql', { query: '{"a": 1}' })).rejects.toThrow('a pipeline must be');
+  expect(google.requests.map(({ body }) => body)).toEqual([
+    {
+      structuredPipeline: { pipeline: { stages: [users] } },
+      newTransaction: { readOnly: {} },
+      autoCommitTransaction: true,
+    },
+  ]);
 });

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { bearer, DROP, failure, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
-import { parameter } from '../support/sluice.js';
+import { bearer, DROP, failure, HANG, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
+import { parameter, textOf } from '../support/sluice.js';
 
 const metadata = (types) => ({
   rowType: {
@@ -39,7 +39,13 @@ beforeAll(async () => {
   app = await google.serve({
     sources: { db: source(), pg: source({ dialect: 'postgresql' }), own: source({ useClientOAuth: true }) },
     tools: {
-      ...toolsOfTypes('db', ['spanner-list-tables', 'spanner-list-graphs', 'spanner-search-catalog']),
+      ...toolsOfTypes('db', [
+        'spanner-list-tables',
+        'spanner-list-graphs',
+        'spanner-search-catalog',
+        'sql-describe-table',
+      ]),
+      ask: free('db', { writeMode: 'confirm' }),
       read: free('db', { maxRows: 2 }),
       write: free('db', { writeMode: 'allowed' }),
       own: free('own'),
@@ -134,6 +140,8 @@ test('binds typed values in both dialects', async () => {
 });
 
 test('blocks writes by default', async () => {
+  for (const sql of ['DROP TABLE t', "CALL cancel_query('1')", 'SELECT 1; SELECT 2'])
+    await expect(app.call('read', { sql })).rejects.toThrow('writes are blocked');
   await expect(app.call('read', { sql: '@{a=b} delete t WHERE true' })).rejects.toThrow('writes are blocked');
   google.answer({
     ExecuteStreamingSql: failure(400, 'DML statements can only be performed in a read-write transaction.'),
@@ -168,12 +176,68 @@ test.for([
     .toEqual(['CreateSession', 'BeginTransaction', 'ExecuteStreamingSql', ...ending, 'DeleteSession']);
 });
 
-test('lists tables and graphs, and searches the catalog', async () => {
+test('runs a script in one transaction, and takes a locking read for a write', async () => {
+  google.answer({ ExecuteStreamingSql: CHANGED });
+  expect(await app.call('write', { sql: 'BEGIN; DELETE a WHERE true; DELETE b WHERE true; COMMIT' })).toEqual(
+    [{ rowsAffected: 4 }],
+  );
+  expect(google.sent('ExecuteStreamingSql').map(({ body }) => body.seqno)).toEqual(['1', '2']);
+  await expect(app.call('write', { sql: 'DELETE a WHERE true; DROP TABLE a' })).rejects.toThrow(
+    'send that statement alone',
+  );
+  google.answer({
+    ExecuteStreamingSql: inTurn(failure(400, 'FOR UPDATE is not supported in this transaction type.'), ONE),
+  });
+  expect(await app.call('write', { sql: 'SELECT n FROM t FOR UPDATE' })).toEqual([{ n: 1 }]);
+  await expect.poll(() => google.sent('DeleteSession')).toHaveLength(3);
+  expect(google.names().filter((name) => /Commit|Rollback/.test(name))).toEqual([
+    'Commit',
+    'Rollback',
+    'Commit',
+  ]);
+});
+
+test('shows a person what a trial changed, and rolls back a change that has grown', async () => {
+  google.answer({ ExecuteStreamingSql: inTurn(CHANGED, [{ stats: { rowCountExact: '3' } }]) });
+  const questions = [];
+  const client = await app.connect({
+    elicit({ message, requestedSchema }) {
+      questions.push(message);
+      return { action: 'accept', content: { [Object.keys(requestedSchema.properties)[0]]: true } };
+    },
+  });
+  const result = await client.callTool({ name: 'ask', arguments: { sql: 'DELETE t WHERE true' } });
+  expect(questions).toEqual([expect.stringMatching(/2 rows/)]);
+  expect(textOf(result)).toContain('now affects 3 rows');
+  await expect.poll(() => google.sent('DeleteSession')).toHaveLength(2);
+  expect(google.names()).not.toContain('Commit');
+});
+
+test('changes the schema, waits for that, and cancels it on a timeout', async () => {
+  const name = 'projects/acme/instances/main/databases/shop/operations/op';
+  const failed = { name, done: true, error: { message: 'Found uniqueness violation' } };
+  google.answer({
+    UpdateDatabaseDdl: { name },
+    GetOperation: inTurn({}, { done: true }, failed, HANG),
+    CancelOperation: {},
+  });
+  const change = (meta) => app.call('write', { sql: 'CREATE UNIQUE INDEX i ON t (a);' }, { meta });
+  expect(await change()).toEqual([{ rowsAffected: 0 }]);
+  expect(google.requests[0].body).toEqual({ statements: ['CREATE UNIQUE INDEX i ON t (a)'] });
+  await expect(change()).rejects.toThrow('uniqueness violation');
+  await expect(change({ 'sluice/limits': { queryTimeoutMs: 500 } })).rejects.toThrow('may or may not');
+  await expect.poll(() => google.sent('CancelOperation')).toHaveLength(1);
+});
+
+test('lists and describes tables and graphs, and searches the catalog', async () => {
   const stream = (...rows) => [
     {
       metadata: metadata(
         Object.fromEntries(
-          Object.keys(rows[0]).map((name) => [name, name.endsWith('json') ? 'JSON' : 'STRING']),
+          Object.keys(rows[0]).map((name) => [
+            name,
+            name.endsWith('json') ? 'JSON' : name === 'required' ? 'BOOL' : 'STRING',
+          ]),
         ),
       ),
       values: rows.flatMap(Object.values),
@@ -182,28 +246,35 @@ test('lists tables and graphs, and searches the catalog', async () => {
   const orders = { table_schema: '', table_name: 'orders' };
   const index = { ...orders, index_name: 'by_day', is_unique: 'YES' };
   const views = {
-    tables: stream(orders, { ...orders, table_name: 'users' }),
-    columns: stream({ ...orders, column_name: 'id', is_nullable: 'NO' }),
+    tables: stream(
+      ...[
+        ['orders', 'BASE TABLE'],
+        ['users', 'BASE TABLE'],
+        ['recent', 'VIEW'],
+      ].map(([table_name, kind]) => ({ ...orders, table_name, kind })),
+    ),
+    columns: stream({ ...orders, column_name: 'who', data_type: 'INT64', required: true }),
     table_constraints: stream({
       ...orders,
-      constraint_name: 'fk',
+      key_name: 'fk',
+      kind: 'FOREIGN KEY',
       column_name: 'who',
-      referenced_table: 'users',
-      referenced_column: 'id',
+      target_table: 'users',
+      target_column: 'id',
     }),
     indexes: stream(
-      { ...index, column_name: 'total', ordinal_position: null },
-      { ...index, column_name: 'day', ordinal_position: '1' },
+      { ...index, column_name: 'total', ordinal_position: null, column_ordering: null },
+      { ...index, column_name: 'day', ordinal_position: '1', column_ordering: 'DESC' },
     ),
     property_graphs: stream({
       property_graph_schema: '',
       property_graph_name: 'g',
-      property_graph_metadata_json: '{"nodeTables":[]}',
+      property_graph_metadata_json: '{"nodeTables":[{"name":"n"}]}',
     }),
   };
   google.answer({
     ExecuteStreamingSql: ({ body }) => views[/FROM information_schema\.(\w+)/.exec(body.sql)[1]],
-    SearchEntries: {},
+    SearchEntries: { results: [{ dataplexEntry: { entryType: 'entryTypes/cloud-spanner-instance' } }] },
   });
   expect(await app.call('spanner-list-tables', { output_format: 'simple' })).toMatchObject([
     { object_name: 'orders' },
@@ -212,14 +283,32 @@ test('lists tables and graphs, and searches the catalog', async () => {
   expect(await app.call('spanner-list-tables', { table_names: 'orders, nope' })).toMatchObject([
     {
       object_details: {
-        columns: [{ column_name: 'id', is_not_nullable: true }],
-        constraints: [{ constraint_columns: ['who'], foreign_key_referenced_columns: ['id'] }],
-        indexes: [{ is_unique: true, index_key_columns: ['day'], storing_columns: ['total'] }],
+        columns: [{ column_name: 'who', is_not_nullable: true }],
+        constraints: [
+          {
+            constraint_definition: 'FOREIGN KEY (who) REFERENCES users (id)',
+            constraint_columns: ['who'],
+            foreign_key_referenced_columns: ['id'],
+          },
+        ],
+        indexes: [
+          {
+            is_unique: true,
+            is_null_filtered: false,
+            index_key_columns: [{ column_name: 'day', ordering: 'DESC' }],
+            storing_columns: ['total'],
+          },
+        ],
       },
     },
   ]);
-  expect(await app.call('spanner-list-graphs')).toEqual([
-    { schema_name: '', object_name: 'g', object_details: { nodeTables: [] } },
+  expect(await app.call('spanner-list-graphs')).toMatchObject([
+    { schema_name: '', object_name: 'g', object_details: { node_tables: [{ name: 'n' }], edge_tables: [] } },
   ]);
-  expect(await app.call('spanner-search-catalog', { prompt: 'orders' })).toEqual([]);
+  expect(await app.texts('sql-describe-table', { table: 'orders' })).toEqual([
+    'orders',
+    '  who INT64 not null -> users(id)',
+    '  index by_day unique (day)',
+  ]);
+  expect(await app.call('spanner-search-catalog', { prompt: 'orders' })).toMatchObject([{ Type: 'SERVICE' }]);
 });

@@ -51,6 +51,13 @@ describe.skipIf(!project)('Google Cloud', { timeout: 300_000 }, () => {
     expect(await app.call('sql', { sql: 'SELECT n FROM t' })).toEqual([{ n: 1 }]);
   });
 
+  test('BigQuery describes a table', async () => {
+    const source = { ...bigquery, allowedDatasets: ['bigquery-public-data.samples'] };
+    expect((await callOnce(source, 'sql-describe-table', { table: 'shakespeare' })).join()).toContain(
+      'word_count INT64',
+    );
+  });
+
   for (const [kind, engine, place] of DATABASES) {
     test.skipIf(!place)(`${kind} answers, and lists its tables`, async () => {
       expect(

@@ -14,10 +14,10 @@ const PROTOS = {
     'cloud/sql/v1beta4/cloud_sql_connect',
   ],
   alloydb: ['v1/service', 'v1beta/service', 'connectors/v1/resources'].map((name) => `cloud/alloydb/${name}`),
-  spanner: ['spanner/v1/spanner'],
+  spanner: ['spanner/v1/spanner', 'spanner/admin/database/v1/spanner_database_admin'],
   firestore: ['firestore/v1/firestore'],
   dataplex: ['cloud/dataplex/v1/catalog'],
-  geminidataanalytics: ['cloud/geminidataanalytics/v1beta/data_chat_service'],
+  geminidataanalytics: ['cloud/geminidataanalytics/v1/data_chat_service'],
   iamcredentials: ['iam/credentials/v1/iamcredentials'],
   compute: ['cloud/compute/v1/compute'],
 };
@@ -31,6 +31,8 @@ const OTHERS = [
     undefined,
     'Operation',
   ],
+  ['spanner', 'GetOperation', /^GET \/v1\/.+\/databases\/[^/]+\/operations\/[^/:]+$/, undefined, 'Operation'],
+  ['spanner', 'CancelOperation', /^POST \/v1\/.+\/databases\/[^/]+\/operations\/[^/]+:cancel$/],
   ['firebaserules', 'GetRelease', /^GET \/v1\/projects\/[^/]+\/releases\/.+$/, undefined, 'Release'],
   ['firebaserules', 'GetRuleset', /^GET \/v1\/projects\/[^/]+\/rulesets\/[^/]+$/, undefined, 'Ruleset'],
   [

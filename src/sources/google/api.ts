@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../../core/call.js';
-import { ServerError } from '../../core/errors.js';
+import { ServerError, unknownIfTimedOut } from '../../core/errors.js';
 import { type HttpClient, type HttpResponse, openHttpClient } from '../../core/http-client.js';
 import { stringifyJson } from '../../core/json.js';
 import { readJsonRows } from '../../core/json-rows.js';
@@ -19,13 +19,15 @@ const MOST_REPLY_BYTES = 64 * 1024 * 1024;
 export interface ApiRequest {
   /** The first label of the API's host, where it is not the source's own. */
   readonly service?: string;
-  /** Picks the service's regional host. */
-  readonly region?: string | undefined;
+  /** What precedes `.googleapis.com`, where the service has a host for one location. */
+  readonly host?: string | undefined;
   /** POST if there is a body, else GET. */
   readonly method?: 'POST' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly headers?: Readonly<Record<string, string>>;
+  /** Whose quota it uses, unless the source has a `quotaProject`. */
+  readonly quotaProject?: string;
   readonly body?: object;
   /** Such a request is sent once, and losing its answer leaves the outcome unknown. */
   readonly writes?: boolean;
@@ -56,10 +58,10 @@ export class GoogleApi implements Source {
     return this.#tokenHeader !== undefined;
   }
 
-  root(service = this.service, region?: string): string {
+  root(service = this.service, host = service): string {
     const { apiEndpoint = '' } = this.config;
     if (!apiEndpoint || (service !== this.service && !apiEndpoint.includes('{service}')))
-      return `https://${region ? `${region}-` : ''}${service}.googleapis.com`;
+      return `https://${host}.googleapis.com`;
     const root = apiEndpoint.replace('{service}', service).replace(/(\/bigquery\/v2)?\/?$/, '');
     return root.includes('://') ? root : `https://${root}`;
   }
@@ -70,8 +72,16 @@ export class GoogleApi implements Source {
     return createHash('sha256').update(callerToken(caller, this.#tokenHeader)).digest('base64');
   }
 
+  /** Keeps a schema for a minute at most, and only for the identity that read it. */
+  readonly schemaVersion = async (asker: Asker): Promise<string> =>
+    `${this.identity(asker)} ${Math.floor(Date.now() / 60_000)}`;
+
   async json<Reply>(request: ApiRequest, asker: Asker = {}): Promise<Reply> {
-    return (await this.#send(request, asker)).json<Reply>(MOST_REPLY_BYTES);
+    try {
+      return await (await this.#send(request, asker)).json<Reply>(MOST_REPLY_BYTES);
+    } catch (error) {
+      throw request.writes ? unknownIfTimedOut(error) : error;
+    }
   }
 
   /** Each page of a listing. The next is asked for only when the loop goes on. */
@@ -116,14 +126,14 @@ export class GoogleApi implements Source {
 
   async #send(request: ApiRequest, { caller, cancellation }: Asker): Promise<HttpResponse> {
     const { writes = false, method = request.body ? 'POST' : 'GET' } = request;
-    const url = new URL(this.root(request.service, request.region) + request.path);
+    const url = new URL(this.root(request.service, request.host) + request.path);
     for (const [name, value] of Object.entries(request.query ?? {}))
       if (value !== undefined) url.searchParams.set(name, String(value));
     const body = request.body && stringifyJson(request.body);
     const headers = {
       ...(body && { 'content-type': 'application/json' }),
       ...request.headers,
-      ...(await this.#signature(caller)),
+      ...(await this.#signature(caller, request)),
     };
     for (let attempt = 1; ; attempt++) {
       const isLast = writes || attempt === ATTEMPTS;
@@ -143,11 +153,13 @@ export class GoogleApi implements Source {
     }
   }
 
-  async #signature(caller: Asker['caller']): Promise<Record<string, string>> {
+  async #signature(caller: Asker['caller'], request: ApiRequest): Promise<Record<string, string>> {
     const header = this.#tokenHeader;
     const token = header ? callerToken(caller, header) : await this.credentials.token();
     const project =
-      this.config.quotaProject ?? (header ? undefined : (await this.credentials.client()).quotaProjectId);
+      this.config.quotaProject ??
+      request.quotaProject ??
+      (header ? undefined : (await this.credentials.client()).quotaProjectId);
     return {
       authorization: `Bearer ${token}`,
       ...(project && { 'x-goog-user-project': project }),

@@ -3,6 +3,7 @@ import { ArgumentError } from '../../core/errors.js';
 import type { Rows } from '../../core/result.js';
 import { rowsOf } from '../stores/rows.js';
 import type { GoogleApi } from './api.js';
+import { nameList } from './parameters.js';
 import { path } from './paths.js';
 import { unreachableRows } from './results.js';
 
@@ -10,6 +11,11 @@ interface Entry {
   readonly name: string;
   readonly entryType?: string;
   readonly entrySource?: { displayName?: string; description?: string; resource?: string };
+}
+
+interface Page {
+  readonly results?: readonly { readonly dataplexEntry: Entry }[];
+  readonly unreachable?: readonly string[];
 }
 
 interface Search {
@@ -23,9 +29,6 @@ interface Search {
   readonly shows?: (resource: string) => boolean;
 }
 
-export const nameList = (description: string) =>
-  ({ type: 'array', items: { type: 'string' }, default: [], description }) as const;
-
 export const searchParameters = {
   prompt: { type: 'string', description: 'What to look for, in plain words.' },
   projectIds: nameList('Only entries in these projects.'),
@@ -37,33 +40,46 @@ export const searchParameters = {
 export async function searchCatalog(api: GoogleApi, search: Search, call: Call): Promise<Rows> {
   const { project, system, prompt, pageSize, shows = () => true } = search;
   const clauses = [
-    anyOf('projectid', search.projectIds),
-    anyOf('parent', search.parents),
-    anyOf('type', search.types),
+    anyOf('projectid=', search.projectIds),
+    // A parent is a whole path, so its ID can match only a part.
+    anyOf('parent:', search.parents),
+    anyOf('type=', search.types),
     `system=${system}`,
   ];
-  const page = await api.json<{ results?: { dataplexEntry: Entry }[]; unreachable?: string[] }>(
-    {
-      service: 'dataplex',
-      method: 'POST',
-      path: path`/v1/projects/${project}/locations/global:searchEntries`,
-      query: { query: `${prompt} ${clauses.filter(Boolean).join(' AND ')}`, pageSize, semanticSearch: true },
-    },
-    call,
-  );
-  const entries = (page.results ?? []).map(({ dataplexEntry: { name, entryType, entrySource } }) => ({
-    DisplayName: entrySource?.displayName ?? '',
-    Description: entrySource?.description ?? '',
-    Type: entryType?.split(/[/-]/).at(-1)?.toUpperCase() ?? '',
-    Resource: entrySource?.resource ?? '',
-    DataplexEntry: name,
-  }));
-  return rowsOf([...entries.filter(({ Resource }) => shows(Resource)), ...unreachableRows(page)], call);
+  const request = {
+    service: 'dataplex',
+    method: 'POST',
+    path: path`/v1/projects/${project}/locations/global:searchEntries`,
+    query: { query: `${prompt} ${clauses.filter(Boolean).join(' AND ')}`, pageSize, semanticSearch: true },
+  } as const;
+  const found: object[] = [];
+  const warnings: object[] = [];
+  for await (const page of api.pages<Page>(request, call)) {
+    const entries = (page.results ?? []).map(({ dataplexEntry }) => entryRow(dataplexEntry));
+    warnings.push(...unreachableRows(page));
+    if (found.push(...entries.filter(({ Resource }) => shows(Resource))) >= pageSize) break;
+  }
+  return rowsOf([...found.slice(0, pageSize), ...warnings], call);
 }
 
-function anyOf(key: string, values: readonly string[]): string {
+function entryRow({
+  name,
+  entryType = '',
+  entrySource = {},
+}: Entry): { Resource: string } & Record<string, string> {
+  const kind = entryType.replace(/.*[/-]/, '').toUpperCase();
+  return {
+    DisplayName: entrySource.displayName ?? '',
+    Description: entrySource.description ?? '',
+    Type: kind === 'INSTANCE' ? 'SERVICE' : kind,
+    Resource: entrySource.resource ?? '',
+    DataplexEntry: name,
+  };
+}
+
+function anyOf(predicate: string, values: readonly string[]): string {
   const bad = values.find((value) => !/^[\w.:/-]+$/.test(value));
   if (bad !== undefined) throw new ArgumentError(`${JSON.stringify(bad)} is not a valid name`);
-  const clause = values.map((value) => `${key}=${value}`).join(' OR ');
+  const clause = values.map((value) => predicate + value).join(' OR ');
   return values.length > 1 ? `(${clause})` : clause;
 }

@@ -29,9 +29,11 @@ export function faultOf(status: number, body: string): Fault {
   }
 }
 
-/** BigQuery throttles with 403. */
+/** BigQuery and Compute Engine throttle with 403. */
 export function isTransient({ code, errors }: Fault): boolean {
-  return [429, 500, 502, 503, 504].includes(code) || errors?.[0]?.reason === 'rateLimitExceeded';
+  return (
+    [429, 500, 502, 503, 504].includes(code) || /^(userR|r)ateLimitExceeded$/.test(errors?.[0]?.reason ?? '')
+  );
 }
 
 export function errorFor(fault: Fault, writes: boolean, usesCallerToken: boolean): Error {

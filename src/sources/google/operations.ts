@@ -7,6 +7,7 @@ import type { Capability } from '../../core/source.js';
 import { type Arguments, defineConfiguredTool, type ToolType } from '../../core/tool.js';
 import { MAX_DURATION } from '../../core/units.js';
 import { type GoogleApi, pause } from './api.js';
+import { definitionsOf } from './parameters.js';
 import { baseUrlField, withDefaultProject } from './rest-tool.js';
 import { documentOf } from './results.js';
 
@@ -20,6 +21,9 @@ export interface Operation {
     readonly errors?: readonly { code?: string; message?: string }[];
   };
 }
+
+/** It has ended, and so its outcome is known. */
+export class OperationFailed extends AgentError {}
 
 const pollingFields = {
   delay: described(v.optional(duration(), '3s'), 'The first pause between looks.'),
@@ -54,7 +58,7 @@ export async function awaitOperation<Done extends Operation>(
     if (done || status === 'DONE') {
       if (!error) return operation;
       const why = error.message ?? error.errors?.map(({ code, message }) => message ?? code).join('; ');
-      throw new AgentError(`the operation ${name} failed: ${why}`);
+      throw new OperationFailed(`the operation ${name} failed: ${why}`);
     }
     const next = pauses[look];
     if (next === undefined)
@@ -76,6 +80,7 @@ export function waitTool(
     summary: description,
     description,
     config: { ...pollingFields, ...baseUrlField },
+    parameters: definitionsOf(parameters),
     create(config, context) {
       const pauses = pausesOf(config);
       return {

@@ -6,6 +6,7 @@ import type { Rows } from '../../core/result.js';
 import type { Capability } from '../../core/source.js';
 import { defineConfiguredTool, type ToolContext, type ToolType } from '../../core/tool.js';
 import type { ApiRequest, GoogleApi } from './api.js';
+import { definitionsOf } from './parameters.js';
 import { documentOf, pagedRows } from './results.js';
 
 const PROJECT_PARAMETER = /^(project|projectId|target_project)$/;
@@ -20,6 +21,8 @@ export interface RestTool<P extends ParameterSpecs, Page> {
   readonly parameters: P;
   /** Such a tool follows the write mode, since the model chooses what it acts on. */
   readonly writes?: boolean;
+  /** Set where the model writes a query. */
+  readonly freeForm?: boolean;
   readonly config?: Fields;
   request(args: ArgumentsOf<P>): ApiRequest;
   /** Makes it a listing, with a row for each item of each page. */
@@ -28,17 +31,11 @@ export interface RestTool<P extends ParameterSpecs, Page> {
   answer?(api: GoogleApi, request: ApiRequest, call: Call, args: ArgumentsOf<P>): Promise<Rows>;
 }
 
-export const name = (description: string) => ({ type: 'string', description }) as const;
-export const optional = (description: string) => ({ type: 'string', required: false, description }) as const;
-export const preset = (value: string, description: string) =>
-  ({ type: 'string', default: value, description }) as const;
-export const project = name('The ID of the project.');
-
 /** The source's `defaultProject` becomes the default of the parameter that names the project. */
 export function withDefaultProject(specs: ParameterSpecs, { source }: ToolContext): ParameterDefinition[] {
   const project = source?.config.defaultProject;
-  return Object.entries(specs).map(([name, spec]) =>
-    project && PROJECT_PARAMETER.test(name) ? { ...spec, name, default: project } : { ...spec, name },
+  return definitionsOf(specs).map((one) =>
+    project && PROJECT_PARAMETER.test(one.name) ? { ...one, default: project } : one,
   );
 }
 
@@ -51,10 +48,11 @@ export function restTools(needs: Capability<GoogleApi>) {
       summary: row.description,
       description: row.description,
       config: row.config ?? {},
+      parameters: definitionsOf(row.parameters),
       create: (_config, context) => ({
         parameters: withDefaultProject(row.parameters, context),
         writes: row.writes ? 'always' : 'never',
-        freeForm: row.writes === true,
+        freeForm: row.freeForm ?? row.writes === true,
         async run({ source: api, args, call }) {
           const request = { ...row.request(args as ArgumentsOf<P>), writes: row.writes === true };
           if (row.answer) return row.answer(api, request, call, args as ArgumentsOf<P>);

@@ -1,7 +1,8 @@
 import { ArgumentError } from '../../../core/errors.js';
 import { waitTool } from '../operations.js';
+import { name, optional, preset, project } from '../parameters.js';
 import { path } from '../paths.js';
-import { baseUrlField, name, optional, preset, project, restTools } from '../rest-tool.js';
+import { baseUrlField, restTools } from '../rest-tool.js';
 import { unreachableRows } from '../results.js';
 import { ALLOYDB_ADMIN } from './sources.js';
 

@@ -3,13 +3,16 @@ import { AgentError } from '../../../core/errors.js';
 import type { Rows } from '../../../core/result.js';
 import { defineConfiguredTool } from '../../../core/tool.js';
 import { SqlError } from '../../../sql/errors.js';
+import { compileStatement } from '../../../sql/fixed-statement.js';
 import { MSSQL_DIALECT } from '../../mssql/dialect.js';
 import { MYSQL_DIALECT } from '../../mysql/dialect.js';
 import { POSTGRES_DIALECT } from '../../postgres/dialect.js';
 import type { ApiRequest, GoogleApi } from '../api.js';
-import { name, project, restTools, withDefaultProject } from '../rest-tool.js';
+import { sentWhole } from '../dialects.js';
+import { name, project } from '../parameters.js';
+import { restTools, withDefaultProject } from '../rest-tool.js';
 import { documentOf } from '../results.js';
-import { compileTyped, sentWhole, statementFields } from '../statement.js';
+import { statementFields } from '../typed-sql.js';
 import { engineOf, instancePath } from './cloud-sql.js';
 import { CLOUD_SQL_ADMIN } from './sources.js';
 
@@ -21,6 +24,7 @@ const place = { project, instanceId: name("The instance's ID."), database: name(
 interface Outcome {
   readonly status?: { readonly code?: number; readonly message?: string };
   readonly results?: readonly Outcome[];
+  readonly rows?: readonly unknown[];
 }
 
 function executeSql(args: Record<string, unknown>, sqlStatement: string): ApiRequest {
@@ -35,7 +39,15 @@ async function answer(api: GoogleApi, request: ApiRequest, call: Call): Promise<
   const reply = await api.json<Outcome>(request, call);
   const failure = [reply, ...(reply.results ?? [])].find(({ status }) => status?.code)?.status;
   if (failure) throw new SqlError(failure.message ?? `status ${failure.code}`);
-  return documentOf(reply, call);
+  // The API's own row limit might also stop a change halfway.
+  const { maxRows } = call.limits;
+  const isLong = ({ rows = [] }: Outcome): boolean => rows.length > maxRows;
+  const results = reply.results?.map((one) =>
+    isLong(one) ? { ...one, rows: one.rows?.slice(0, maxRows), partialResult: true } : one,
+  );
+  const document = documentOf({ ...reply, results }, call);
+  const isCut = !document.truncated && reply.results?.some(isLong);
+  return isCut ? { ...document, truncated: { limit: 'maxRows', value: maxRows } } : document;
 }
 
 const executeMany = restTools(CLOUD_SQL_ADMIN)('cloud-sql-admin-execute-many', {
@@ -55,10 +67,10 @@ const sqlMany = defineConfiguredTool({
   create({ statement, parameters, templateParameters }, context) {
     const config = { statement, parameters: [], templateParameters: [...parameters, ...templateParameters] };
     const quiet = { error() {}, warn() {} };
-    const binders = new Map(
+    const fillers = new Map(
       Object.entries(DIALECTS).map(([engine, dialect], index) => [
         engine,
-        compileTyped(config, sentWhole(dialect), index === 0 ? context : quiet),
+        compileStatement(config, sentWhole(dialect), index === 0 ? context : quiet).textFor,
       ]),
     );
     return {
@@ -68,9 +80,9 @@ const sqlMany = defineConfiguredTool({
       async run({ source, args, call }) {
         // How a value is quoted depends on the engine.
         const engine = await engineOf(source, instancePath(args.project, args.instanceId), call);
-        const bind = binders.get(engine);
-        if (!bind) throw new AgentError(`the instance's engine, ${engine}, is not known.`);
-        return answer(source, executeSql(args, bind(args).text), call);
+        const fill = fillers.get(engine);
+        if (!fill) throw new AgentError(`the instance's engine, ${engine}, is not known.`);
+        return answer(source, executeSql(args, fill(args)), call);
       },
     };
   },

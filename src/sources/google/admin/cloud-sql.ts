@@ -2,8 +2,9 @@ import { ArgumentError } from '../../../core/errors.js';
 import type { ToolType } from '../../../core/tool.js';
 import type { Asker, GoogleApi } from '../api.js';
 import { awaitOperation, type Operation, pausesOf, waitTool } from '../operations.js';
+import { name, optional, preset, project } from '../parameters.js';
 import { path } from '../paths.js';
-import { name, optional, preset, project, restTools } from '../rest-tool.js';
+import { restTools } from '../rest-tool.js';
 import { documentOf } from '../results.js';
 import { CLOUD_SQL_ADMIN } from './sources.js';
 

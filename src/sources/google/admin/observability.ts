@@ -1,12 +1,14 @@
 import { ArgumentError } from '../../../core/errors.js';
 import type { ParameterSpecs } from '../../../core/parameter-definition.js';
 import type { ToolType } from '../../../core/tool.js';
+import { name, optional, project } from '../parameters.js';
 import { path } from '../paths.js';
-import { name, optional, project, restTools } from '../rest-tool.js';
+import { restTools } from '../rest-tool.js';
 import { INSIGHTS, MONITORING } from './sources.js';
 
 const prometheus = restTools(MONITORING)('cloud-monitoring-query-prometheus', {
   description: "Run a PromQL query on a project's metrics.",
+  freeForm: true,
   parameters: { projectId: project, query: name('The PromQL query.') },
   request: ({ projectId, query }) => ({
     path: path`/v1/projects/${projectId}/location/global/prometheus/api/v1/query`,
@@ -50,9 +52,9 @@ function insight(type: string, method: string, description: string, more: Parame
         /^projects\/([\w.:-]+)\/locations\/([a-z][a-z\d-]*)$/.exec(args.parent) ?? [];
       if (!project) throw new ArgumentError('parent must be projects/PROJECT/locations/REGION');
       return {
-        region: region === 'global' ? undefined : region,
+        host: region === 'global' ? undefined : `${region}-databaseinsights`,
         path: `${path`/v1beta/projects/${project}/locations/${region}`}/${method}`,
-        headers: { 'x-goog-user-project': project },
+        quotaProject: project,
         body: camelCased(args) as object,
       };
     },

@@ -21,6 +21,7 @@ interface Route {
   readonly host: string;
   readonly secureContext: SecureContext;
   readonly madeAt: number;
+  readonly expiresAt: number;
   renewAt: number;
 }
 
@@ -31,7 +32,7 @@ export async function openAlloyDb(
 ): Promise<Dialer> {
   const { publicKey, privateKey } = await promisify(generateKeyPair)('rsa', {
     modulusLength: 2048,
-    publicKeyEncoding: { type: 'spki', format: 'pem' },
+    publicKeyEncoding: { type: 'pkcs1', format: 'pem' },
     privateKeyEncoding: { type: 'pkcs8', format: 'pem' },
   });
   const cluster = path`/v1beta/projects/${config.project}/locations/${config.region}/clusters/${config.cluster}`;
@@ -52,11 +53,13 @@ export async function openAlloyDb(
     const host = addresses[ADDRESS_FIELDS[config.ipType]]?.replace(/\.$/, '');
     if (!host) throw new ServerError(`the instance has no ${config.ipType} address; set another ipType`);
     const cert = chain.join('\n');
+    const expiresAt = Date.parse(new X509Certificate(cert).validTo);
     return {
       host,
       secureContext: createSecureContext({ ca: caCert, cert, key: privateKey, minVersion: 'TLSv1.3' }),
       madeAt: Date.now(),
-      renewAt: Date.parse(new X509Certificate(cert).validTo) - RENEWAL_MARGIN_MS,
+      expiresAt,
+      renewAt: expiresAt - RENEWAL_MARGIN_MS,
     };
   }
 
@@ -65,7 +68,11 @@ export async function openAlloyDb(
     renewing ??= fetchRoute().finally(() => {
       renewing = undefined;
     });
-    route = await renewing;
+    route = await renewing.catch((error: unknown) => {
+      // The instance can be up while its API is down.
+      if (route && Date.now() < route.expiresAt) return route;
+      throw error;
+    });
     return route;
   }
 

@@ -1,11 +1,13 @@
 import type { Call } from '../../../core/call.js';
 import { AgentError } from '../../../core/errors.js';
 import type { ParameterSpecs, ValueSpec } from '../../../core/parameter-definition.js';
-import { type Arguments, defineTool, type ToolType } from '../../../core/tool.js';
+import { type Arguments, defineConfiguredTool, type ToolType } from '../../../core/tool.js';
 import { operatorStatement, type SqlDatabase, type SqlStatement } from '../../../sql/database.js';
 import { sqlValue } from '../../../sql/fixed-statement.js';
+import { runSql } from '../../../sql/run.js';
 import { POSTGRES } from '../../postgres/capability.js';
-import { callExtension } from './extension-call.js';
+import { definitionsOf } from '../parameters.js';
+import { extensionCaller } from './extension-call.js';
 import hnswIndexSql from './sql/hnsw-index.sql';
 
 const SQL_TYPES = {
@@ -54,6 +56,7 @@ interface Row {
   readonly description: string;
   readonly parameters: ParameterSpecs;
   readonly writes?: boolean;
+  readonly runsDdl?: boolean;
   /** The extension's function, where it is not named as the tool is. */
   readonly calls?: string;
   /** Reads this table by `spec_id`, where the extension has no function. */
@@ -79,6 +82,7 @@ const ROWS: Readonly<Record<string, Row>> = {
     description: "Run all of a vector spec's recommendations. Give spec_id or table_name.",
     parameters: { spec_id, table_name, column_name, schema_name },
     writes: true,
+    runsDdl: true,
   },
   'delete-spec': {
     description: 'Delete a vector spec.',
@@ -130,7 +134,7 @@ const ROWS: Readonly<Record<string, Row>> = {
 async function requireHnswIndex(database: SqlDatabase, args: Arguments, call: Call): Promise<void> {
   const { schema_name: schema, table_name: table, vector_column_name: column, index_name: index } = args;
   const lookUp = operatorStatement(hnswIndexSql, [schema, table, column, index]);
-  const { count, truncated } = await callExtension(database, lookUp, call);
+  const { count, truncated } = await runSql(database, [lookUp], call);
   if (count === 0 && !truncated)
     throw new AgentError(`${index} is not a valid HNSW index on the column ${column} of ${schema}.${table}.`);
 }
@@ -160,17 +164,22 @@ function statementFor(
 }
 
 export const vectorAssistTools: ToolType[] = Object.entries(ROWS).map(([name, row]) =>
-  defineTool({
+  defineConfiguredTool({
     type: `vector-assist-${name}`,
+    summary: row.description,
     description: row.description,
     needs: POSTGRES,
-    parameters: row.parameters,
-    writes: row.writes ? 'always' : 'never',
-    freeForm: true,
-    defaults: { queryTimeout: 300_000 },
-    async run({ source, args, call }) {
-      await row.check?.(source, args, call);
-      return callExtension(source, statementFor(name, row, args), call);
-    },
+    config: {},
+    parameters: definitionsOf(row.parameters),
+    create: (_config, context) => ({
+      parameters: definitionsOf(row.parameters),
+      writes: row.writes ? 'always' : 'never',
+      freeForm: true,
+      defaults: { queryTimeout: 300_000 },
+      async run({ source, args, call }) {
+        await row.check?.(source, args, call);
+        return extensionCaller(context, row.runsDdl)(source, statementFor(name, row, args), call);
+      },
+    }),
   }),
 );

@@ -1,9 +1,9 @@
 import { Refusal } from '../../../core/errors.js';
 import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../../sql/tokens.js';
-import { GOOGLE_SQL } from '../statement.js';
+import { GOOGLE_SQL } from '../dialects.js';
 import type { DatasetReference, Job, Session } from './jobs.js';
 
-/** A dry run lists no more tables than this. */
+/** A dry run lists no more tables, or graphs, than this. */
 const MOST_LISTED_TABLES = 50;
 
 /** Statements of which a dry run names all that they read and write. */
@@ -54,7 +54,11 @@ export class AllowedDatasets {
     const targets = targetsOf(job);
     if (!isTransparent(job) || (facts.statementType !== 'SELECT' && targets.length === 0))
       this.#refuse(`BigQuery does not say what a statement of the type ${facts.statementType} reaches`);
-    if ((facts.referencedTables?.length ?? 0) >= MOST_LISTED_TABLES)
+    if (
+      [facts.referencedTables, facts.referencedPropertyGraphs].some(
+        (list = []) => list.length >= MOST_LISTED_TABLES,
+      )
+    )
       this.#refuse(`BigQuery names at most ${MOST_LISTED_TABLES} of a query's tables, so use fewer`);
     const reached = [
       facts.referencedTables,

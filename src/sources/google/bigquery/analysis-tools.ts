@@ -1,15 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import * as v from 'valibot';
 import { Cancellation } from '../../../core/cancellation.js';
-import { AgentError, ArgumentError } from '../../../core/errors.js';
-import { stringifyJson } from '../../../core/json.js';
-import { RowWriter } from '../../../core/row-writer.js';
 import { defineTool } from '../../../core/tool.js';
+import { operatorStatement } from '../../../sql/database.js';
 import { writeRefused } from '../../../sql/errors.js';
-import { nameList } from '../catalog-search.js';
-import { path } from '../paths.js';
-import { GOOGLE_SQL, modelStatement, ownStatement } from '../statement.js';
+import { runSql } from '../../../sql/run.js';
+import { nameList } from '../parameters.js';
 import { BIGQUERY } from './source.js';
+import { modelStatement } from './sql-tools.js';
 
 const TABLE_NAME = /^`?([\w:-]+(?:\.[\w:-]+){1,3})`?$/;
 const INPUT = 'A table, as dataset.table or project.dataset.table, or a query.';
@@ -43,7 +40,7 @@ const forecast = defineTool({
       ...(args.id_cols.length > 0 ? [`id_cols => ${literal(args.id_cols)}`] : []),
     ];
     const sql = `SELECT * FROM AI.FORECAST((${inputQuery(args.history_data)}\n), ${options.join(', ')})`;
-    return source.query(modelStatement(sql, GOOGLE_SQL, call), call);
+    return runSql(source, [modelStatement(sql, call)], call);
   },
 });
 
@@ -75,7 +72,7 @@ const analyzeContribution = defineTool({
   freeForm: true,
   run: ({ source, args, call }) =>
     source.inSession(call, async (kept) => {
-      const input = modelStatement(inputQuery(args.input_data), GOOGLE_SQL, call);
+      const input = modelStatement(inputQuery(args.input_data), call);
       // Once BigQuery has found the input to be one query, it can only end the statement below.
       const { statistics, jobReference } = await source.inspect(input, call, kept);
       if (statistics?.query?.statementType !== 'SELECT') throw writeRefused('input_data is not one query');
@@ -90,7 +87,7 @@ const analyzeContribution = defineTool({
       ];
       const session = kept ?? (await source.jobs.startSession(call, jobReference?.location));
       const run = (sql: string, within = call) =>
-        source.jobs.run(ownStatement(sql), within, false, { session });
+        source.jobs.run(operatorStatement(sql), within, false, { session });
       try {
         await run(`CREATE TEMP MODEL ${model} OPTIONS (${options.join(', ')}) AS ${input.text}`);
         return await run(`SELECT * FROM ML.GET_INSIGHTS(MODEL ${model})`);
@@ -101,58 +98,4 @@ const analyzeContribution = defineTool({
     }),
 });
 
-const tableReferences = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.array(v.object({ projectId: v.string(), datasetId: v.string(), tableId: v.string() })),
-  v.nonEmpty(),
-);
-
-const conversationalAnalytics = defineTool({
-  type: 'bigquery-conversational-analytics',
-  description: "Have Google's data agent answer a question about named tables.",
-  needs: BIGQUERY,
-  parameters: {
-    user_query_with_context: {
-      type: 'string',
-      description: 'The question, with all that is needed to answer it.',
-    },
-    table_references: {
-      type: 'string',
-      description: 'The tables, as JSON: [{"projectId": "…", "datasetId": "…", "tableId": "…"}].',
-    },
-  },
-  writes: 'never',
-  freeForm: true,
-  async run({ source: { api, config, allowed }, args, call }) {
-    const tables = v.safeParse(tableReferences, args.table_references);
-    if (!tables.success)
-      throw new ArgumentError('table_references must be a JSON list of {projectId, datasetId, tableId}');
-    for (const table of tables.output) allowed.require(table);
-    const { maximumBytesBilled: most } = config;
-    const body = {
-      messages: [{ userMessage: { text: args.user_query_with_context } }],
-      inlineContext: {
-        systemInstruction: 'Answer in plain text, with the data that supports the answer. Draw no charts.',
-        datasourceReferences: { bq: { tableReferences: tables.output } },
-        options: { datasource: most ? { bigQueryMaxBilledBytes: String(most) } : undefined },
-      },
-    };
-    const writer = new RowWriter(call.limits);
-    await api.stream<{ systemMessage?: { error?: { text: string }; chart?: unknown } }>(
-      {
-        service: 'geminidataanalytics',
-        path: path`/v1beta/projects/${config.project}/locations/global:chat`,
-        body,
-      },
-      call,
-      ({ systemMessage: message }) =>
-        !message || 'chart' in message || writer.addJson(stringifyJson(message)),
-    );
-    const rows = writer.finish();
-    if (rows.count === 0 && !rows.truncated) throw new AgentError('the data agent gave no answer.');
-    return rows;
-  },
-});
-
-export const analysisTools = [forecast, analyzeContribution, conversationalAnalytics];
+export const analysisTools = [forecast, analyzeContribution];

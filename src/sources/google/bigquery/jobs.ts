@@ -3,14 +3,13 @@ import type { Call } from '../../../core/call.js';
 import { outcomeUnknown, ServerError } from '../../../core/errors.js';
 import type { Rows } from '../../../core/result.js';
 import { RowWriter } from '../../../core/row-writer.js';
-import { commented } from '../../../sql/comment.js';
+import type { SqlStatement } from '../../../sql/database.js';
 import { SqlError } from '../../../sql/errors.js';
 import type { GoogleApi } from '../api.js';
 import { GoogleError } from '../errors.js';
-import { path } from '../paths.js';
-import type { TypedStatement } from '../statement.js';
+import { projectPath } from './metadata.js';
 import type { BigQueryConfig } from './source.js';
-import { encoderFor, type Field, queryParameters, type Row } from './values.js';
+import { encoderFor, type Field, hasPicoseconds, queryParameters, type Row } from './values.js';
 
 const POLL_MS = 10_000;
 const MOST_PAGE_ROWS = 100_000;
@@ -70,10 +69,10 @@ export class Jobs {
     private readonly api: GoogleApi,
     private readonly config: BigQueryConfig,
   ) {
-    this.#project = path`/bigquery/v2/projects/${config.project}`;
+    this.#project = projectPath(config.project);
   }
 
-  async dryRun(statement: TypedStatement, call: Call, placement: Placement = {}): Promise<Job> {
+  async dryRun(statement: SqlStatement, call: Call, placement: Placement = {}): Promise<Job> {
     // An answer from the cache would name no tables.
     const query = { ...this.#query(statement, placement), useQueryCache: false };
     const body = { jobReference: this.#reference(placement), configuration: { dryRun: true, query } };
@@ -90,17 +89,12 @@ export class Jobs {
     return { id, datasetId, location: job.jobReference?.location };
   }
 
-  async run(
-    statement: TypedStatement,
-    call: Call,
-    writes: boolean,
-    placement: Placement = {},
-  ): Promise<Rows> {
+  async run(statement: SqlStatement, call: Call, writes: boolean, placement: Placement = {}): Promise<Rows> {
     call.cancellation.throwIfCancelled();
     const { caller } = call;
     const reference = { ...this.#reference(placement), jobId: `sluice_${randomUUID()}` };
     const configuration = {
-      query: this.#query({ ...statement, text: commented(statement, call).text }, placement),
+      query: this.#query(statement, placement),
       jobTimeoutMs: String(Math.ceil(call.limits.queryTimeout)),
       labels: {
         'sluice-tool': call.toolName
@@ -126,8 +120,14 @@ export class Jobs {
     } catch (error) {
       if (error instanceof GoogleError || error instanceof SqlError) return asSqlError(error);
       const cancel = `${this.#project}/jobs/${reference.jobId}/cancel`;
-      await this.api.json({ method: 'POST', path: cancel, query: { location } }, { caller }).catch(() => {});
-      throw writes && error instanceof ServerError ? outcomeUnknown(error) : error;
+      const ended = await this.api
+        .json<{ job?: Job }>({ method: 'POST', path: cancel, query: { location } }, { caller })
+        .catch(() => undefined);
+      // A job's own failure can come dressed as throttling or as a server error.
+      if (error instanceof ServerError && ended?.job?.status?.errorResult?.reason !== 'stopped')
+        checked(ended?.job ?? {});
+      // A job that is asked to stop may finish all the same.
+      throw writes ? outcomeUnknown(error) : error;
     }
   }
 
@@ -138,10 +138,13 @@ export class Jobs {
       // One more row than fits shows that the result was cut.
       maxResults: Math.min(call.limits.maxRows + 1, MOST_PAGE_ROWS),
       timeoutMs: POLL_MS,
-      'formatOptions.useInt64Timestamp': true,
     };
+    let format: object = { 'formatOptions.useInt64Timestamp': true };
     const pageAt = (pageToken?: string): Promise<ResultPage> =>
-      this.api.json({ path: `${this.#project}/queries/${jobId}`, query: { ...query, pageToken } }, call);
+      this.api.json(
+        { path: `${this.#project}/queries/${jobId}`, query: { ...query, ...format, pageToken } },
+        call,
+      );
 
     let page = await pageAt();
     while (!page.jobComplete) page = await pageAt();
@@ -153,6 +156,10 @@ export class Jobs {
       return writer.finish(Number(page.numDmlAffectedRows));
     const fields = page.schema?.fields ?? [];
     if (fields.length === 0) return writer.finish(0);
+    if (fields.some(hasPicoseconds)) {
+      format = { 'formatOptions.timestampOutputFormat': 'ISO8601_STRING' };
+      page = await pageAt();
+    }
     writer.setColumns(fields.map(({ name }) => name));
     const encoders = fields.map(encoderFor);
     const add = ({ f }: Row): boolean =>
@@ -168,7 +175,7 @@ export class Jobs {
     };
   }
 
-  #query(statement: TypedStatement, { session }: Placement): object {
+  #query(statement: SqlStatement, { session }: Placement): object {
     const { maximumBytesBilled } = this.config;
     return {
       query: statement.text,

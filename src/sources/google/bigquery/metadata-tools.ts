@@ -3,22 +3,43 @@ import type { ParameterDefinition } from '../../../core/parameter-definition.js'
 import type { Rows } from '../../../core/result.js';
 import { defineConfiguredTool, defineTool, type ToolType } from '../../../core/tool.js';
 import { rowsOf } from '../../stores/rows.js';
-import { nameList, searchCatalog, searchParameters } from '../catalog-search.js';
-import { path } from '../paths.js';
+import { searchCatalog, searchParameters } from '../catalog-search.js';
+import { nameList } from '../parameters.js';
 import { documentOf, pagedRows, unreachableRows } from '../results.js';
-import type { DatasetReference } from './jobs.js';
-import { BIGQUERY, type BigQueryConfig } from './source.js';
+import {
+  datasetName,
+  datasetPages,
+  datasetPath,
+  type TableReference,
+  tablePages,
+  tablePath,
+} from './metadata.js';
+import { BIGQUERY, type BigQueryConfig, sourceConfig } from './source.js';
 import type { Warehouse } from './warehouse.js';
 
-const PAGE = { maxResults: 1000 };
+type Depth = 'project' | 'dataset' | 'table';
 
-type Place = DatasetReference & { readonly table: unknown };
+/** The source's project is the default, or else its only allowed dataset. */
+function parametersTo(
+  depth: Depth,
+  { project = '', allowedDatasets = [] }: Partial<BigQueryConfig>,
+): ParameterDefinition[] {
+  const sole = allowedDatasets.length === 1 ? allowedDatasets[0]?.split('.') : undefined;
+  const home = sole?.slice(0, -1).join('.') || project;
+  const among = allowedDatasets.length > 0 ? ` Allowed: ${allowedDatasets.join(', ')}.` : '';
+  const parameters: ParameterDefinition[] = [
+    { name: 'project', type: 'string', default: home, description: 'The ID of the project.' },
+    { name: 'dataset', type: 'string', default: sole?.at(-1), description: `The dataset's ID.${among}` },
+    { name: 'table', type: 'string', description: "The table's ID." },
+  ];
+  return parameters.slice(0, parameters.findIndex(({ name }) => name === depth) + 1);
+}
 
 function metadataTool(
   type: string,
   description: string,
-  depth: 'project' | 'dataset' | 'table',
-  read: (source: Warehouse, place: Place, call: Call) => Promise<Rows> | Rows,
+  depth: Depth,
+  read: (source: Warehouse, place: TableReference, call: Call) => Promise<Rows> | Rows,
 ): ToolType {
   return defineConfiguredTool({
     type,
@@ -26,26 +47,15 @@ function metadataTool(
     description,
     needs: BIGQUERY,
     config: {},
+    parameters: parametersTo(depth, {}),
     create(_config, context) {
-      const { project = '', allowedDatasets = [] } = (context.source?.config ??
-        {}) as Partial<BigQueryConfig>;
-      const sole = allowedDatasets.length === 1 ? allowedDatasets[0]?.split('.') : undefined;
-      const home = sole?.slice(0, -1).join('.') || project;
-      const among = allowedDatasets.length > 0 ? ` Allowed: ${allowedDatasets.join(', ')}.` : '';
-      const parameters: ParameterDefinition[] = [
-        { name: 'project', type: 'string', default: home, description: 'The ID of the project.' },
-        { name: 'dataset', type: 'string', default: sole?.at(-1), description: `The dataset's ID.${among}` },
-        { name: 'table', type: 'string', description: "The table's ID." },
-      ];
+      const parameters = parametersTo(depth, sourceConfig(context));
       return {
-        parameters: parameters.slice(0, parameters.findIndex(({ name }) => name === depth) + 1),
+        parameters,
         writes: 'never',
         run({ source, args, call }) {
-          const place = {
-            projectId: String(args.project || home),
-            datasetId: String(args.dataset),
-            table: args.table,
-          };
+          const projectId = String(args.project || parameters[0]?.default);
+          const place = { projectId, datasetId: String(args.dataset), tableId: String(args.table) };
           if (depth !== 'project') source.allowed.require(place);
           return read(source, place, call);
         },
@@ -54,27 +64,19 @@ function metadataTool(
   });
 }
 
-const datasetPath = ({ projectId, datasetId }: Place): string =>
-  path`/bigquery/v2/projects/${projectId}/datasets/${datasetId}`;
-
 export const metadataTools = [
   metadataTool(
     'bigquery-list-dataset-ids',
     "List a project's datasets.",
     'project',
     ({ api, allowed }, { projectId }, call) => {
-      if (allowed.datasets) {
-        const names = allowed.datasets.map(
-          (one) => (one.projectId === projectId ? '' : `${one.projectId}.`) + one.datasetId,
+      if (allowed.datasets)
+        return rowsOf(
+          allowed.datasets.map((one) => datasetName(one, projectId)),
+          call,
         );
-        return rowsOf(names, call);
-      }
-      const pages = api.pages<{
-        datasets?: { datasetReference: DatasetReference }[];
-        unreachable?: string[];
-      }>({ path: path`/bigquery/v2/projects/${projectId}/datasets`, query: PAGE }, call);
       return pagedRows(
-        pages,
+        datasetPages(api, projectId, call),
         (page) => [
           ...(page.datasets ?? []).map((one) => one.datasetReference.datasetId),
           ...unreachableRows(page),
@@ -87,13 +89,12 @@ export const metadataTools = [
     'bigquery-list-table-ids',
     "List a dataset's tables and views.",
     'dataset',
-    ({ api }, place, call) => {
-      const pages = api.pages<{ tables?: { tableReference: { tableId: string } }[] }>(
-        { path: `${datasetPath(place)}/tables`, query: PAGE },
+    ({ api }, place, call) =>
+      pagedRows(
+        tablePages(api, place, call),
+        (page) => page.tables?.map((one) => one.tableReference.tableId),
         call,
-      );
-      return pagedRows(pages, (page) => page.tables?.map((one) => one.tableReference.tableId), call);
-    },
+      ),
   ),
   metadataTool(
     'bigquery-get-dataset-info',
@@ -105,8 +106,7 @@ export const metadataTools = [
     'bigquery-get-table-info',
     "Get a table's columns, size and partitioning.",
     'table',
-    async ({ api }, place, call) =>
-      documentOf(await api.json({ path: datasetPath(place) + path`/tables/${place.table}` }, call), call),
+    async ({ api }, place, call) => documentOf(await api.json({ path: tablePath(place) }, call), call),
   ),
   defineTool({
     type: 'bigquery-search-catalog',

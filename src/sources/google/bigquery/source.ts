@@ -2,6 +2,8 @@ import * as v from 'valibot';
 import { type ConfigOf, count, described, text } from '../../../core/fields.js';
 import { type Policy, WRITE_MODES } from '../../../core/policy.js';
 import { capability, defineSource } from '../../../core/source.js';
+import type { ToolContext } from '../../../core/tool.js';
+import { SQL } from '../../../sql/database.js';
 import { sqlSourceFields } from '../../../sql/source-fields.js';
 import { commaList, googleFields, ON_STAND_IN, projectField } from '../config.js';
 import { tokenHeader } from '../credentials.js';
@@ -28,17 +30,20 @@ const fields = {
   ),
   scopes: described(v.optional(commaList()), "The OAuth scopes of Sluice's token; cloud-platform if unset."),
   ...googleFields,
-  sqlCommenter: sqlSourceFields.sqlCommenter,
+  ...sqlSourceFields,
 };
 
 export type BigQueryConfig = ConfigOf<typeof fields>;
+
+/** The config of a tool's source, which is missing or partial where the config has errors. */
+export const sourceConfig = ({ source }: ToolContext): Partial<BigQueryConfig> => source?.config ?? {};
 
 export const bigquery = defineSource({
   type: 'bigquery',
   summary: 'A Google Cloud project whose BigQuery runs the queries.',
   testedOn: ON_STAND_IN,
   readOnlyBy: "BigQuery's own dry run, which must find that the statement is one SELECT.",
-  provides: [BIGQUERY],
+  provides: [BIGQUERY, SQL],
   config: fields,
   defaults: { queryTimeout: 300_000 },
   check(config, report) {

@@ -1,51 +1,67 @@
-import { defineConfiguredTool, defineTool } from '../../../core/tool.js';
+import type { Call } from '../../../core/call.js';
+import { Refusal } from '../../../core/errors.js';
+import type { ParameterDefinition } from '../../../core/parameter-definition.js';
+import { defineConfiguredTool } from '../../../core/tool.js';
+import type { SqlStatement } from '../../../sql/database.js';
+import { modelStatements } from '../../../sql/free-form-tool.js';
+import { runSql } from '../../../sql/run.js';
+import { BIGQUERY_SQL } from '../dialects.js';
 import { documentOf } from '../results.js';
-import { compileTyped, GOOGLE_SQL, modelStatement, statementFields } from '../statement.js';
-import { BIGQUERY } from './source.js';
+import { typedSqlTool } from '../typed-sql.js';
+import { BIGQUERY, type BigQueryConfig, sourceConfig } from './source.js';
 
-const fixedSql = defineConfiguredTool({
-  type: 'bigquery-sql',
-  summary: 'Runs a statement that the operator wrote, with the arguments bound to @name or ?.',
-  needs: BIGQUERY,
-  config: statementFields,
-  create(config, context) {
-    const bind = compileTyped(config, GOOGLE_SQL, context);
-    return {
-      parameters: [...config.parameters, ...config.templateParameters],
-      writes: 'depends',
-      freeForm: config.templateParameters.some(({ raw }) => raw),
-      run: ({ source, args, call }) => source.query(bind(args), call),
-      preview: ({ args }) => ({ action: bind(args).text }),
-      async verify(source, call) {
-        if (config.templateParameters.length === 0) await source.jobs.dryRun(bind({}), call);
-      },
-    };
-  },
-});
+/** A script is one statement here. */
+export function modelStatement(sql: string, call: Call): SqlStatement {
+  const [statement] = modelStatements(sql, BIGQUERY_SQL, call);
+  if (!statement) throw new Refusal('there is no statement to run.');
+  return statement;
+}
 
-const executeSql = defineTool({
-  type: 'bigquery-execute-sql',
-  description: 'Run GoogleSQL on BigQuery and return its rows.',
-  needs: BIGQUERY,
-  parameters: {
-    sql: { type: 'string', description: 'The SQL to run. Name tables as dataset.table.' },
-    dry_run: {
+function parametersFor({ allowedDatasets, writeMode }: Partial<BigQueryConfig>): ParameterDefinition[] {
+  const rules = [
+    'The SQL to run. Name tables as dataset.table.',
+    allowedDatasets && `Allowed datasets: ${allowedDatasets.join(', ')}.`,
+    writeMode === 'protected' && 'It may write only temporary tables, which later calls can read.',
+  ];
+  return [
+    { name: 'sql', type: 'string', description: rules.filter(Boolean).join(' ') },
+    {
+      name: 'dry_run',
       type: 'boolean',
       default: false,
       description: 'Run nothing; report the columns, the tables and the bytes that it would read.',
     },
+  ];
+}
+
+const description = 'Run GoogleSQL on BigQuery and return its rows.';
+
+const executeSql = defineConfiguredTool({
+  type: 'bigquery-execute-sql',
+  summary: description,
+  description,
+  needs: BIGQUERY,
+  config: {},
+  parameters: parametersFor({}),
+  create(_config, context) {
+    return {
+      parameters: parametersFor(sourceConfig(context)),
+      writes: 'depends',
+      freeForm: true,
+      async run({ source, args, call }) {
+        const statement = modelStatement(String(args.sql), call);
+        if (!args.dry_run) return runSql(source, [statement], call);
+        const { statistics } = await source.inSession(call, (session) =>
+          source.inspect(statement, call, session),
+        );
+        return documentOf({ statistics: { ...statistics, sessionInfo: undefined } }, call);
+      },
+      preview: ({ args }) => ({ action: String(args.sql) }),
+    };
   },
-  writes: 'depends',
-  freeForm: true,
-  async run({ source, args, call }) {
-    const statement = modelStatement(args.sql, GOOGLE_SQL, call);
-    if (!args.dry_run) return source.query(statement, call);
-    const { statistics } = await source.inSession(call, (session) =>
-      source.inspect(statement, call, session),
-    );
-    return documentOf({ statistics: { ...statistics, sessionInfo: undefined } }, call);
-  },
-  preview: ({ args }) => ({ action: args.sql }),
 });
 
-export const sqlTools = [fixedSql, executeSql];
+export const sqlTools = [
+  typedSqlTool('bigquery-sql', BIGQUERY, '@name or ?', () => BIGQUERY_SQL),
+  executeSql,
+];

@@ -1,14 +1,18 @@
 import { stringifyJson } from '../../../core/json.js';
 import { compactJson } from '../../../core/json-rows.js';
 import type { ValueSpec } from '../../../core/parameter-definition.js';
+import type { SqlStatement } from '../../../sql/database.js';
 import { digitsJson, isoTimestamp } from '../../../sql/driver-values.js';
 import { tokenize } from '../../../sql/tokens.js';
-import { GOOGLE_SQL, itemsOf, TYPE_NAMES, type TypedStatement } from '../statement.js';
+import { GOOGLE_SQL } from '../dialects.js';
+import { itemsOf, TYPE_NAMES, typedValues } from '../typed-sql.js';
 
 export interface Field {
   readonly name: string;
   readonly type: string;
   readonly mode?: string;
+  readonly description?: string;
+  readonly timestampPrecision?: string;
   readonly fields?: readonly Field[];
   readonly rangeElementType?: { readonly type: string };
 }
@@ -21,6 +25,10 @@ type Encoder = (value: unknown) => string;
 
 const MICROS = 1_000_000n;
 const NUMBERS = /^(INTEGER|INT64|FLOAT|FLOAT64|NUMERIC|BIGNUMERIC)$/;
+
+export function hasPicoseconds({ timestampPrecision, fields = [] }: Field): boolean {
+  return Number(timestampPrecision) > 6 || fields.some(hasPicoseconds);
+}
 
 /** Turns a column's cells, which all come as text, into JSON. */
 export function encoderFor(field: Field): Encoder {
@@ -36,23 +44,26 @@ function presentEncoder({ type, fields = [], rangeElementType }: Field): Encoder
   if (type === 'TIMESTAMP') return (value) => `"${instant(value as string)}"`;
   if (type === 'JSON') return (value) => compactJson(value as string);
   if (type === 'RANGE' && rangeElementType?.type === 'TIMESTAMP')
-    return (value) => JSON.stringify((value as string).replace(/-?\d+/g, instant));
+    return (value) => JSON.stringify((value as string).replace(/-?\d+(?=[,)])/g, instant));
   if (type !== 'RECORD' && type !== 'STRUCT') return (value) => JSON.stringify(value);
   const members = fields.map((field) => [`${JSON.stringify(field.name)}:`, encoderFor(field)] as const);
   return (value) =>
     `{${members.map(([key, encode], index) => key + encode((value as Row).f[index]?.v)).join(',')}}`;
 }
 
-function instant(microseconds: string): string {
-  const count = BigInt(microseconds);
+/** From a count of microseconds, unless the result has picoseconds and so came as text. */
+function instant(time: string): string {
+  if (time.endsWith('Z')) return time;
+  const count = BigInt(time);
   const fraction = ((count % MICROS) + MICROS) % MICROS;
   return `${isoTimestamp(Number((count - fraction) / MICROS), String(fraction).padStart(6, '0'))}Z`;
 }
 
 /** The parameters of a query job: in order for `?`, else by name. */
-export function queryParameters({ text, values }: TypedStatement): object {
+export function queryParameters(statement: SqlStatement): object {
+  const values = typedValues(statement);
   if (values.length === 0) return {};
-  const positional = tokenize(text, GOOGLE_SQL).some((token) => token.text === '?');
+  const positional = tokenize(statement.text, GOOGLE_SQL).some((token) => token.text === '?');
   return {
     parameterMode: positional ? 'POSITIONAL' : 'NAMED',
     queryParameters: values.map(({ name, spec, value }) => ({

@@ -1,25 +1,23 @@
-import { BoundedCache } from '../../../core/bounded-cache.js';
 import type { Call } from '../../../core/call.js';
 import { Refusal } from '../../../core/errors.js';
 import type { Rows } from '../../../core/result.js';
-import type { Source } from '../../../core/source.js';
-import { SqlError, writeRefused } from '../../../sql/errors.js';
+import type { SqlDatabase, SqlStatement } from '../../../sql/database.js';
+import { writeRefused } from '../../../sql/errors.js';
+import type { Introspection } from '../../../sql/schema/model.js';
 import type { GoogleApi } from '../api.js';
-import { path } from '../paths.js';
-import type { TypedStatement } from '../statement.js';
+import { BIGQUERY_SQL, spellGoogleSql, wordsOf } from '../dialects.js';
 import { AllowedDatasets, isTemporary, isTransparent, targetsOf } from './allowed-datasets.js';
 import { type Job, Jobs, type Session } from './jobs.js';
+import { projectPath, readSchema } from './metadata.js';
+import { Sessions } from './sessions.js';
 import type { BigQueryConfig } from './source.js';
 
-const MOST_SESSIONS = 1000;
-const ENDED_SESSION = /session.*\b(expired|terminated|not found)|not found: session/i;
-
 /** BigQuery, held to the source's write mode and datasets. */
-export class Warehouse implements Source {
+export class Warehouse implements SqlDatabase {
+  readonly dialect = BIGQUERY_SQL;
   readonly jobs: Jobs;
   readonly allowed: AllowedDatasets;
-  /** For `writeMode: protected`, by caller, so that none sees another's temporary tables. */
-  readonly #sessions = new BoundedCache<string, Promise<Session>>(MOST_SESSIONS);
+  readonly #sessions: Sessions | undefined;
 
   constructor(
     readonly api: GoogleApi,
@@ -27,12 +25,18 @@ export class Warehouse implements Source {
   ) {
     this.jobs = new Jobs(api, config);
     this.allowed = new AllowedDatasets(config.project, config.allowedDatasets);
+    this.#sessions = config.writeMode === 'protected' ? new Sessions(api, this.jobs) : undefined;
   }
 
-  query(statement: TypedStatement, call: Call): Promise<Rows> {
+  /** The dry run that judges a statement belongs in its session, and so in `execute`. */
+  guard(statement: SqlStatement): SqlStatement {
+    return statement;
+  }
+
+  execute(statement: SqlStatement, call: Call): Promise<Rows> {
     return this.inSession(call, async (session) => {
       if (statement.author === 'operator' && call.access === 'write')
-        return this.jobs.run(statement, call, true, { session });
+        return this.jobs.run(statement, call, !isOneQuery(statement.text), { session });
       const job = await this.inspect(statement, call, session);
       const type = job.statistics?.query?.statementType;
       const writes = type !== 'SELECT';
@@ -47,43 +51,39 @@ export class Warehouse implements Source {
   }
 
   /** The statement's dry run, if it keeps to the allowed datasets. */
-  async inspect(statement: TypedStatement, call: Call, session: Session | undefined): Promise<Job> {
+  async inspect(statement: SqlStatement, call: Call, session: Session | undefined): Promise<Job> {
     const job = await this.jobs.dryRun(statement, call, { session });
     if (statement.author !== 'operator') this.allowed.check(statement.text, job, session);
     return job;
   }
 
   /** Gives `work` the caller's session, where the write mode keeps one. */
-  async inSession<T>(call: Call, work: (session: Session | undefined) => Promise<T>): Promise<T> {
-    if (this.config.writeMode !== 'protected') return work(undefined);
-    const key = `${this.api.identity(call)} ${call.caller.id}`;
-    const session = await this.#sessions
-      .obtain(key, () => this.jobs.startSession(call))
-      .catch((error: unknown) => {
-        this.#sessions.delete(key);
-        throw error;
-      });
-    try {
-      return await work(session);
-    } catch (error) {
-      if (!(error instanceof SqlError && ENDED_SESSION.test(error.message))) throw error;
-      this.#sessions.delete(key);
-      throw new SqlError(
-        'the session has ended, and its temporary tables with it. Call again for a new one.',
-      );
-    }
+  inSession<T>(call: Call, work: (session: Session | undefined) => Promise<T>): Promise<T> {
+    return this.#sessions?.use(call, work) ?? work(undefined);
+  }
+
+  async introspection(): Promise<Introspection> {
+    return {
+      readSchema: (call) => readSchema(this.api, this.config.project, this.allowed.datasets, call),
+      schemaVersion: this.api.schemaVersion,
+      spell: spellGoogleSql,
+      checkStatement: async (statement, call) => void (await this.jobs.dryRun(statement, call)),
+    };
   }
 
   ping(): Promise<void> {
-    return this.api.probe({
-      path: path`/bigquery/v2/projects/${this.config.project}/datasets`,
-      query: { maxResults: 1 },
-    });
+    return this.api.probe({ path: `${projectPath(this.config.project)}/datasets`, query: { maxResults: 1 } });
   }
 
   close(): Promise<void> {
     return this.api.close();
   }
+}
+
+/** Enough to tell which of the operator's statements may be sent again, with no dry run to wait for. */
+function isOneQuery(text: string): boolean {
+  const words = wordsOf(text, BIGQUERY_SQL);
+  return /^(SELECT|WITH|FROM|\()$/.test(words[0] ?? '') && !words.slice(0, -1).includes(';');
 }
 
 function writesOnlyTo(session: Session, job: Job): boolean {

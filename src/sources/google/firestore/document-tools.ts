@@ -53,14 +53,6 @@ function leafPaths(fields: Fields, above: readonly string[] = []): string[][] {
   });
 }
 
-export function collectionPages(
-  store: Firestore,
-  parent: string,
-  call: Call,
-): AsyncIterable<{ collectionIds?: string[] }> {
-  return store.api.pages(store.request(parent, ':listCollectionIds', { body: { pageSize: 300 } }), call);
-}
-
 export const documentTools = [
   defineTool({
     type: 'firestore-list-collections',
@@ -74,7 +66,7 @@ export const documentTools = [
       const parent = parentPath ? source.nameOf(parentPath, 'document') : source.root;
       const row = (id: string): object =>
         parentPath ? { id, path: `${parentPath}/${id}`, parent: parentPath } : { id, path: id };
-      return pagedRows(collectionPages(source, parent, call), (page) => page.collectionIds?.map(row), call);
+      return pagedRows(source.collectionPages(parent, call), (page) => page.collectionIds?.map(row), call);
     },
   }),
   defineTool({
@@ -87,20 +79,17 @@ export const documentTools = [
     async run({ source, args, call }) {
       const documents = namesOf(args.documentPaths, source);
       // They come in any order.
-      const found = new Map<unknown, Document | undefined>();
-      await source.api.stream<{ found?: Document }>(
-        source.request(source.root, ':batchGet', { body: { documents } }),
-        call,
-        (message) => Boolean(found.set(message.found?.name, message.found)),
-      );
-      const rows = documents.map((name) => {
-        const document = found.get(name);
-        return {
-          path: relativePath(name),
-          exists: document !== undefined,
-          ...(document && documentRow(document)),
-        };
+      const found = new Map<unknown, object>();
+      const request = source.request(source.root, ':batchGet', { body: { documents } });
+      await source.api.stream<{ found?: Document; readTime?: string }>(request, call, (message) => {
+        if (message.found) found.set(message.found.name, documentRow(message.found, message.readTime));
+        return true;
       });
+      const rows = documents.map((name) => ({
+        path: relativePath(name),
+        exists: found.has(name),
+        ...found.get(name),
+      }));
       return rowsOf(rows, call);
     },
   }),
@@ -157,14 +146,14 @@ export const documentTools = [
         updateMask: { fieldPaths: paths.map(fieldPath) },
         currentDocument: mask && { exists: true },
       };
-      const { commitTime } = await source.api.json<{ commitTime: string }>(
+      const { writeResults: [result] = [] } = await source.api.json<{ writeResults?: Document[] }>(
         source.request(source.root, ':commit', { body: { writes: [write] }, writes: true }),
         call,
       );
       const stored = args.returnData
         ? await source.api.json<Document>(source.request(name, '', {}), call)
         : {};
-      return written({ ...stored, name, updateTime: commitTime }, 'updateTime', args.returnData, call);
+      return written({ ...stored, ...result, name }, 'updateTime', args.returnData, call);
     },
   }),
   defineTool({

@@ -56,11 +56,11 @@ export function runQuery(store: Firestore, query: Query, call: Call): Promise<Ro
     },
     explainOptions: query.analyze ? { analyze: true } : undefined,
   };
-  return store.rows<{ document?: Document; explainMetrics?: unknown }>(
+  return store.rows<{ document?: Document; readTime?: string; explainMetrics?: unknown }>(
     store.request(name.slice(0, cut), ':runQuery', { body }),
     call,
-    ({ document, explainMetrics }) =>
-      [document && documentRow(document), explainMetrics && { explainMetrics }].filter(Boolean),
+    ({ document, readTime, explainMetrics }) =>
+      [document && documentRow(document, readTime), explainMetrics && { explainMetrics }].filter(Boolean),
   );
 }
 

@@ -1,9 +1,24 @@
+import { AgentError } from '../../../core/errors.js';
 import { defineTool } from '../../../core/tool.js';
 import { path } from '../paths.js';
 import { documentOf } from '../results.js';
 import { FIRESTORE } from './source.js';
 
 const service = 'firebaserules';
+
+interface Issue {
+  readonly severity?: string;
+  readonly description?: string;
+  readonly sourcePosition?: { readonly line?: number };
+}
+
+function issueText(
+  { severity, description, sourcePosition: { line = 0 } = {} }: Issue,
+  rules: string,
+): string {
+  const place = line > 0 ? ` Line ${line}: ${rules.split('\n', line)[line - 1]?.trim()}` : '';
+  return `${severity}: ${description}${place}`;
+}
 
 export const rulesTools = [
   defineTool({
@@ -15,7 +30,8 @@ export const rulesTools = [
       const release =
         path`/v1/projects/${project}/releases/cloud.firestore` +
         (database === '(default)' ? '' : path`/${database}`);
-      const { rulesetName } = await api.json<{ rulesetName: string }>({ service, path: release }, call);
+      const { rulesetName } = await api.json<{ rulesetName?: string }>({ service, path: release }, call);
+      if (!rulesetName) throw new AgentError('no rules are in force.');
       return documentOf(await api.json({ service, path: `/v1/${rulesetName}` }, call), call);
     },
   }),
@@ -27,12 +43,13 @@ export const rulesTools = [
     writes: 'never',
     async run({ source: { api, project }, args, call }) {
       const body = { source: { files: [{ name: 'firestore.rules', content: args.source }] } };
-      const { issues = [] } = await api.json<{ issues?: { severity: string }[] }>(
+      const { issues = [] } = await api.json<{ issues?: Issue[] }>(
         { service, path: path`/v1/projects/${project}:test`, body },
         call,
       );
       const valid = issues.every(({ severity }) => severity !== 'ERROR');
-      return documentOf({ valid, issueCount: issues.length, rawIssues: issues }, call);
+      const formattedIssues = issues.map((issue) => issueText(issue, args.source)).join('\n') || 'No issues.';
+      return documentOf({ valid, issueCount: issues.length, formattedIssues, rawIssues: issues }, call);
     },
   }),
 ];

@@ -55,6 +55,10 @@ export class Firestore implements Source {
     return writer.finish();
   }
 
+  collectionPages(parent: string, call: Call): AsyncIterable<{ collectionIds?: string[] }> {
+    return this.api.pages(this.request(parent, ':listCollectionIds', { body: { pageSize: 300 } }), call);
+  }
+
   ping(): Promise<void> {
     return this.api.probe(this.request(this.root, ':listCollectionIds', { body: { pageSize: 1 } }));
   }

@@ -51,18 +51,17 @@ function plainValue(value: Value): unknown {
   }
 }
 
-export function documentRow({
-  name = '',
-  fields,
-  createTime,
-  updateTime,
-}: Document): Record<string, unknown> {
+export function documentRow(
+  { name = '', fields, createTime, updateTime }: Document,
+  readTime: string | undefined,
+): object {
   return {
     id: name.split('/').at(-1),
     path: relativePath(name),
     data: plainFields(fields),
     createTime,
     updateTime,
+    readTime,
   };
 }
 

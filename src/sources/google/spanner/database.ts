@@ -1,22 +1,30 @@
 import { BoundedCache } from '../../../core/bounded-cache.js';
 import type { Call } from '../../../core/call.js';
-import { ServerError, WriteRefused } from '../../../core/errors.js';
+import { outcomeUnknown, Refusal, ServerError, WriteRefused } from '../../../core/errors.js';
 import type { Rows } from '../../../core/result.js';
 import { RowWriter } from '../../../core/row-writer.js';
-import type { Source } from '../../../core/source.js';
+import type { RunStatement, SqlDatabase, SqlStatement } from '../../../sql/database.js';
 import type { Dialect } from '../../../sql/dialect.js';
 import { SqlError, writeRefused } from '../../../sql/errors.js';
-import { keyword, tokenize, withoutComments } from '../../../sql/tokens.js';
+import type { Introspection } from '../../../sql/schema/model.js';
 import type { Asker, GoogleApi } from '../api.js';
+import { wordsOf } from '../dialects.js';
 import { GoogleError } from '../errors.js';
+import { awaitOperation, type Operation, OperationFailed, pausesOf } from '../operations.js';
 import { path } from '../paths.js';
-import type { TypedStatement } from '../statement.js';
+import { typedValues } from '../typed-sql.js';
+import { introspect } from './catalogue.js';
 import { dialectOf } from './dialect.js';
 import type { SpannerConfig } from './source.js';
 import { boundParameters, cellJson, joinChunks, type StructType } from './values.js';
 
 const MOST_SESSIONS = 1000;
-const NEEDS_WRITING = /read-write transaction|read-only transaction|single-use transaction/i;
+const NEEDS_WRITING = /(read-write|read-only|single-use) transaction|in this transaction type/i;
+const CHANGES_DATA = /^(INSERT|UPDATE|DELETE)$/;
+const CHANGES_SCHEMA = /^(CREATE|ALTER|DROP|RENAME|GRANT|REVOKE|ANALYZE)$/;
+/** These act although they run in a read-only transaction, as `CALL cancel_query` does. */
+const ACTS = /^(CALL|EXPORT)$/;
+const SCHEMA_PAUSES = pausesOf({ delay: 250, maxDelay: 10_000, multiplier: 1.5, maxRetries: 10_000 });
 
 interface PartialResult {
   readonly metadata?: { readonly rowType?: StructType; readonly transaction?: { readonly id?: string } };
@@ -25,7 +33,7 @@ interface PartialResult {
   readonly stats?: { readonly rowCountExact?: string };
 }
 
-export class SpannerDatabase implements Source {
+export class SpannerDatabase implements SqlDatabase {
   readonly dialect: Dialect;
   readonly #database: string;
   /** One multiplexed session serves all of an identity's reads at once. */
@@ -39,16 +47,67 @@ export class SpannerDatabase implements Source {
     this.#database = path`/v1/projects/${config.project}/instances/${config.instance}/databases/${config.database}`;
   }
 
-  /** Spanner enforces reading. The first word only spares a write the attempt. */
-  async query(statement: TypedStatement, call: Call): Promise<Rows> {
-    const verb = firstWord(statement.text, this.dialect);
+  guard(statement: SqlStatement): SqlStatement {
+    return statement;
+  }
+
+  /** Spanner enforces reading. The first word picks the method, and spares a write the attempt. */
+  async execute(statement: SqlStatement, call: Call): Promise<Rows> {
+    const verb = this.#verb(statement);
+    if (call.access === 'read' && [CHANGES_DATA, CHANGES_SCHEMA, ACTS].some((kind) => kind.test(verb)))
+      throw writeRefused(verb);
+    if (CHANGES_SCHEMA.test(verb)) return this.#changeSchema(statement, call).catch(asSqlError);
     try {
-      if (/^(INSERT|UPDATE|DELETE)$/.test(verb)) throw writeRefused(verb);
-      return await this.#read(statement, call);
+      if (!CHANGES_DATA.test(verb)) return await this.#read(statement, call);
     } catch (error) {
       if (!(error instanceof WriteRefused) || call.access === 'read') return asSqlError(error);
     }
-    return this.#write(statement, call).catch(asSqlError);
+    return this.transaction(call, (run) => run(statement));
+  }
+
+  async transaction<T>(call: Call, work: (run: RunStatement) => Promise<T>): Promise<T> {
+    const cleanUp = { caller: call.caller };
+    const session = await this.#createSession({}, cleanUp).catch(asSqlError);
+    let open: string | undefined;
+    let sequence = 0;
+    try {
+      const begin = { path: `${session}:beginTransaction`, body: { options: { readWrite: {} } } };
+      const { id } = await this.api.json<{ id: string }>(begin, call);
+      open = id;
+      const result = await work((statement) => {
+        if (CHANGES_SCHEMA.test(this.#verb(statement)))
+          throw new Refusal(
+            'Spanner changes a schema outside any transaction, so send that statement alone. Nothing was written.',
+          );
+        // Spanner applies a sequence number once, so sending a request again cannot repeat its change.
+        return this.#stream(
+          session,
+          statement,
+          { transaction: { id }, seqno: String(++sequence) },
+          call,
+          true,
+        );
+      });
+      await this.api.json({ path: `${session}:commit`, body: { transactionId: id }, writes: true }, call);
+      open = undefined;
+      return result;
+    } catch (error) {
+      return asSqlError(error);
+    } finally {
+      if (open)
+        await this.api
+          .json({ path: `${session}:rollback`, body: { transactionId: open } }, cleanUp)
+          .catch(() => {});
+      this.api.json({ method: 'DELETE', path: session }, cleanUp).catch(() => {});
+    }
+  }
+
+  canTry(statement: SqlStatement): boolean {
+    return CHANGES_DATA.test(this.#verb(statement));
+  }
+
+  async introspection(): Promise<Introspection> {
+    return introspect(this);
   }
 
   async ping(): Promise<void> {
@@ -59,7 +118,11 @@ export class SpannerDatabase implements Source {
     return this.api.close();
   }
 
-  async #read(statement: TypedStatement, call: Call, mayRenew = true): Promise<Rows> {
+  #verb({ text }: SqlStatement): string {
+    return wordsOf(text, this.dialect)[0] ?? '';
+  }
+
+  async #read(statement: SqlStatement, call: Call, mayRenew = true): Promise<Rows> {
     const key = this.api.identity(call);
     const session = await this.#sessions
       .obtain(key, () => this.#createSession({ multiplexed: true }, { caller: call.caller }))
@@ -83,26 +146,19 @@ export class SpannerDatabase implements Source {
     }
   }
 
-  async #write(statement: TypedStatement, call: Call): Promise<Rows> {
-    const cleanUp = { caller: call.caller };
-    const session = await this.#createSession({}, cleanUp);
-    let open: string | undefined;
+  async #changeSchema({ text }: SqlStatement, call: Call): Promise<Rows> {
+    const { caller } = call;
+    const request = { method: 'PATCH', path: `${this.#database}/ddl`, body: { statements: [text] } } as const;
+    // This is not cut short, since only its answer says how to stop the change.
+    const operation = `/v1/${(await this.api.json<Operation>({ ...request, writes: true }, { caller })).name}`;
     try {
-      const begin = { path: `${session}:beginTransaction`, body: { options: { readWrite: {} } } };
-      const { id } = await this.api.json<{ id: string }>(begin, call);
-      open = id;
-      // Spanner applies a sequence number once, so sending this request again cannot repeat the change.
-      const rows = await this.#stream(session, statement, { transaction: { id }, seqno: '1' }, call, true);
-      await this.api.json({ path: `${session}:commit`, body: { transactionId: id }, writes: true }, call);
-      open = undefined;
-      return rows;
-    } finally {
-      if (open)
-        await this.api
-          .json({ path: `${session}:rollback`, body: { transactionId: open } }, cleanUp)
-          .catch(() => {});
-      this.api.json({ method: 'DELETE', path: session }, cleanUp).catch(() => {});
+      await awaitOperation(this.api, operation, SCHEMA_PAUSES, call);
+    } catch (error) {
+      if (error instanceof OperationFailed) throw new SqlError(error.message);
+      await this.api.json({ method: 'POST', path: `${operation}:cancel` }, { caller }).catch(() => {});
+      throw outcomeUnknown(error);
     }
+    return new RowWriter(call.limits).finish(0);
   }
 
   async #createSession(session: object, asker: Asker): Promise<string> {
@@ -113,12 +169,12 @@ export class SpannerDatabase implements Source {
   /** Leaving the stream early drops its connection, which stops the query. */
   async #stream(
     session: string,
-    statement: TypedStatement,
+    statement: SqlStatement,
     options: object,
     call: Call,
     toEnd = false,
   ): Promise<Rows> {
-    const parameters = boundParameters(statement.values, this.config.dialect === 'postgresql');
+    const parameters = boundParameters(typedValues(statement), this.config.dialect === 'postgresql');
     const request = {
       path: `${session}:executeStreamingSql`,
       body: { sql: statement.text, ...parameters, ...options },
@@ -149,12 +205,6 @@ export class SpannerDatabase implements Source {
       throw new ServerError("Spanner's answer ended inside a row", { code: 'bad-answer' });
     return writer.finish(rowsAffected);
   }
-}
-
-/** The first word after any statement hint, such as `@{LOCK_SCANNED_RANGES=exclusive}`. */
-function firstWord(text: string, dialect: Dialect): string {
-  const words = withoutComments(tokenize(text, dialect)).map(keyword);
-  return words[words[0] === '@' ? words.indexOf('}') + 1 : 0] ?? '';
 }
 
 function asSqlError(error: unknown): never {

@@ -1,53 +1,23 @@
-import { defineConfiguredTool, defineTool } from '../../../core/tool.js';
-import { nameList, searchCatalog, searchParameters } from '../catalog-search.js';
-import { compileTyped, modelStatement, statementFields } from '../statement.js';
+import { defineTool } from '../../../core/tool.js';
+import { freeFormSqlTool } from '../../../sql/free-form-tool.js';
+import { LIST_TABLES_PARAMETERS } from '../../../sql/table-listing.js';
+import { searchCatalog, searchParameters } from '../catalog-search.js';
+import { nameList, preset } from '../parameters.js';
+import { typedSqlTool } from '../typed-sql.js';
+import { listGraphs, listTables } from './catalogue.js';
 import { dialectOf } from './dialect.js';
-import { listGraphs, listTables } from './listings.js';
 import { SPANNER, spanner } from './source.js';
-
-const names = {
-  type: 'string',
-  default: '',
-  description: 'Names with commas between them; all if empty.',
-} as const;
-const output_format = {
-  type: 'string',
-  default: 'detailed',
-  description: '"simple" for names alone, or "detailed".',
-} as const;
 
 export const sources = [spanner];
 
 export const tools = [
-  defineConfiguredTool({
-    type: 'spanner-sql',
-    summary: 'Runs a statement that the operator wrote, with the arguments bound to @name or $1.',
-    needs: SPANNER,
-    config: statementFields,
-    create(config, context) {
-      const bind = compileTyped(config, dialectOf(context.source?.config), context);
-      return {
-        parameters: [...config.parameters, ...config.templateParameters],
-        writes: 'depends',
-        freeForm: config.templateParameters.some(({ raw }) => raw),
-        run: ({ source, args, call }) => source.query(bind(args), call),
-      };
-    },
-  }),
-  defineTool({
-    type: 'spanner-execute-sql',
-    description: 'Run one query or data change on Spanner and return its rows.',
-    needs: SPANNER,
-    parameters: { sql: { type: 'string', description: 'The SQL to run.' } },
-    writes: 'depends',
-    freeForm: true,
-    run: ({ source, args, call }) => source.query(modelStatement(args.sql, source.dialect, call), call),
-  }),
+  typedSqlTool('spanner-sql', SPANNER, '@name or $1', (source) => dialectOf(source?.config)),
+  freeFormSqlTool('spanner-execute-sql', SPANNER),
   defineTool({
     type: 'spanner-list-tables',
     description: 'List the tables, by name alone or with their columns, constraints and indexes.',
     needs: SPANNER,
-    parameters: { table_names: names, output_format },
+    parameters: LIST_TABLES_PARAMETERS,
     writes: 'never',
     run: ({ source, args, call }) =>
       listTables(source, args.table_names, args.output_format !== 'simple', call),
@@ -56,7 +26,10 @@ export const tools = [
     type: 'spanner-list-graphs',
     description: 'List the property graphs, by name alone or with their nodes, edges and labels.',
     needs: SPANNER,
-    parameters: { graph_names: names, output_format },
+    parameters: {
+      graph_names: preset('', 'Graph names, separated by commas; all if empty.'),
+      output_format: LIST_TABLES_PARAMETERS.output_format,
+    },
     writes: 'never',
     run: ({ source, args, call }) =>
       listGraphs(source, args.graph_names, args.output_format !== 'simple', call),
@@ -70,7 +43,7 @@ export const tools = [
     run: ({ source: { api, config }, args, call }) =>
       searchCatalog(
         api,
-        { ...args, project: config.project, system: 'cloud_spanner', parents: args.databaseIds },
+        { ...args, project: config.project, system: 'CLOUD_SPANNER', parents: args.databaseIds },
         call,
       ),
   }),

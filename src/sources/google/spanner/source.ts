@@ -1,6 +1,8 @@
 import * as v from 'valibot';
 import { type ConfigOf, described, text } from '../../../core/fields.js';
 import { capability, defineSource } from '../../../core/source.js';
+import { SQL } from '../../../sql/database.js';
+import { sqlSourceFields } from '../../../sql/source-fields.js';
 import { clientOAuthField, googleFields, ON_STAND_IN, projectField } from '../config.js';
 import type { SpannerDatabase } from './database.js';
 
@@ -16,6 +18,7 @@ const fields = {
   ),
   useClientOAuth: clientOAuthField,
   ...googleFields,
+  ...sqlSourceFields,
 };
 
 export type SpannerConfig = ConfigOf<typeof fields>;
@@ -25,7 +28,7 @@ export const spanner = defineSource({
   summary: 'A Spanner database, in either dialect.',
   testedOn: ON_STAND_IN,
   readOnlyBy: "Spanner's read-only transaction.",
-  provides: [SPANNER],
+  provides: [SPANNER, SQL],
   config: fields,
   async open(config, context) {
     const [{ GoogleApi }, { SpannerDatabase }] = await Promise.all([

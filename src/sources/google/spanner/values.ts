@@ -2,7 +2,7 @@ import { stringifyJson } from '../../../core/json.js';
 import { compactJson } from '../../../core/json-rows.js';
 import type { ValueSpec } from '../../../core/parameter-definition.js';
 import { digitsJson, singleJson } from '../../../sql/driver-values.js';
-import { itemsOf, TYPE_NAMES, type TypedValue } from '../statement.js';
+import { itemsOf, TYPE_NAMES, type TypedValue } from '../typed-sql.js';
 
 export interface Type {
   readonly code: string;

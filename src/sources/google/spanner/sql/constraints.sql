@@ -1,5 +1,5 @@
-SELECT c.table_schema, c.table_name, c.constraint_name, c.constraint_type, k.column_name, x.check_clause,
-  u.table_name AS referenced_table, u.column_name AS referenced_column
+SELECT c.table_schema, c.table_name, c.constraint_name AS key_name, c.constraint_type AS kind, k.column_name, x.check_clause,
+  u.table_schema AS target_schema, u.table_name AS target_table, u.column_name AS target_column
 FROM information_schema.table_constraints AS c
 LEFT JOIN information_schema.key_column_usage AS k
   ON k.constraint_schema = c.constraint_schema AND k.constraint_name = c.constraint_name

@@ -1,0 +1,149 @@
+import type { Call } from '../../../core/call.js';
+import { Refusal } from '../../../core/errors.js';
+import type { Schema, Table } from '../../../sql/schema/model.js';
+import type { GoogleApi } from '../api.js';
+import { GoogleError } from '../errors.js';
+import { path } from '../paths.js';
+import type { DatasetReference } from './jobs.js';
+import type { Field } from './values.js';
+
+// Datasets and tables through the REST API, which unlike INFORMATION_SCHEMA is free and spans locations.
+
+const PAGE = { maxResults: 1000 };
+/** Each costs a request. */
+const MOST_TABLES = 2000;
+const REQUESTS_AT_ONCE = 10;
+const SQL_TYPES: Readonly<Record<string, string>> = { INTEGER: 'INT64', FLOAT: 'FLOAT64', BOOLEAN: 'BOOL' };
+
+export interface TableReference extends DatasetReference {
+  readonly tableId: string;
+}
+
+interface TableResource {
+  readonly type?: string;
+  readonly description?: string;
+  readonly numRows?: string;
+  readonly schema?: { readonly fields?: readonly Field[] };
+  readonly timePartitioning?: { readonly field?: string };
+  readonly rangePartitioning?: { readonly field?: string };
+  readonly tableConstraints?: {
+    readonly primaryKey?: { readonly columns?: readonly string[] };
+    readonly foreignKeys?: readonly {
+      readonly referencedTable: TableReference;
+      readonly columnReferences: readonly { referencingColumn: string; referencedColumn: string }[];
+    }[];
+  };
+}
+
+export const projectPath = (project: string): string => path`/bigquery/v2/projects/${project}`;
+export const datasetPath = ({ projectId, datasetId }: DatasetReference): string =>
+  projectPath(projectId) + path`/datasets/${datasetId}`;
+export const tablePath = (table: TableReference): string =>
+  datasetPath(table) + path`/tables/${table.tableId}`;
+
+/** As a query in `project` names it. */
+export function datasetName({ projectId, datasetId }: DatasetReference, project: string): string {
+  return projectId === project ? datasetId : `${projectId}.${datasetId}`;
+}
+
+export function datasetPages(
+  api: GoogleApi,
+  project: string,
+  call: Call,
+): AsyncIterable<{ datasets?: { datasetReference: DatasetReference }[]; unreachable?: string[] }> {
+  return api.pages({ path: `${projectPath(project)}/datasets`, query: PAGE }, call);
+}
+
+export function tablePages(
+  api: GoogleApi,
+  dataset: DatasetReference,
+  call: Call,
+): AsyncIterable<{ tables?: { tableReference: TableReference }[] }> {
+  return api.pages({ path: `${datasetPath(dataset)}/tables`, query: PAGE }, call);
+}
+
+/** The tables of the allowed datasets, or else of the project. */
+export async function readSchema(
+  api: GoogleApi,
+  project: string,
+  allowed: readonly DatasetReference[] | undefined,
+  call: Call,
+): Promise<Schema> {
+  const datasets = [...(allowed ?? [])];
+  if (!allowed) {
+    for await (const page of datasetPages(api, project, call))
+      datasets.push(...(page.datasets ?? []).map((one) => one.datasetReference));
+  }
+  const listed = await eachPermitted(datasets, async (dataset) => {
+    const shards = new Map<string, TableReference[]>();
+    for await (const { tables = [] } of tablePages(api, dataset, call)) {
+      for (const { tableReference: table } of tables) {
+        const wildcard = table.tableId.replace(/(?<=_)\d{8}$/, '*');
+        if (!shards.get(wildcard)?.push(table)) shards.set(wildcard, [table]);
+      }
+    }
+    return [...shards];
+  });
+  if (listed.length > MOST_TABLES)
+    throw new Refusal(
+      `there are more than ${MOST_TABLES} tables. The operator can narrow them with allowedDatasets.`,
+    );
+  const tables = await eachPermitted(listed, async ([wildcard, shards]): Promise<Table[]> => {
+    const latest = shards.reduce((one, other) => (one.tableId > other.tableId ? one : other));
+    const table = tableOf(latest, await api.json({ path: tablePath(latest) }, call), project);
+    // Tables with a date on their names are queried as one.
+    const folded = { ...table, name: wildcard, partitions: shards.length, rowEstimate: undefined };
+    return [shards.length > 1 ? folded : table];
+  });
+  return { tables, routines: [] };
+}
+
+/** Leaves out what the caller may list and not read, and what has gone since. */
+async function eachPermitted<From, To>(
+  items: readonly From[],
+  read: (item: From) => Promise<To[]>,
+): Promise<To[]> {
+  function skip(error: unknown): To[] {
+    if (error instanceof GoogleError && [403, 404].includes(error.status)) return [];
+    throw error;
+  }
+  const found: To[][] = [];
+  for (let start = 0; start < items.length; start += REQUESTS_AT_ONCE)
+    found.push(
+      ...(await Promise.all(
+        items.slice(start, start + REQUESTS_AT_ONCE).map((one) => read(one).catch(skip)),
+      )),
+    );
+  return found.flat();
+}
+
+function tableOf(reference: TableReference, resource: TableResource, project: string): Table {
+  const { type = 'TABLE', description, numRows, schema, tableConstraints: keys } = resource;
+  const nameOf = (table: TableReference) => ({ schema: datasetName(table, project), name: table.tableId });
+  const partitioning = resource.timePartitioning ?? resource.rangePartitioning;
+  const notes = [partitioning && `Partitioned by ${partitioning.field ?? '_PARTITIONTIME'}.`, description];
+  return {
+    ...nameOf(reference),
+    kind: type.toLowerCase().replace('_', ' '),
+    comment: notes.filter(Boolean).join(' ') || undefined,
+    rowEstimate: type === 'TABLE' && numRows ? Number(numRows) : undefined,
+    columns: (schema?.fields ?? []).map((field) => ({
+      name: field.name,
+      type: sqlType(field),
+      required: field.mode === 'REQUIRED',
+      comment: field.description,
+    })),
+    primaryKey: keys?.primaryKey?.columns,
+    foreignKeys: keys?.foreignKeys?.map(({ referencedTable, columnReferences: pairs }) => ({
+      columns: pairs.map((pair) => pair.referencingColumn),
+      target: nameOf(referencedTable),
+      targetColumns: pairs.map((pair) => pair.referencedColumn),
+    })),
+  };
+}
+
+function sqlType({ type, mode, fields }: Field): string {
+  const members = fields?.map((field) => `${field.name} ${sqlType(field)}`);
+  const one = members ? `STRUCT<${members.join(', ')}>` : (SQL_TYPES[type] ?? type);
+  return mode === 'REPEATED' ? `ARRAY<${one}>` : one;
+}

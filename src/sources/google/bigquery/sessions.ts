@@ -1,0 +1,49 @@
+import { BoundedCache } from '../../../core/bounded-cache.js';
+import type { Call } from '../../../core/call.js';
+import { turns } from '../../../core/pool.js';
+import { SqlError } from '../../../sql/errors.js';
+import type { GoogleApi } from '../api.js';
+import type { Jobs, Session } from './jobs.js';
+
+const MOST_SESSIONS = 1000;
+const ENDED = /session.*\b(expired|terminated|not found)|not found: session/i;
+
+interface Kept {
+  session?: Session | undefined;
+  /** BigQuery runs one job at a time in a session, so calls queue. */
+  queue?: ReturnType<typeof turns> | undefined;
+  calls: number;
+}
+
+/** The sessions of `writeMode: protected`. Each caller has one, so that none sees another's temporary tables. */
+export class Sessions {
+  readonly #kept = new BoundedCache<string, Kept>(MOST_SESSIONS, ({ calls }) => calls > 0);
+
+  constructor(
+    private readonly api: GoogleApi,
+    private readonly jobs: Jobs,
+  ) {}
+
+  async use<T>(call: Call, work: (session: Session) => Promise<T>): Promise<T> {
+    const kept = this.#kept.obtain(`${this.api.identity(call)} ${call.caller.id}`, () => ({ calls: 0 }));
+    kept.queue ??= turns(1);
+    kept.calls++;
+    try {
+      return await kept.queue.use(call.cancellation, async () => {
+        kept.session ??= await this.jobs.startSession(call);
+        return work(kept.session).catch((error: unknown) => {
+          if (!(error instanceof SqlError && ENDED.test(error.message))) throw error;
+          kept.session = undefined;
+          throw new SqlError(
+            'the session has ended, and its temporary tables with it. Call again for a new one.',
+          );
+        });
+      });
+    } finally {
+      if (--kept.calls === 0) {
+        kept.queue.close();
+        kept.queue = undefined;
+      }
+    }
+  }
+}

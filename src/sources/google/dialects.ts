@@ -1,0 +1,44 @@
+import type { Dialect } from '../../sql/dialect.js';
+import { keyword, tokenize, withoutComments } from '../../sql/tokens.js';
+
+const RESERVED = new Set(
+  `ALL AND ANY ARRAY AS ASC ASSERT_ROWS_MODIFIED AT BETWEEN BY CASE CAST COLLATE CONTAINS CREATE CROSS CUBE CURRENT
+  DEFAULT DEFINE DESC DISTINCT ELSE END ENUM ESCAPE EXCEPT EXCLUDE EXISTS EXTRACT FALSE FETCH FOLLOWING FOR FROM FULL
+  GROUP GROUPING GROUPS HASH HAVING IF IGNORE IN INNER INTERSECT INTERVAL INTO IS JOIN LATERAL LEFT LIKE LIMIT LOOKUP
+  MERGE NATURAL NEW NO NOT NULL NULLS OF ON OR ORDER OUTER OVER PARTITION PRECEDING PROTO QUALIFY RANGE RECURSIVE
+  RESPECT RIGHT ROLLUP ROWS SELECT SET SOME STRUCT TABLESAMPLE THEN TO TREAT TRUE UNBOUNDED UNION UNNEST USING WHEN
+  WHERE WINDOW WITH WITHIN`.split(/\s+/),
+);
+
+/** Google's APIs find a statement's placeholders themselves. */
+export function unbound(lexing: Omit<Dialect, 'placeholder' | 'bindMark'>): Dialect {
+  return { ...lexing, placeholder: /(?!)/y, bindMark: () => '?' };
+}
+
+/** For an API that takes a script as one text. */
+export function sentWhole(dialect: Dialect): Dialect {
+  return { ...unbound(dialect), block: /^/ };
+}
+
+export const GOOGLE_SQL = unbound({
+  quotes: {
+    "'": { kind: 'string', close: "'", backslash: true, undoubled: true },
+    '"': { kind: 'string', close: '"', backslash: true, undoubled: true },
+    '`': { kind: 'name', close: '`', backslash: true, undoubled: true },
+  },
+  lineComment: /(?:#|--)[^\n\r]*/y,
+  opaque: /('''|"{3})(?:\\[\s\S]?|[^\\])*?(?:\1|$)/y,
+});
+
+export const BIGQUERY_SQL = sentWhole(GOOGLE_SQL);
+
+export function spellGoogleSql(name: string): string {
+  const isPlain = /^[A-Za-z_]\w*$/.test(name) && !RESERVED.has(name.toUpperCase());
+  return isPlain ? name : `\`${name.replace(/[`\\]/g, '\\$&')}\``;
+}
+
+/** The tokens in upper case, after any statement hint such as `@{LOCK_SCANNED_RANGES=exclusive}`. */
+export function wordsOf(text: string, dialect: Dialect): string[] {
+  const words = withoutComments(tokenize(text, dialect)).map(keyword);
+  return words[0] === '@' ? words.slice(words.indexOf('}') + 1) : words;
+}

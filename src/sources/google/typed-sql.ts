@@ -1,0 +1,77 @@
+import { described, text } from '../../core/fields.js';
+import { parameterList, type ValueSpec } from '../../core/parameter-definition.js';
+import type { Capability } from '../../core/source.js';
+import { type Arguments, defineConfiguredTool, type ToolContext, type ToolType } from '../../core/tool.js';
+import type { SqlDatabase, SqlStatement } from '../../sql/database.js';
+import type { Dialect } from '../../sql/dialect.js';
+import { compileStatement } from '../../sql/fixed-statement.js';
+import { previewSql, runSql } from '../../sql/run.js';
+
+/** BigQuery and Spanner need a type even for NULL and for an empty array, so a value keeps its declaration. */
+export interface TypedValue {
+  readonly name: string;
+  readonly spec: ValueSpec;
+  readonly value: unknown;
+}
+
+export const typedValues = ({ values }: SqlStatement): readonly TypedValue[] => values as TypedValue[];
+
+/** The names that the two share. */
+export const TYPE_NAMES = {
+  string: 'STRING',
+  integer: 'INT64',
+  float: 'FLOAT64',
+  boolean: 'BOOL',
+  map: 'JSON',
+  array: 'ARRAY',
+} as const;
+
+export const itemsOf = ({ items }: ValueSpec): ValueSpec => items ?? { type: 'string' };
+
+const EMBEDDING: ValueSpec = { type: 'array', items: { type: 'float' } };
+
+export const statementFields = {
+  statement: described(text(), 'The SQL, with a placeholder for each parameter.'),
+  parameters: described(parameterList(), 'Values that are bound to placeholders.'),
+  templateParameters: described(parameterList(), 'Values that {{.name}} writes into the text.'),
+};
+
+/** The `*-sql` tool of an engine that takes typed values. */
+export function typedSqlTool(
+  type: string,
+  needs: Capability<SqlDatabase>,
+  placeholders: string,
+  dialectOf: (source: ToolContext['source']) => Dialect,
+): ToolType {
+  return defineConfiguredTool({
+    type,
+    needs,
+    summary: `Runs a statement that the operator wrote, with the arguments bound to ${placeholders}.`,
+    config: statementFields,
+    create(config, context) {
+      const compiled = compileStatement({ ...config, parameters: [] }, dialectOf(context.source), context);
+      function bind(args: Arguments): SqlStatement[] {
+        const values = config.parameters.map(
+          (parameter): TypedValue => ({
+            name: parameter.name,
+            spec: parameter.embeddedBy ? EMBEDDING : parameter,
+            value: args[parameter.name],
+          }),
+        );
+        return compiled.bind(args).map((statement) => ({ ...statement, values }));
+      }
+      return {
+        parameters: [...config.parameters, ...config.templateParameters],
+        writes: 'depends',
+        freeForm: config.templateParameters.some(({ raw }) => raw),
+        run: ({ source, args, call }) => runSql(source, bind(args), call),
+        preview: ({ source, args, call }) => previewSql(source, bind(args), call),
+        async verify(source, call) {
+          const { checkStatement } = await source.introspection();
+          if (compiled.constantText !== undefined)
+            for (const one of bind({})) await checkStatement?.(one, call);
+        },
+      };
+    },
+  });
+}
