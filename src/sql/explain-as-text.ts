@@ -1,14 +1,17 @@
+import { rowValues, truncationNotice } from '../core/result.js';
 import type { SqlDatabase } from './database.js';
-import { planText } from './driver-values.js';
 import { runSql } from './run.js';
 import type { Introspection } from './schema/model.js';
 
-/** For an engine whose `EXPLAIN` and `EXPLAIN ANALYZE` give the lines of a plan. */
+/** For an engine whose `EXPLAIN` and `EXPLAIN ANALYZE` give a plan in their last column. */
 export function explainAsText(database: SqlDatabase): NonNullable<Introspection['explain']> {
   return async (statement, call, { analyze }) => {
     const text = `EXPLAIN ${analyze ? 'ANALYZE ' : ''}${statement.text}`;
+    const rows = await runSql(database, [{ ...statement, text }], { ...call, shape: 'array' });
+    const plan = rowValues<string[]>(rows).map((cells) => cells.at(-1));
     return {
-      text: planText(await runSql(database, [{ ...statement, text }], { ...call, shape: 'array' })).trimEnd(),
+      summary: rows.truncated ? [truncationNotice(rows, rows.truncated)] : [],
+      text: plan.join('\n').trimEnd(),
     };
   };
 }

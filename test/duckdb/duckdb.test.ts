@@ -24,6 +24,7 @@ const tools = {
 describe('DuckDB over a file and a folder', () => {
   const folder = scratch({
     'data/sales.csv': 'town,kg\nOslo,3\nRome,4\n',
+    'data/visits.csv': 'day,n\n01/02/2024,3\n03/04/2024,4\n',
     'data/broken.parquet': 'no',
     'private.csv': 'pin\n1234\n',
   });
@@ -124,6 +125,10 @@ describe('DuckDB over a file and a folder', () => {
     expect(await text('describe_table', { table: `"${root}/data/sales.csv", bins` })).toMatch(
       /kg BIGINT[\s\S]*by_due/,
     );
+    expect(await text('describe_table', { table: `"${root}/data/visits.csv"` })).toContain(
+      "dateformat = '%d/%m/%Y'",
+    );
+    expect(await text('search_schema', { query: 'broken' })).toContain('cannot be read');
     expect(await text('explain_query', { sql: 'FROM bins' })).toMatch(/scan/i);
   });
 

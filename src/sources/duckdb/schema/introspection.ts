@@ -8,6 +8,7 @@ import { spell } from '../../postgres/schema/spelling.js';
 import type { DuckdbDatabase } from '../database.js';
 import { literal } from '../store.js';
 import columns from './columns.sql';
+import csvColumns from './csv-columns.sql';
 import details from './details.sql';
 import files from './files.sql';
 import indexes from './indexes.sql';
@@ -35,16 +36,31 @@ export function introspect(database: DuckdbDatabase, folders: readonly string[])
 /** A query names a file as it does a table, so each is listed as one. */
 async function filesIn(database: DuckdbDatabase, folder: string, call: Call): Promise<Table[]> {
   const found: Table[] = [];
-  for (const { file } of await catalogueRows(database, files, [join(folder, '**')], call)) {
-    const name = String(file);
-    try {
-      const described = await catalogueRows(database, `DESCRIBE FROM ${literal(name)}`, [], call);
-      const own = described.map((row) => ({ name: String(row.column_name), type: String(row.column_type) }));
-      found.push({ name, kind: 'file', unqualified: true, columns: own });
-    } catch (error) {
-      // A file that the engine cannot read is no table.
-      if (!(error instanceof SqlError)) throw error;
-    }
-  }
+  for (const { file } of await catalogueRows(database, files, [join(folder, '**')], call))
+    found.push({
+      name: String(file),
+      kind: 'file',
+      unqualified: true,
+      ...(await contentOf(database, String(file), call)),
+    });
   return found;
+}
+
+async function contentOf(
+  database: DuckdbDatabase,
+  file: string,
+  call: Call,
+): Promise<Pick<Table, 'columns' | 'comment'>> {
+  try {
+    const rows = await (/\.[ct]sv(\.\w+)?$/i.test(file)
+      ? catalogueRows(database, csvColumns, [file], call)
+      : catalogueRows(database, `DESCRIBE FROM ${literal(file)}`, [], call));
+    return {
+      columns: rows.map((row) => ({ name: String(row.column_name), type: String(row.column_type) })),
+      comment: rows[0]?.guesses?.toString(),
+    };
+  } catch (error) {
+    if (!(error instanceof SqlError)) throw error;
+    return { columns: [], comment: 'It cannot be read with the default options; a query gives the reason.' };
+  }
 }
