@@ -64,6 +64,16 @@ describe.skipIf(!available)('MySQL connections', () => {
     });
   });
 
+  test("a DSN's ssl=true verifies the server, and another driver's parameter is named", async () => {
+    const { user, password, port } = server.login;
+    const failure = async (query) => {
+      const dsn = `mysql://${user}:${password}@127.0.0.1:${port}/shop?${query}`;
+      return (await runSluice(['check', '--connect', '--dsn', dsn])).stderr;
+    };
+    expect(await failure('ssl=true')).toContain('self-signed');
+    expect(await failure('serverTimezone=UTC')).toContain('serverTimezone are set as session variables');
+  });
+
   test('an SSH tunnel carries the connection, with TLS inside it', async () => {
     const hostKeys = ssh2.utils.generateKeyPairSync('ecdsa', { bits: 256 });
     const asked = [];
@@ -102,6 +112,15 @@ describe.skipIf(!available)('MySQL connections', () => {
       oceanbase: expect.stringContaining('writeMode'),
     });
     expect(await server.query('SELECT * FROM marks')).toEqual([]);
+  });
+
+  test.for([
+    ['oceanbase', "SELECT * FROM FILES (LOCATION = 'a', FORMAT (TYPE = 'CSV'))"],
+    ['oceanbase', "SELECT * FROM bins, 'a' (FORMAT (TYPE = 'CSV'))"],
+    ['oceanbase', "SELECT * FROM SOURCE (TYPE = 'ODPS')"],
+    ['singlestore', "SELECT 1 INTO FS 'a'"],
+  ])("refuses %s's own way to files: %s", async ([kind, sql]) => {
+    expect((await answers(sql, { db: { kind } })).db).toContain('allowHostAccess');
   });
 
   test("TiDB's historical query runs outside a transaction", async () => {

@@ -15,6 +15,8 @@ export interface Flavor {
   readonly fullCatalogue?: boolean;
   /** Whether `AS OF TIMESTAMP` is refused inside a transaction. */
   readonly readsHistoryAlone?: boolean;
+  /** Its own ways to reach files and other servers, as phrases of `GuardRules`. */
+  readonly host?: string;
 }
 
 export const FLAVORS = {
@@ -27,7 +29,17 @@ export const FLAVORS = {
   },
   // TiDB refuses READ ONLY, or with tidb_enable_noop_functions accepts it and does nothing.
   tidb: { readOnlyBy: 'rollback', kill: 'KILL TIDB QUERY', readsHistoryAlone: true },
-  oceanbase: { readOnlyBy: 'session', kill: 'KILL QUERY' },
-  singlestore: { readOnlyBy: 'rollback', kill: 'KILL QUERY', localIds: true },
+  oceanbase: {
+    readOnlyBy: 'session',
+    kill: 'KILL QUERY',
+    host: `!INTO|TABLE|EXISTS|REFERENCES|ON FILES|SOURCE (, FILES|SOURCE ( ? =, ' (, ( FORMAT =, ( FORMAT ( ? =,
+      ^CREATE EXTERNAL|LOCATION, DATABASE LINK, ^ALTER SYSTEM`,
+  },
+  singlestore: {
+    readOnlyBy: 'rollback',
+    kill: 'KILL QUERY',
+    localIds: true,
+    host: `INTO FS|S3|GCS|AZURE|HDFS|KAFKA|STAGE ', INTO LINK ? '`,
+  },
   mindsdb: { readOnlyBy: 'guard', kill: undefined },
 } as const satisfies Record<string, Flavor>;

@@ -10,35 +10,27 @@ import { codeTokens, firstWord, isQuery } from './statement-kinds.js';
 
 const HOST = `OUTFILE, DUMPFILE ', INTO DUMPFILE, load_file, LOAD DATA|XML, SONAME, DATA|INDEX DIRECTORY '|=, sys_exec|sys_eval (,
   ^INSTALL|UNINSTALL|SHUTDOWN|RESTART|CLONE|IMPORT|BACKUP|RESTORE|BINLOG, ^CHANGE MASTER|REPLICATION, ^CREATE|ALTER SERVER,
-  ENGINE connect|federated|spider, ENGINE = connect|federated|spider, INTO FS|S3|GCS|AZURE|HDFS|KAFKA|STAGE ', INTO LINK ? ',
-  ^PREPARE, EXECUTE IMMEDIATE`;
+  ENGINE connect|federated|spider, ENGINE = connect|federated|spider,  ^PREPARE, EXECUTE IMMEDIATE`;
 const CREDENTIAL_TABLES = 'user|global_priv|password_history|servers|slave_master_info';
 
 const RULES = {
   reading: 'SELECT WITH VALUES TABLE SHOW EXPLAIN DESCRIBE DESC HELP CHECKSUM',
   writes: `INSERT|REPLACE !(, UPDATE|DELETE|ALTER|INTO, FOR SHARE, LOCK IN, NEXT VALUE FOR, . nextval,
     nextval|setval|get_lock|service_get_read_locks|service_get_write_locks (`,
-  // Host access is here too, so that allowHostAccess opens nothing to a read.
-  privileged: `${HOST}, mysql . ${CREDENTIAL_TABLES}, ^SHOW CREATE USER,
+  privileged: `mysql . ${CREDENTIAL_TABLES}, ^SHOW CREATE USER,
     keyring_*|audit_log_*|group_replication_*|asynchronous_connection_*|version_tokens_*|spider_* (`,
-  host: HOST,
   executableComment: /^\/\*[MT]?!/,
 } satisfies GuardRules;
 
 const SETTINGS_GUARD = tokenGuard(MYSQL_DIALECT, { ...RULES, host: 'global|persist|persist_only' });
-const GUARD = tokenGuard(MYSQL_DIALECT, RULES);
-/** For a source whose own database is the one that holds the accounts. */
-const SYSTEM_DATABASE_GUARD = tokenGuard(MYSQL_DIALECT, {
-  ...RULES,
-  privileged: `${RULES.privileged}, ${CREDENTIAL_TABLES} !(`,
-});
+const { finder } = SETTINGS_GUARD;
 
 /** What a query can do to its session, or cannot do in read-only mode. */
-export const findSideEffect = GUARD.finder(
+export const findSideEffect = finder(
   `${RULES.writes}, last_insert_id|found_rows|row_count|lastval (, SQL_CALC_FOUND_ROWS, PREVIOUS VALUE`,
 );
 
-const findHistory = GUARD.finder('AS OF TIMESTAMP');
+const findHistory = finder('AS OF TIMESTAMP');
 
 /** Whether a query must run outside a transaction. TiDB has no stored function that could write in one. */
 export function refusesTransaction(text: string, { readsHistoryAlone }: Flavor): boolean {
@@ -53,7 +45,14 @@ export class Guard {
     database: string | undefined,
     private readonly allowHostAccess: boolean | undefined,
   ) {
-    this.#tokens = database?.toLowerCase() === 'mysql' ? SYSTEM_DATABASE_GUARD : GUARD;
+    const host = `${HOST}, ${flavor.host ?? ''}`;
+    const ownTables = database?.toLowerCase() === 'mysql' ? `${CREDENTIAL_TABLES} !(` : '';
+    // Host access is privileged too, so that allowHostAccess opens nothing to a read.
+    this.#tokens = tokenGuard(MYSQL_DIALECT, {
+      ...RULES,
+      host,
+      privileged: `${host}, ${RULES.privileged}, ${ownTables}`,
+    });
   }
 
   check(statement: SqlStatement, call: Pick<Call, 'access'>): SqlStatement {

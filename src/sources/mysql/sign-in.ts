@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import mysql, { type SslOptions } from 'mysql2';
+import { messageOf } from '../../core/errors.js';
 import { type SignInFailure, signInAt } from '../../sql/server-endpoint.js';
 import type { MysqlEndpoint } from './endpoint.js';
 import type { Flavor } from './flavor.js';
@@ -114,7 +115,12 @@ async function settle(
     (pair) => pair.join(' = '),
   );
   const setup = `SET ${assignments.join(', ')}`;
-  await query(setup);
+  await query(setup).catch((error: unknown) => {
+    if (Object.keys(settings).length === 0) throw error;
+    throw new Error(
+      `its parameters ${Object.keys(settings).join(', ')} are set as session variables: ${messageOf(error)}`,
+    );
+  });
   const [facts = []] = await query(localIds ? `${FACTS}, @@hostname, @@port` : FACTS);
   const [modes = '', zoneName = '', systemZone = '', ...address] = facts;
   const server = address.join(':');

@@ -32,8 +32,10 @@ const READ_ONLY_BY = {
   guard: "Only a guard on the statement's tokens.",
 };
 
-/** The `ssl-mode` of MySQL's own clients. */
+/** The `ssl-mode` of MySQL's own clients, and the `ssl` of most others. */
 const CLIENT_SSL_MODES: Readonly<Record<string, string>> = {
+  TRUE: 'verify-full',
+  FALSE: 'disable',
   DISABLED: 'disable',
   PREFERRED: 'prefer',
   REQUIRED: 'require',
@@ -43,7 +45,16 @@ const CLIENT_SSL_MODES: Readonly<Record<string, string>> = {
 
 function fromDsn(dsn: string): Record<string, unknown> {
   const { host = 'localhost', port, user, password, path: database, query } = parseDsn(dsn);
-  const { socket, sslmode, 'ssl-mode': clientMode, sslrootcert, sslcert, sslkey, ...queryParams } = query;
+  const {
+    socket,
+    sslmode,
+    ssl,
+    'ssl-mode': clientMode = ssl,
+    sslrootcert,
+    sslcert,
+    sslkey,
+    ...queryParams
+  } = query;
   const mode = sslmode ?? (clientMode && (CLIENT_SSL_MODES[clientMode.toUpperCase()] ?? clientMode));
   return {
     host: socket ?? host,
