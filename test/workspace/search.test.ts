@@ -171,6 +171,20 @@ test('pages of a search over many files, small and large, leave nothing out and 
   ).toContain('many/1050 (660014 bytes, more than the limit of 100000)');
 });
 
+test('a match in a large file is found wherever it lies', async () => {
+  const edges = [0, 65_520, 65_530, 65_535, 65_536, 131_060, 199_990];
+  const filler = (length) => '123456789\n'.repeat(20_000).slice(200_000 - length);
+  const files = edges.map((at) => [`edge/${at}`, `\ufeff${filler(at)}needle\r\nand${filler(200_000 - at)}`]);
+  app.put({ ...Object.fromEntries(files), 'edge/none': filler(200_000), 'edge/wide': utf16(files[3][1]) });
+  for (const args of [{ pattern: '^needle$', use_regex: true }, { pattern: 'needle\nand' }]) {
+    const { matches } = await app.data('grep_files', { path: 'edge', ...args });
+    expect(Object.fromEntries(matches.map(({ path, line }) => [path, line]))).toEqual({
+      ...Object.fromEntries(edges.map((at) => [`edge/${at}`, Math.ceil(at / 10) + 1])),
+      'edge/wide': 6555,
+    });
+  }
+});
+
 test('a slow search holds up no other call, and is stopped at its timeout', async () => {
   await using slow = await startWorkspace({ fields: { queryTimeout: '2s' } });
   const noise = Buffer.from(fc.sample(fc.constantFrom('a', 'b'), { seed: 1, numRuns: 20_000 }).join(''));

@@ -14,7 +14,7 @@ interface Hit {
 
 const [NEWLINE, RETURN] = [0x0a, 0x0d];
 /** Strings of this size stay in the processor's cache and cost V8 no pages of their own. */
-const WINDOW_BYTES = 48 * 1024;
+export const WINDOW_BYTES = 64 * 1024;
 const UNSCREENED_BYTES = 1024;
 const LONGEST_LINE = 500;
 const MOST_LINES_OF_A_MATCH = 200;
@@ -34,6 +34,14 @@ export class LineSearch {
     this.#screen = screenFor(expression, spansLines);
     this.#table = screened === pattern ? new LineTable(expression) : undefined;
     this.#spansLines = spansLines;
+  }
+
+  /** Whether a match may lie in these whole lines, or pass through them. */
+  touches(lines: Buffer): boolean {
+    return !this.#screenLines(
+      lines,
+      (start, next) => !this.#spansLines && !this.#matches(lines, start, next),
+    );
   }
 
   /** Counts matches, and gives the lines of no more than `room`. */
@@ -60,7 +68,7 @@ export class LineSearch {
         bytes,
         (start, next) => !this.#matches(bytes, start, next) || take({ start, lineCount: 1 }),
       );
-    else if (!this.#screenLines(bytes, () => false)) {
+    else if (this.touches(bytes)) {
       const whole = bytes.toString().replaceAll('\r\n', '\n');
       if (this.#pattern.test(whole)) {
         bytes = Buffer.from(whole);

@@ -6,29 +6,43 @@ import { asUtf8, encodingOf } from '../../encoding.js';
 import { systemReason } from '../../failures.js';
 import { READ_FLAGS, readInto } from '../../open-file.js';
 import type { Finding, Job } from '../query.js';
-import { LineSearch } from './line-search.js';
+import { LineSearch, WINDOW_BYTES } from './line-search.js';
 
-const FIRST_READ_BYTES = 256 * 1024;
-
-/** Holds one file after another, and grows to the largest. */
-let scratch = Buffer.allocUnsafeSlow(FIRST_READ_BYTES);
+const NOTHING = Buffer.alloc(0);
+const window = Buffer.allocUnsafeSlow(WINDOW_BYTES);
+/** Holds a file that is larger than the window, and grows to the largest. */
+let whole = NOTHING;
 let last: { key: string; search: LineSearch } | undefined;
 
-/** Undefined for a binary file. Most files take three system calls and no allocation. */
-function readText(path: string, largest: number): Buffer | undefined {
+const readWindow = (fd: number, position: number): Buffer =>
+  window.subarray(0, readSync(fd, window, 0, WINDOW_BYTES, position));
+
+/** Undefined for a binary file, and empty for one that is known not to match. Most take three system calls. */
+function textToSearch(path: string, largest: number, search: LineSearch): Buffer | undefined {
   const fd = openSync(path, READ_FLAGS);
   try {
-    let bytes: Buffer = scratch.subarray(0, readSync(fd, scratch, 0, FIRST_READ_BYTES, 0));
-    const encoding = encodingOf(bytes);
+    const start = readWindow(fd, 0);
+    const encoding = encodingOf(start);
     if (!encoding) return undefined;
-    const size = bytes.length < FIRST_READ_BYTES ? bytes.length : fstatSync(fd).size;
+    const size = start.length < WINDOW_BYTES ? start.length : fstatSync(fd).size;
     if (size > largest) throw new AgentError(`${size} bytes, more than the limit of ${largest}`);
-    if (size > scratch.length) scratch = Buffer.allocUnsafeSlow(Math.min(2 * size, largest));
-    if (size > bytes.length) bytes = readInto(scratch.subarray(0, size), fd, 0);
-    return asUtf8(bytes, encoding);
+    if (size <= start.length) return asUtf8(start, encoding);
+    if (encoding === 'utf-8' && isRuledOut(fd, search)) return NOTHING;
+    if (size > whole.length) whole = Buffer.allocUnsafeSlow(Math.min(2 * size, largest));
+    return asUtf8(readInto(whole.subarray(0, size), fd, 0), encoding);
   } finally {
     closeSync(fd);
   }
+}
+
+/** Goes on from the window that was read first. Staying in the processor's cache is twice as quick as reading all. */
+function isRuledOut(fd: number, search: LineSearch): boolean {
+  for (let position = 0, bytes: Buffer = window; bytes.length > 0; bytes = readWindow(fd, position)) {
+    const lines = bytes.length < WINDOW_BYTES ? bytes : bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
+    if (lines.length === 0 || search.touches(position === 0 ? asUtf8(lines, 'utf-8') : lines)) return false;
+    position += lines.length;
+  }
+  return true;
 }
 
 function run({ query, paths, cursor }: Job): Finding[] {
@@ -40,7 +54,7 @@ function run({ query, paths, cursor }: Job): Finding[] {
     const path = paths[index] as string;
     const skip = (problem: string): number => findings.push({ index, path, count: 0, matches: [], problem });
     try {
-      const text = readText(path, query.largestFile);
+      const text = textToSearch(path, query.largestFile, last.search);
       const found = text && last.search.in(text, query, room);
       if (!found) skip('binary');
       if (!found?.count) continue;

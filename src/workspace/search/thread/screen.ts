@@ -34,7 +34,16 @@ const escaped = (byte: number): string => `\\x${byte.toString(16).padStart(2, '0
 const reads = ({ op }: Step): boolean => op >= OP.firstReading && op <= OP.lastReading;
 
 const ASCII = range(0, FIRST_WIDE);
+/** The long s and the Kelvin sign. */
+const FOLDING_TO_ASCII = [0x17f, 0x212a];
 let wideLetters: number[] | undefined;
+
+function casedWideLetters(): number[] {
+  wideLetters ??= range(FIRST_WIDE, 0x20000).filter((code) =>
+    /[\p{Cased}\p{CWCM}]/u.test(String.fromCodePoint(code)),
+  );
+  return wideLetters;
+}
 
 /**
  * Tests UTF-8 that is held one byte a character, and never reaches past the end of a line.
@@ -131,12 +140,8 @@ function wideCharactersOf(step: Step): number[] {
   if (runes.length === 1) {
     // A step that ignores case names one of its letters, and has a flag in `arg`.
     if (step.arg === 0) return runes.filter((code) => code >= FIRST_WIDE);
-    wideLetters ??= range(FIRST_WIDE, 0x20000).filter((code) =>
-      /[\p{Cased}\p{CWCM}]/u.test(String.fromCodePoint(code)),
-    );
-    return [...new Set([...runes, ...wideLetters])].filter(
-      (code) => code >= FIRST_WIDE && step.matchRune(code),
-    );
+    const kin = (runes[0] as number) < FIRST_WIDE ? FOLDING_TO_ASCII : casedWideLetters();
+    return kin.filter((code) => step.matchRune(code));
   }
   return runes.flatMap((low, index) => {
     const from = Math.max(low, FIRST_WIDE);
