@@ -1,2 +1,2 @@
-/** `ownsProcess` is set by the command. Inside someone else's program, V8's flags are not ours to change. */
+/** `ownsProcess` is set by the command. Inside someone else's program, V8's flags and file locks are not ours alone. */
 export const runtime = { ownsProcess: false };

@@ -8,6 +8,7 @@ import { AgentError, outcomeUnknown, Refusal, ServerError, WriteRefused } from '
 import { FIXED_LIMITS } from '../../core/limits.js';
 import { Pool } from '../../core/pool.js';
 import { type Rows, rowValues } from '../../core/result.js';
+import { runtime } from '../../core/runtime.js';
 import type { GuardConfig } from '../../sql/access-fields.js';
 import { canName, filledTokens } from '../../sql/access-holes.js';
 import { Concealment } from '../../sql/concealment.js';
@@ -24,6 +25,7 @@ import { binding } from './binding.js';
 import { SqliteChild } from './child-process.js';
 import { SQLITE_DIALECT } from './dialect.js';
 import { withoutHiddenEntries } from './listings.js';
+import { Lookups } from './lookups.js';
 import type { Reply, Request, StatementRequest } from './messages.js';
 import { sqlitePath } from './path.js';
 import { Readers } from './readers.js';
@@ -42,6 +44,7 @@ export class SqliteDatabase implements SqlDatabase {
   readonly dialect = SQLITE_DIALECT;
   readonly concealment: Concealment;
   readonly #readers: Readers;
+  readonly #lookups: Lookups | undefined;
   /** A transaction has a child to itself. SQLite admits one writer at a time. */
   readonly #leased: Record<Call['access'], Pool<SqliteChild>>;
   readonly #children = new Set<SqliteChild>();
@@ -59,7 +62,10 @@ export class SqliteDatabase implements SqlDatabase {
       path = join(this.#scratchFolder, 'memory.db');
       writeFileSync(path, '');
     }
-    this.#readers = new Readers({ path, access: 'read', foreignKeys, guard }, maxConnections);
+    const reading = { path, access: 'read', foreignKeys, guard } as const;
+    this.#readers = new Readers(reading, maxConnections);
+    // Someone else's program may have its own copy of SQLite, and two in one process undo each other's file locks.
+    this.#lookups = runtime.ownsProcess ? new Lookups(reading) : undefined;
     const pool = (access: Call['access'], size: number): Pool<SqliteChild> =>
       new Pool(async () => {
         const child = new SqliteChild({ path, access, foreignKeys, guard });
@@ -90,8 +96,11 @@ export class SqliteDatabase implements SqlDatabase {
 
   async execute(statement: SqlStatement, call: Call): Promise<Rows> {
     if (call.limits.drain) return this.#lease(call, (run) => run(statement));
-    if (call.access === 'read')
-      return rowsOf(await this.#readers.run(requestFor(statement, call), call.cancellation));
+    if (call.access === 'read') {
+      const request = requestFor(statement, call);
+      const reply = call.plainRead && statement.reusable ? this.#lookups?.answer(request) : undefined;
+      return rowsOf(reply ?? (await this.#readers.run(request, call.cancellation)));
+    }
     const alone = OUTSIDE_TRANSACTION.has(firstWord(statement.text));
     return this.#lease(call, (run) => run(statement), alone ? undefined : call.limits.queryTimeout);
   }
@@ -128,6 +137,8 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   async close(): Promise<void> {
+    // A child must be the last to close, since a read-only handle cannot remove a write-ahead log.
+    await this.#lookups?.close();
     for (const pool of Object.values(this.#leased)) pool.close();
     await Promise.all([this.#readers.close(), ...[...this.#children].map((child) => child.exited)]);
     if (this.#scratchFolder) rmSync(this.#scratchFolder, { recursive: true, force: true });

@@ -15,6 +15,8 @@ export interface ChildSettings {
   readonly access: 'read' | 'write';
   readonly foreignKeys: boolean;
   readonly guard: GuardConfig;
+  /** Fails whatever could take long, for a session that cannot be killed. */
+  readonly onlyLookups?: boolean;
 }
 
 /** An integer travels as its digits. */

@@ -20,13 +20,30 @@ const OPENS = /^(OpenRead|OpenWrite|ReopenIdx)$/;
 const AFTER_TABLE =
   /^(WHERE|GROUP|HAVING|WINDOW|ORDER|LIMIT|UNION|EXCEPT|INTERSECT|JOIN|INNER|CROSS|LEFT|RIGHT|FULL|ON|USING|RETURNING|NOT|INDEXED)$/;
 
-/** Reads the bytecode that SQLite compiles a statement to. */
+/** These seek one row and work on its values. None steps to another row, sorts, or calls a function. */
+const LOOKUP_OPCODES = new Set(
+  `Init Goto Halt Noop Transaction OpenRead ReopenIdx Close SeekRowid NotExists SeekGE IdxGT DeferredSeek NullRow
+   Column Rowid IdxRowid ResultRow Variable Integer Int64 Real String8 Blob Null Copy SCopy Affinity RealAffinity
+   MustBeInt Cast IsNull NotNull IfNullRow If IfNot IfPos DecrJumpZero Eq Ne Lt Le Gt Ge ZeroOrNull And Or Not
+   Add Subtract Multiply Divide Remainder Concat`.split(/\s+/),
+);
+
+/** The bytecode that SQLite compiles a statement to. */
+function instructionsOf(database: Database, text: string): Instruction[] {
+  return database.prepare(`EXPLAIN ${text}`).all() as Instruction[];
+}
+
+/** Whether a statement reads at most one row of each table, however large that is. */
+export function isLookup(database: Database, text: string): boolean {
+  return instructionsOf(database, text).every(({ opcode }) => LOOKUP_OPCODES.has(opcode));
+}
+
 export function readProgram(
   database: Database,
   text: string,
   { owners, rankingIndexes }: ConcealedSchema,
 ): Program {
-  const instructions = database.prepare(`EXPLAIN ${text}`).all() as Instruction[];
+  const instructions = instructionsOf(database, text);
   const opens = instructions.filter(({ opcode, p3 }) => OPENS.test(opcode) && p3 === 0);
   const walked = new Set(
     instructions.filter(({ opcode }) => /^(Next|Prev)$/.test(opcode)).map(({ p1 }) => p1),

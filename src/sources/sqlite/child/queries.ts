@@ -1,5 +1,6 @@
 import { BoundedCache } from '../../../core/bounded-cache.js';
 import { type Cell, CUTS_TEXT, type Database, type Statement } from './driver.js';
+import { isLookup } from './program.js';
 import { keepingTextWhole, ROW_FUNCTION, unmarked } from './whole-text.js';
 
 /** Answers whether more rows are wanted. */
@@ -18,7 +19,10 @@ export class Queries {
   #knownVersion: unknown;
   #takeCells: TakeRow | undefined;
 
-  constructor(private readonly database: Database) {
+  constructor(
+    private readonly database: Database,
+    private readonly onlyLookups: boolean,
+  ) {
     this.#schemaVersion = this.#prepare('PRAGMA schema_version');
     if (!CUTS_TEXT) return;
     database.function(
@@ -65,6 +69,7 @@ export class Queries {
     // SQLite would silently ignore a second statement.
     if (/[^\s;]/.test(text.slice(sourceSQL.length)) && sourceSQL.trimEnd().endsWith(';'))
       throw new Error('only one statement can run here');
+    if (this.onlyLookups && !isLookup(this.database, text)) throw new Error('the statement is no lookup');
     const names = statement.columns().map(({ name }) => name);
     const rewritten = keepingTextWhole(text, names);
     if (!rewritten) return stepped(statement, names);

@@ -28,8 +28,9 @@ const CODES_BY_MESSAGE = new Map([
 ]);
 /** The call's own time limit ends a wait for a lock, by killing the process. */
 const LOCK_TIMEOUT = 2 ** 30;
+const LONGEST_LOOKUP_VALUE = 256 * 1024;
 
-/** The connections of one child process. */
+/** The connections of one process. */
 export class Session {
   /**
    * Operators' statements may use "double-quoted" strings, as in Toolbox. For anyone else that would
@@ -141,14 +142,16 @@ export class Session {
   #connect(forOperator: boolean): Connection {
     const existing = this.#connections.get(forOperator);
     if (existing) return existing;
-    const { path, access, foreignKeys } = this.settings;
+    const { path, access, foreignKeys, onlyLookups = false } = this.settings;
     if (access === 'read' && !existsSync(path))
       throw Object.assign(new Error('the file does not exist'), { errcode: 14 });
     const database = new sqlite.DatabaseSync(path, {
       enableForeignKeyConstraints: foreignKeys,
       enableDoubleQuotedStringLiterals: forOperator,
-      timeout: LOCK_TIMEOUT,
+      timeout: onlyLookups ? 0 : LOCK_TIMEOUT,
+      readOnly: onlyLookups,
     });
+    if (onlyLookups) database.limits.length = LONGEST_LOOKUP_VALUE;
     // Unlike a read-only handle, this can still roll back the journal that a killed writer left.
     if (access === 'read') database.exec('PRAGMA query_only = ON');
     database.setAuthorizer((code, first, second, schema, inside) =>
@@ -156,7 +159,7 @@ export class Session {
     );
     const concealment = new Concealment(this.settings.guard);
     const masks = concealment.isEmpty ? undefined : new Masks(database, concealment);
-    const connection = { database, queries: new Queries(database), masks };
+    const connection = { database, queries: new Queries(database, onlyLookups), masks };
     this.#connections.set(forOperator, connection);
     return connection;
   }

@@ -1,0 +1,45 @@
+import { BoundedCache } from '../../core/bounded-cache.js';
+import type { Session } from './child/session.js';
+import type { ChildSettings, Reply, StatementRequest } from './messages.js';
+
+const SLOW_MILLISECONDS = 5;
+const PAUSE_MILLISECONDS = 1000;
+
+/**
+ * Answers lookups by a unique key in the server's own process, where they cost less than the hop to a child.
+ * Nothing could stop them here, so this session runs only what has no loop, and waits for no lock.
+ */
+export class Lookups {
+  /** By statement, when it may next be tried. */
+  readonly #notBefore = new BoundedCache<string, number>(1000);
+  #session: Session | undefined;
+  #opening: Promise<void> | undefined;
+
+  constructor(private readonly settings: ChildSettings) {}
+
+  /** Undefined where a child must answer. It then also gives the error, if there is one. */
+  answer(request: StatementRequest): Reply | undefined {
+    const started = performance.now();
+    const notBefore = this.#notBefore.get(request.text);
+    // A statement that comes only once is not worth loading SQLite for.
+    if (notBefore === undefined) this.#notBefore.set(request.text, started);
+    else this.#opening ??= this.#open().catch(() => {});
+    if (!this.#session || notBefore === undefined || started < notBefore) return undefined;
+    const reply = this.#session.answer(request);
+    const ended = performance.now();
+    if (reply.failure || ended - started > SLOW_MILLISECONDS)
+      this.#notBefore.set(request.text, ended + PAUSE_MILLISECONDS);
+    return reply.failure ? undefined : reply;
+  }
+
+  async close(): Promise<void> {
+    await this.#opening;
+    this.#session?.close();
+    this.#session = undefined;
+  }
+
+  async #open(): Promise<void> {
+    const { Session } = await import('./child/session.js');
+    this.#session = new Session({ ...this.settings, onlyLookups: true });
+  }
+}
