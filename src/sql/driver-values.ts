@@ -49,8 +49,12 @@ export function isoDate(days: number): string {
 }
 
 export function isoTime(seconds: number, fraction = ''): string {
-  const clock = `${two(seconds / 3600)}:${two((seconds / 60) % 60)}:${two(seconds % 60)}`;
-  return fraction && Number(fraction) ? `${clock}.${fraction.replace(/0+$/, '')}` : clock;
+  return `${two(seconds / 3600)}:${two((seconds / 60) % 60)}:${two(seconds % 60)}${isoFraction(fraction)}`;
+}
+
+/** With its point, and without the zeros at its end. */
+export function isoFraction(digits = ''): string {
+  return digits && Number(digits) ? `.${digits.replace(/0+$/, '')}` : '';
 }
 
 /** A plan that the engine gave as rows, in the array shape. */

@@ -1,7 +1,7 @@
 import { ArgumentError } from '../../core/errors.js';
 import { Decimal, isRecord, stringifyJson } from '../../core/json.js';
 import { compactJson, jsonElements, jsonMembers } from '../../core/json-rows.js';
-import { digitsJson, isoTimestamp } from '../../sql/driver-values.js';
+import { digitsJson, isoFraction, isoTimestamp } from '../../sql/driver-values.js';
 
 export interface TypeSignature {
   readonly rawType: string;
@@ -70,6 +70,7 @@ function rowEncoder(fields: readonly RowField[]): Encoder {
 function inUtc(json: string): string {
   const [, date, time, fraction, zone] = ZONED.exec(json) ?? [];
   if (!zone) return json;
+  if (zone === 'UTC') return `"${date}T${time}${isoFraction(fraction)}Z"`;
   const wall = Date.parse(`${date}T${time}Z`);
   const offsets = new Set([offsetAt(zone, wall - DAY_MS), offsetAt(zone, wall + DAY_MS)]);
   const [offset, other] = [...offsets].filter((guess) => offsetAt(zone, wall - guess) === guess);
@@ -81,7 +82,7 @@ function inUtc(json: string): string {
 /** In milliseconds; NaN for a zone that Node does not know. */
 function offsetAt(zone: string, instant: number): number {
   let written = zone;
-  if (!/^(UTC$|[+-])/.test(zone)) {
+  if (!/^[+-]/.test(zone)) {
     try {
       const format =
         offsetFormats.get(zone) ??
