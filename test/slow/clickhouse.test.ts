@@ -148,6 +148,7 @@ describe.skipIf(!available)('ClickHouse', () => {
     await expect(answerOf({ ...trusting, sslcert: undefined, sslkey: undefined }, sql)).rejects.toThrow(
       'failed',
     );
+    await expect(answerOf({ ...trusting, protocol: 'http' }, sql)).rejects.toThrow('would not use them');
     if (findSshd()) expect(await answersThroughSsh(trusting, sql)).toEqual([[{ n: 1 }], [{ n: 1 }]]);
   });
 

@@ -1,9 +1,8 @@
 import * as v from 'valibot';
-import { type ConfigOf, count, described, port, secret, text } from '../../core/fields.js';
-import { DEFAULT_POOL_SIZE } from '../../core/pool.js';
+import { type ConfigOf, described, port, secret, text } from '../../core/fields.js';
 import { sshField } from '../../core/tunnel.js';
 import { guardFields } from '../../sql/access-fields.js';
-import { sqlSourceFields } from '../../sql/source-fields.js';
+import { driverFields } from '../../sql/driver-fields.js';
 
 export const fields = {
   host: described(text(), 'A host name or an address.'),
@@ -23,12 +22,8 @@ export const fields = {
   sslcert: described(v.optional(text()), 'The file of a client certificate.'),
   sslkey: described(v.optional(text()), "The file of the client certificate's key."),
   ssh: sshField,
-  maxConnections: described(
-    v.optional(count(1, 1000)),
-    `The most queries that run at once; ${DEFAULT_POOL_SIZE} if unset.`,
-  ),
+  ...driverFields,
   allowHostAccess: guardFields.allowHostAccess,
-  ...sqlSourceFields,
 };
 
 export type ClickhouseConfig = ConfigOf<typeof fields>;

@@ -109,7 +109,7 @@ export class ClickhouseDatabase implements SqlDatabase {
   }
 
   async introspection(): Promise<Introspection> {
-    return (await import('./schema/introspection.js')).introspect(this);
+    return (await import('./introspection.js')).introspect(this);
   }
 
   async ping(): Promise<void> {

@@ -20,6 +20,10 @@ const clickhouse = defineSource({
   provides: [CLICKHOUSE, SQL],
   config: fields,
   lacks: 'transactions',
+  check({ protocol, secure, sslrootcert, sslcert }, report) {
+    if (protocol === 'http' && !secure && (sslrootcert || sslcert))
+      report.error('certificates are given, and http would not use them', 'protocol');
+  },
   dsn: {
     schemes: ['clickhouse'],
     toConfig(dsn) {
@@ -52,17 +56,10 @@ function listing(
     create: ({ parameters }) => ({
       parameters: own.length > 0 ? own : parameters,
       writes: 'never',
-      run: ({ source, args, call }) =>
-        runSql(
-          source,
-          [
-            operatorStatement(
-              sql,
-              own.map(({ name }) => args[name]),
-            ),
-          ],
-          call,
-        ),
+      run({ source, args, call }) {
+        const values = own.map(({ name }) => args[name]);
+        return runSql(source, [operatorStatement(sql, values)], call);
+      },
     }),
   });
 }

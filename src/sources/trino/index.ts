@@ -43,11 +43,13 @@ const trino = defineSource({
   config: fields,
   lacks: 'trials',
   defaults: { queryTimeout: 300_000 },
-  check({ kerberosEnabled, password, sslEnabled }, report) {
+  check({ kerberosEnabled, password, sslEnabled, sslCert, sslCertPath }, report) {
     if (kerberosEnabled)
       report.error('Kerberos is not supported: use a password or an accessToken', 'kerberosEnabled');
     if (password?.reveal() && !sslEnabled)
       report.warn('the password is not sent without sslEnabled', 'password');
+    if ((sslCert || sslCertPath) && !sslEnabled)
+      report.warn('certificates are given, and TLS is off without it', 'sslEnabled');
   },
   dsn: {
     schemes: ['trino', 'trinos'],

@@ -1,8 +1,6 @@
 import type { Call } from '../../core/call.js';
 import type { DriverDatabase } from '../../sql/driver-database.js';
-import { introspectDriver } from '../../sql/driver-introspection.js';
-import { planText } from '../../sql/driver-values.js';
-import { runSql } from '../../sql/run.js';
+import { explained, introspectDriver } from '../../sql/driver-introspection.js';
 import { catalogueRows } from '../../sql/schema/catalogue.js';
 import type { Introspection } from '../../sql/schema/model.js';
 import columns from './sql/columns.sql';
@@ -19,15 +17,8 @@ export function introspect(database: DriverDatabase, catalogs: readonly string[]
       /^[a-z_]\w*(\.[a-z_]\w*)?$/.test(name)
         ? name
         : name.replaceAll('"', '""').replace('.', '"."').replace(/^|$/g, '"'),
-    async explain(statement, call, { analyze }) {
-      const text = `EXPLAIN ${analyze ? 'ANALYZE' : '(TYPE DISTRIBUTED)'} ${statement.text}`;
-      const rows = await runSql(database, [{ ...statement, text }], {
-        ...call,
-        access: 'read',
-        shape: 'array',
-      });
-      return { text: planText(rows) };
-    },
+    explain: (statement, call, { analyze }) =>
+      explained(database, `EXPLAIN ${analyze ? 'ANALYZE' : '(TYPE DISTRIBUTED)'}`, statement, call),
     unknownName: [/Table '(?<table>[^']+)' does not exist/, /Column '(?<column>[^']+)' cannot be resolved/],
   };
 }

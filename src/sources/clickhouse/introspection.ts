@@ -1,13 +1,12 @@
-import { ArgumentError } from '../../../core/errors.js';
-import { rowValues } from '../../../core/result.js';
-import type { SqlDatabase } from '../../../sql/database.js';
-import { runSql } from '../../../sql/run.js';
-import { introspectWith } from '../../../sql/schema/catalogue.js';
-import type { Introspection } from '../../../sql/schema/model.js';
-import columns from './columns.sql';
-import details from './details.sql';
-import indexes from './indexes.sql';
-import tables from './tables.sql';
+import { ArgumentError } from '../../core/errors.js';
+import type { SqlDatabase } from '../../sql/database.js';
+import { explained } from '../../sql/driver-introspection.js';
+import { introspectWith } from '../../sql/schema/catalogue.js';
+import type { Introspection } from '../../sql/schema/model.js';
+import columns from './sql/columns.sql';
+import details from './sql/details.sql';
+import indexes from './sql/indexes.sql';
+import tables from './sql/tables.sql';
 
 export function introspect(database: SqlDatabase): Introspection {
   return {
@@ -18,10 +17,7 @@ export function introspect(database: SqlDatabase): Introspection {
     ],
     async explain(statement, call, { analyze }) {
       if (analyze) throw new ArgumentError('analyze is not available on ClickHouse; ask for the plan alone');
-      const text = `EXPLAIN indexes = 1 ${statement.text}`;
-      const rows = await runSql(database, [{ ...statement, text }], { ...call, shape: 'array' });
-      const summary = rows.truncated ? [`The plan was cut at ${rows.truncated.limit}.`] : [];
-      return { summary, text: rowValues<string[]>(rows).join('\n') };
+      return explained(database, 'EXPLAIN indexes = 1', statement, call);
     },
     async checkStatement(statement, call) {
       // Its values are all NULL, which does not stand for one of any type here, so only the syntax is checked.
