@@ -126,7 +126,7 @@ describe.skipIf(!available)('ClickHouse', () => {
   test('offers no dry_run and writes nothing for one, and takes no steps', async () => {
     expect(JSON.stringify(await app.tools())).not.toContain('dry_run');
     const sql = "INSERT INTO visits (day) VALUES ('2040-01-01')";
-    await expect(app.call('write', { sql, dry_run: true })).rejects.toThrow('cannot be tried');
+    await expect(app.call('write', { sql, dry_run: true })).rejects.toThrow('has no dry_run');
     expect(await server.query("SELECT 1 FROM visits WHERE day = '2040-01-01'")).toEqual([]);
     const steps = { kind: 'clickhouse-sql', statements: [{ statement: 'SELECT 1' }] };
     const { stdout, stderr } = await runSluice(['check', '--config', 'c.yaml'], {

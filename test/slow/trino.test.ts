@@ -148,7 +148,7 @@ describe.skipIf(!available)('Trino', () => {
   test('tries no change, and runs no half of a script', async () => {
     expect(JSON.stringify(await app.tools())).not.toContain('dry_run');
     await expect(app.call('write', { sql: 'DELETE FROM buyers', dry_run: true })).rejects.toThrow(
-      'cannot be tried',
+      'has no dry_run',
     );
     await expect(app.call('write', { sql: 'DELETE FROM buyers; DELETE FROM buyers' })).rejects.toThrow(
       'one statement',
