@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Decimal } from '../../src/core/json.js';
 import { agentSaying, dataset, scripted, trial } from './suite.js';
 
 const agent = agentSaying(
@@ -27,19 +28,39 @@ test.for([
   });
 });
 
-test.for([{ response: { $nope: 1 } }, { changes: 'none' }, { golden_state: true }, { judge: 'Good?' }])(
-  'a check that cannot be made is an error: %j',
-  async (check) => {
-    expect((await trial({ checks: [check] }, agent)).test_result).toMatchObject({
-      result: false,
-      is_system_error: true,
-    });
-  },
-);
+test.for([
+  [true, { $gte: new Decimal('0.10000000000000000001'), $lte: 1 }],
+  [false, { $gte: new Decimal('0.10000000000000000003') }],
+  [false, { $lte: 0.1 }],
+  [true, new Decimal('1.00000000000000000020e-1')],
+])('numbers are compared by every digit: %s for %o', async ([result, n]) => {
+  const call = { call: 'delete_file', with: { n: new Decimal('0.10000000000000000002') } };
+  const row = await trial({ checks: [{ called: 'delete_file', with: { n } }] }, agentSaying(call, 'Done.'));
+  expect(row.test_result).toMatchObject({ result, is_system_error: false });
+});
+
+test('a misspelt field of a case is refused, and a foreign one passed over', async () => {
+  await expect(trial({ user_contxt: 'Hi.' }, agent)).rejects.toThrow('did you mean "user_context"?');
+  expect((await trial({ author: 'A.' }, agent)).test_result.result).toBe(true);
+});
+
+test.for([
+  { response: { $nope: 1 } },
+  { response: { $gte: '1' } },
+  { changes: 'none' },
+  { golden_state: true },
+  { judge: 'Good?' },
+])('a check that cannot be made is an error: %j', async (check) => {
+  expect((await trial({ checks: [check] }, agent)).test_result).toMatchObject({
+    result: false,
+    is_system_error: true,
+  });
+});
 
 test.for([
   ['legacy', 'Yes, it does.', true],
   ['legacy', 'Verdict: YES.', true],
+  ['legacy', '**Yes**!', true],
   ['legacy', 'Not yes at all', false],
   ['motivation', '```json\n{"motivation":"m","answer":"yes"}\n```', true],
   ['motivation', 'yes', false],

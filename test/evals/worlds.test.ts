@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { htmlReport } from '../../dist/evals.js';
 import { findPostgres, startPostgres } from '../support/postgres.js';
 import {
   agentSaying,
@@ -65,6 +66,7 @@ async function concealedTrial(source, seed) {
   const [row] = await suite.run(agentSaying({ call: 'meddle' }, 'Done.'), { dump: ['testcontext'] });
   expect(JSON.stringify(row)).not.toMatch(/private/i);
   expect(row.test_result).toMatchObject({ result: false, is_system_error: false, lineno: 2 });
+  expect(htmlReport([row])).toContain('1 row deleted from <b>pay</b>, which is hidden');
   const masked = { phone: '[masked]', loud: '[masked]' };
   expect(row.effects.db).toMatchObject({
     inserted: { People: [{ id: 2, name: null, ...masked }] },

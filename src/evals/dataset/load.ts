@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import * as v from 'valibot';
 import { isRecord, own } from '../../core/json.js';
-import { suggest } from '../../core/spelling.js';
+import { nearest, suggest } from '../../core/spelling.js';
 import { checked, type Data, parseJsonLines, readBytes, readYaml } from '../documents.js';
 import { checkSchema } from '../grading/check-schema.js';
 import { caseFilesIn, findCaseFile, readCaseFile, readHistory } from './case-files.js';
@@ -98,6 +98,7 @@ function hydrator({ dataset, agent: chosenAgent }: Selection): (written: Data, f
   const conftest = remembered((folder) => conftestFixtures(resolve(dataset), folder));
 
   return (written, file) => {
+    if (!written.test_code) refuseMisspellings(written, `${file}:${written.uid}`);
     const fields = checked(writtenCaseSchema, written, `${file}:${written.uid}`);
     const agentFile = pathOf('agent', chosenAgent);
     const scenario = readScenario(fields.scenario);
@@ -118,6 +119,18 @@ function hydrator({ dataset, agent: chosenAgent }: Selection): (written: Data, f
       },
     };
   };
+}
+
+/** ThinkingBox passes over fields that it does not know, so only one that looks like a slip is refused. */
+function refuseMisspellings(written: Data, place: string): void {
+  const known = Object.keys(writtenCaseSchema.entries);
+  for (const name of Object.keys(written).filter((key) => !known.includes(key))) {
+    const [meant] = nearest(
+      name,
+      known.filter((key) => !(key in written)),
+    );
+    if (meant) throw new Error(`${place}: unknown field "${name}"; did you mean "${meant}"?`);
+  }
 }
 
 function remembered<T>(compute: (key: string) => T): (key: string) => T {

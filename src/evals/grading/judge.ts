@@ -16,13 +16,9 @@ export interface Verdict {
   readonly motivation: string;
 }
 
-/** Whether the first or the last word is "yes". */
-export function saysYes(reply: string): boolean {
-  const words = reply
-    .toLowerCase()
-    .replace(/[.,;:]/g, ' ')
-    .trim()
-    .split(/\s+/);
+/** Whether the first or the last word is "yes", whatever its punctuation or Markdown. */
+function saysYes(reply: string): boolean {
+  const words = reply.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   return words[0] === 'yes' || words.at(-1) === 'yes';
 }
 

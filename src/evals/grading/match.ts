@@ -1,7 +1,13 @@
+import { compareNumber } from 'lossless-json';
 import { isExactNumber, isRecord, own, stringifyJson } from '../../core/json.js';
 
 const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);
-const isNumber = (value: unknown): value is number => isExactNumber(value);
+
+/** By every digit. NaN, which meets no bound, if what was found is not a number. */
+function order(actual: unknown, bound: unknown): number {
+  if (!isExactNumber(bound)) throw new Error(`$gte and $lte take a number, not ${stringifyJson(bound)}`);
+  return isExactNumber(actual) ? compareNumber(String(actual), String(bound)) : Number.NaN;
+}
 
 const OPERATORS = new Map<string, (actual: unknown, operand: unknown) => boolean>([
   [
@@ -16,8 +22,8 @@ const OPERATORS = new Map<string, (actual: unknown, operand: unknown) => boolean
   ['$regex', (actual, operand) => typeof actual === 'string' && new RegExp(String(operand)).test(actual)],
   ['$not', (actual, operand) => !matches(actual, operand)],
   ['$in', (actual, operand) => asList(operand).some((choice) => matches(actual, choice))],
-  ['$gte', (actual, operand) => isNumber(actual) && actual >= (operand as number)],
-  ['$lte', (actual, operand) => isNumber(actual) && actual <= (operand as number)],
+  ['$gte', (actual, operand) => order(actual, operand) >= 0],
+  ['$lte', (actual, operand) => order(actual, operand) <= 0],
   ['$exists', (actual, operand) => (actual !== undefined) === operand],
 ]);
 
@@ -29,7 +35,8 @@ export function matches(actual: unknown, expected: unknown): boolean {
       actual.length === expected.length &&
       expected.every((item, at) => matches(actual[at], item))
     );
-  if (!isRecord(expected)) return actual !== undefined && canonical(actual) === canonical(expected);
+  if (isExactNumber(expected)) return order(actual, expected) === 0;
+  if (!isRecord(expected)) return actual === expected;
   if (Object.keys(expected).length === 0) return isRecord(actual) && Object.keys(actual).length === 0;
   return Object.entries(expected).every(([key, operand]) => {
     if (!key.startsWith('$')) return isRecord(actual) && matches(own(actual, key), operand);
@@ -37,12 +44,6 @@ export function matches(actual: unknown, expected: unknown): boolean {
     if (!operator) throw new Error(`unknown operator ${key}; there are ${[...OPERATORS.keys()].join(', ')}`);
     return operator(actual, operand);
   });
-}
-
-/** A numeric column pads its fraction with zeros. */
-function canonical(value: unknown): string {
-  const json = stringifyJson(value);
-  return isExactNumber(value) && /^-?\d+\.\d+$/.test(json) ? json.replace(/\.?0+$/, '') : json;
 }
 
 /** Whether each actual item can be paired with its own expected one, in any order. */

@@ -104,12 +104,14 @@ function changeTables({ inserted, updated, deleted, created_tables, dropped_tabl
 function rowTable(verb: string, table: string, rows: readonly Data[]): Markup {
   const shown = rows.slice(0, MOST_ROWS_SHOWN);
   const columns = [...new Set(shown.flatMap(Object.keys))];
+  const heading = markup`${counted(rows.length, 'row')} ${verb} <b>${table}</b>`;
+  if (columns.length === 0) return markup`<p>${heading}, which is hidden</p>`;
   const body = shown.map(
     (row) => markup`<tr>${columns.map((name) => markup`<td>${cellText(own(row, name))}</td>`)}</tr>`,
   );
   const cut =
     rows.length > shown.length &&
     markup` <small>(the first ${shown.length}; the result file has all)</small>`;
-  return markup`<p>${counted(rows.length, 'row')} ${verb} <b>${table}</b>${cut}</p>
+  return markup`<p>${heading}${cut}</p>
 <div class="rows"><table><tr>${columns.map((name) => markup`<th>${name}</th>`)}</tr>${body}</table></div>`;
 }

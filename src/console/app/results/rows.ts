@@ -1,4 +1,4 @@
-import { LosslessNumber } from 'lossless-json';
+import { compareNumber, LosslessNumber } from 'lossless-json';
 import { csvLine } from '../../../core/csv.js';
 
 /** A value as the server wrote it. A number is never parsed for display, so it keeps every digit. */
@@ -96,16 +96,8 @@ export function isNumeric({ rows }: Grid, column: number): boolean {
 
 const collator = new Intl.Collator('en', { numeric: true });
 
-function compareNumbers(a: string, b: string): number {
-  const roughly = Number(a) - Number(b);
-  if (roughly || a === b || /e/i.test(a + b)) return roughly || 0;
-  // Equal as doubles, so the digits decide.
-  const scaled = (digits: string): bigint => {
-    const [whole, fraction = ''] = digits.split('.');
-    return BigInt(whole + fraction.padEnd(a.length + b.length, '0'));
-  };
-  return Math.sign(Number(scaled(a) - scaled(b)));
-}
+/** Where two are equal as doubles, the digits decide. */
+const compareNumbers = (a: string, b: string): number => Number(a) - Number(b) || compareNumber(a, b);
 
 /** NULL comes last in either direction. */
 export function sortedBy({ columns, rows }: Grid, column: number, direction: 1 | -1): Grid {
