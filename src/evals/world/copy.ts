@@ -26,8 +26,8 @@ export interface DatabaseCopy {
 /** A user's database as it stood when the run began. */
 export interface Original {
   copy(): Promise<DatabaseCopy>;
-  /** Removes every copy that is left. */
-  close(): Promise<void>;
+  /** Removes the copies that are left on a server. */
+  close?(): Promise<void>;
 }
 
 export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;

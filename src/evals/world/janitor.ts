@@ -1,10 +1,9 @@
 // A process that outlives a run, to remove its copies of databases however the run ends.
 import { spawn } from 'node:child_process';
-import { rmSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import type { Logger } from '../../core/log.js';
 import { packageFile } from '../../core/package.js';
-import { planWorld, scratchFolder, type WorldSpec } from './plan.js';
+import { planWorld, removeScratchFolder, type WorldSpec } from './plan.js';
 
 /** Returns the function that dismisses it, for a run that has cleaned up by itself. */
 export function hireJanitor(spec: WorldSpec, log: Logger): () => void {
@@ -23,6 +22,6 @@ export function hireJanitor(spec: WorldSpec, log: Logger): () => void {
 export async function actAsJanitor(log: Logger): Promise<void> {
   const spec: WorldSpec = JSON.parse(await text(process.stdin));
   if (!/^[0-9a-f]{16}$/.test(spec.run)) throw new Error('the janitor was not given a run');
-  rmSync(scratchFolder(spec.run), { recursive: true, force: true, maxRetries: 10 });
+  removeScratchFolder(spec.run);
   for (const database of (await planWorld(spec, log)).databases) await database.sweep?.();
 }

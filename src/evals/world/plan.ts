@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildCatalog } from '../../catalog/build.js';
@@ -39,7 +40,10 @@ type Planner = (
   spec: WorldSpec,
 ) => [identity: string, Omit<PlannedDatabase, 'sources'>];
 
-export const scratchFolder = (run: string): string => join(tmpdir(), `sluice-eval-${run}`);
+const scratchFolder = (run: string): string => join(tmpdir(), `sluice-eval-${run}`);
+/** Windows keeps a file locked for a moment after its process has ended. */
+export const removeScratchFolder = (run: string): void =>
+  rmSync(scratchFolder(run), { recursive: true, force: true, maxRetries: 10 });
 const idOf = (identity: string, { run }: WorldSpec): string => hash('sha256', run + identity).slice(0, 16);
 
 const PLANNERS: Record<string, Planner> = {

@@ -31,7 +31,6 @@ export async function sqliteOriginal(file: string | undefined, folder: string): 
       await backUp(base, path);
       return sqliteCopy(path, base);
     },
-    close: async () => rmSync(folder, { recursive: true, force: true }),
   };
 }
 
@@ -105,7 +104,7 @@ function sqliteCopy(path: string, base: string): DatabaseCopy {
       if (journal_mode === 'wal') throw new Error('the journal mode was changed');
       await backUp(base, path);
     },
-    remove: async () => rmSync(path, { force: true }),
+    remove: async () => rmSync(path, { recursive: true, force: true, maxRetries: 10 }),
   };
 }
 

@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
 import type { Logger } from '../../core/log.js';
 import type { Launcher } from '../proxy/tool-server.js';
 import type { Original } from './copy.js';
 import { hireJanitor } from './janitor.js';
-import { concealmentOf, planWorld, scratchFolder, type WorldSpec } from './plan.js';
+import { concealmentOf, planWorld, removeScratchFolder, type WorldSpec } from './plan.js';
 import { type OwnDatabase, World } from './world.js';
 
 /** Gives each session a world that no other session has, and that holds nothing of an earlier one. */
@@ -17,8 +16,8 @@ export async function openWorlds(server: Omit<WorldSpec, 'run'>, log: Logger): P
 
   async function close(): Promise<void> {
     await Promise.all(idle.splice(0).map((world) => world.close()));
-    await Promise.all(originals.map(({ original }) => original.close()));
-    rmSync(scratchFolder(spec.run), { recursive: true, force: true });
+    await Promise.all(originals.map(({ original }) => original.close?.()));
+    removeScratchFolder(spec.run);
     dismissJanitor();
   }
 
