@@ -1,4 +1,5 @@
-# Needs a Secret named "sluice" with the keys database-password, approval-key and audit-key.
+# Needs the image in your registry, Services named "postgres" and "valkey", and a Secret named "sluice" with the
+# keys database-password, approval-key and audit-key.
 # Any pod that can reach the Service can call its tools: add an auth service or a NetworkPolicy.
 apiVersion: v1
 kind: ConfigMap
@@ -40,7 +41,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: sluice
-          image: sluice
+          image: registry.example.com/sluice:0.1.0
           args: [--config, /etc/sluice/tools.yaml, --logging-format, json, --metrics, --shutdown-delay, 5s]
           env:
             - name: DATABASE_PASSWORD
@@ -71,9 +72,13 @@ spec:
               drop: [ALL]
           volumeMounts:
             - { name: config, mountPath: /etc/sluice, readOnly: true }
+            - { name: tmp, mountPath: /tmp }
       volumes:
         - name: config
           configMap: { name: sluice }
+        # SQLite keeps its in-memory databases and large sorts here.
+        - name: tmp
+          emptyDir: { sizeLimit: 1Gi }
 ---
 apiVersion: v1
 kind: Service
@@ -83,3 +88,12 @@ spec:
   selector: { app: sluice }
   ports:
     - { name: http, port: 80, targetPort: http }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: sluice
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: { app: sluice }

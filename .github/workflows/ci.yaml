@@ -1,13 +1,21 @@
 name: CI
-on: [push, pull_request]
+on:
+  push:
+    branches: [main]
+  pull_request:
 permissions:
   contents: read
 jobs:
   linux:
     runs-on: ubuntu-latest
-    # The package list is Debian 12's.
-    container: node:${{ matrix.node }}-bookworm
+    timeout-minutes: 45
+    container:
+      # The package list is Debian 12's.
+      image: node:${{ matrix.node }}-bookworm
+      # Tests see that killed processes are gone, which needs something to reap them.
+      options: --init
     strategy:
+      fail-fast: false
       matrix:
         node: [20, 24]
     steps:
@@ -17,6 +25,7 @@ jobs:
   # These have no servers to start, so they run what needs none.
   portable:
     runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
     strategy:
       fail-fast: false
       matrix:
@@ -29,3 +38,13 @@ jobs:
           node-version: ${{ matrix.node }}
       - run: npm ci
       - run: npx vitest run --project default test/config test/core test/mcp/protocol test/sqlite/suite
+      - run: node dist/cli.js eval infer -d examples/evals --min-pass-rate 1
+  image:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: docker build -f deploy/Dockerfile -t sluice .
+      - run: >-
+          docker run --rm --read-only --tmpfs /tmp sluice
+          invoke execute_sql '{"sql":"SELECT count(*) FROM orders"}' --dsn sqlite:/opt/sluice/dist/shop.db
