@@ -5,10 +5,32 @@ import { defineConfig } from 'vitepress';
 const pages = [...readFileSync('llms.txt', 'utf8').matchAll(/^- \[(.*?)\]\(docs(.*?)\.md\)/gm)].map(
   ([, text, link]) => ({ text, link }),
 );
+/** In reading order. A page that is not named here goes under Engines or More. */
+const GROUPS = {
+  Start: ['no-config', 'from-toolbox', 'config', 'commands', 'console', 'reference/index'],
+  Safety: ['security', 'sign-in', 'audit', 'ssh'],
+  Tools: ['results', 'postgres-tools', 'http', 'embeddings', 'workspace'],
+  Build: ['from-code', 'evals'],
+  Run: ['operations', 'telemetry'],
+};
+const named = Object.entries(GROUPS).map(([text, names]) => ({
+  text,
+  items: names.flatMap((name) => pages.filter(({ link }) => link === `/${name}`)),
+}));
+const others = pages.filter((page) => !named.some(({ items }) => items.includes(page)));
 const isEngine = ({ link }) => link.startsWith('/engines/');
 
 export default defineConfig({
   title: 'Sluice',
+  head: [
+    [
+      'link',
+      {
+        rel: 'icon',
+        href: `data:image/svg+xml,${encodeURIComponent(readFileSync('src/console/app/icon.svg', 'utf8'))}`,
+      },
+    ],
+  ],
   outDir: '../.cache/site',
   cacheDir: '../.cache/vitepress',
   // The tests check links, also those to files outside the site.
@@ -23,10 +45,19 @@ export default defineConfig({
     },
   },
   themeConfig: {
-    search: { provider: 'local' },
+    search: {
+      provider: 'local',
+      // The manual comes before the many short pages that mention a word in passing.
+      options: {
+        miniSearch: {
+          searchOptions: { boostDocument: (id) => (/^\/(engines|reference)\//.test(id) ? 0.5 : 1) },
+        },
+      },
+    },
     sidebar: [
-      { text: 'Manual', items: pages.filter((page) => !isEngine(page)) },
-      { text: 'Engines', items: pages.filter(isEngine) },
+      ...named,
+      { text: 'Engines', collapsed: true, items: others.filter(isEngine) },
+      { text: 'More', items: others.filter((page) => !isEngine(page)) },
     ],
   },
 });
