@@ -30,7 +30,7 @@ beforeAll(async () => {
       ...toolsOfTypes('alloydb', ['alloydb-wait-for-operation'], { delay: '1ms' }),
       ...toolsOfTypes('sql', ['cloud-sql-admin-sql-many'], {
         description: 'Fixed.',
-        statement: "SELECT '{{.word}}'",
+        statement: "SELECT '{{.word}}' FROM {{.database}}.t",
         templateParameters: [parameter('word')],
       }),
     },
@@ -155,8 +155,8 @@ test("quotes a template's value for the instance's engine, and reports its SQL e
   await run();
   await expect(run()).rejects.toThrow('syntax error');
   expect(google.sent('ExecuteSql').map(({ body }) => body.sqlStatement)).toEqual([
-    "SELECT '\\\\'''",
-    "SELECT '\\'''",
+    "SELECT '\\\\''' FROM d.t",
+    "SELECT '\\''' FROM d.t",
   ]);
 });
 

@@ -21,7 +21,6 @@ const EXTENSIONS = `
   CREATE TABLE people AS SELECT 'Ann' AS name, '123' AS ssn; CREATE TABLE pay (n int);
   CREATE ROLE clerk; GRANT SELECT ON people, pay TO clerk;
   CREATE ROLE reader LOGIN PASSWORD 'reader-pass-word' IN ROLE clerk;
-  CREATE TABLE vector_assist.vector_specs AS SELECT unnest('{a,b}'::text[]) AS spec_id;
   CREATE FUNCTION alloydb_ai_nl.execute_nl_query(nl_question text, nl_config_id text, param_names text[] = NULL, param_values text[] = NULL)
     RETURNS json LANGUAGE sql AS 'SELECT json_build_array($1, $2, $3, $4)';`;
 const VECTOR_CALLS = [
@@ -37,6 +36,7 @@ const VECTOR_CALLS = [
   ],
   ['apply-spec', 'apply_spec(spec_id text)', { spec_id: 's' }],
   ['delete-spec', 'delete_spec(spec_id text)', { spec_id: 's' }],
+  ['get-spec', 'get_spec(spec_id text)', { spec_id: 's' }],
   ['list-specs', 'list_specs(table_name text)', { table_name: 't' }],
   ['generate-query', 'generate_query(search_vector vector)', { search_vector: '[1,2]' }],
   [
@@ -200,7 +200,6 @@ describe.skipIf(!findPostgres())('Postgres', () => {
           'db',
           VECTOR_CALLS.map(([name]) => `vector-assist-${name}`),
         ),
-        spec: { kind: 'vector-assist-get-spec', source: 'db' },
         tenant: { kind: 'alloydb-ai-nl', source: 'tenant', description: 'Ask.', nlConfig: 'shop' },
         noDdl: { kind: 'vector-assist-apply-spec', source: 'noDdl' },
         blocked: { kind: 'vector-assist-apply-spec', source: 'masked' },
@@ -222,7 +221,7 @@ describe.skipIf(!findPostgres())('Postgres', () => {
     }
     const { tools } = await import('../../src/sources/google/alloydb/index.js');
     expect(tools.map(({ type }) => type).sort()).toEqual(
-      ['alloydb-ai-nl', ...[...VECTOR_CALLS, ['get-spec']].map(([name]) => `vector-assist-${name}`)].sort(),
+      ['alloydb-ai-nl', ...VECTOR_CALLS.map(([name]) => `vector-assist-${name}`)].sort(),
     );
     const tune = (index_name, vector_column_name) =>
       app.call('vector-assist-improve-query-recall', { table_name: 'items', vector_column_name, index_name });
@@ -232,7 +231,6 @@ describe.skipIf(!findPostgres())('Postgres', () => {
     expect(await app.call('ask', { question: "Who's?", id: 7 })).toEqual([
       { execute_nl_query: ["Who's?", 'shop', ['id'], ['7']] },
     ]);
-    expect(await app.call('spec', { spec_id: 'b' })).toEqual([{ spec_id: 'b' }]);
     await expect(app.call('blocked')).rejects.toThrow('writes are blocked');
     await expect(app.call('masked', { question: 'Who?' })).rejects.toThrow('cannot keep to mask');
     await expect(app.call('tenant', { question: 'Who?' })).rejects.toThrow('cannot keep to settings');

@@ -35,6 +35,18 @@ beforeAll(async () => {
         { writeMode: 'allowed' },
       ),
       blocked: { kind: 'firestore-delete-documents', source: 'db' },
+      picked: {
+        kind: 'firestore-query',
+        source: 'db',
+        description: 'Some fields.',
+        collectionPath: 'users',
+        filters: '{}',
+        select: ['{{.fields}}', '{{.more}}'],
+        parameters: [
+          parameter('fields', 'array', { items: parameter('field') }),
+          parameter('more', 'string', { required: false }),
+        ],
+      },
       orders: {
         kind: 'firestore-query',
         source: 'db',
@@ -131,6 +143,23 @@ test("keeps each value in its place in an operator's query", async () => {
     limit: 3,
   });
   await expect(app.call('orders', { user: 'bob/private/x', note: '', n: 3 })).rejects.toThrow('one name');
+});
+
+test('selects each field of an array, and takes an empty filter for none', async () => {
+  google.answer({ RunQuery: [] });
+  await app.call('picked', { fields: ['age', 'last name'] });
+  const { select, where } = google.requests[0].body.structuredQuery;
+  expect([select.fields, where]).toEqual([[{ fieldPath: 'age' }, { fieldPath: '`last name`' }], undefined]);
+});
+
+test('takes a whole document in the typed form of a map', async () => {
+  const fields = { age: { integerValue: '3' } };
+  await call('update-document', {
+    documentPath: 'users/ann',
+    documentData: { mapValue: { fields } },
+    updateMask: ['age'],
+  });
+  expect(google.requests[0].body.writes[0].update.fields).toEqual(fields);
 });
 
 test('adds a document from plain and typed values', async () => {

@@ -65,7 +65,8 @@ const sqlMany = defineConfiguredTool({
   needs: CLOUD_SQL_ADMIN,
   config: statementFields,
   create({ statement, parameters, templateParameters }, context) {
-    const config = { statement, parameters: [], templateParameters: [...parameters, ...templateParameters] };
+    const all = [...withDefaultProject(place, context), ...parameters, ...templateParameters];
+    const config = { statement, parameters: [], templateParameters: all };
     const quiet = { error() {}, warn() {} };
     const fillers = new Map(
       Object.entries(DIALECTS).map(([engine, dialect], index) => [
@@ -74,9 +75,9 @@ const sqlMany = defineConfiguredTool({
       ]),
     );
     return {
-      parameters: [...withDefaultProject(place, context), ...config.templateParameters],
+      parameters: all,
       writes: 'always',
-      freeForm: config.templateParameters.some(({ raw }) => raw),
+      freeForm: all.some(({ raw }) => raw),
       async run({ source, args, call }) {
         // How a value is quoted depends on the engine.
         const engine = await engineOf(source, instancePath(args.project, args.instanceId), call);

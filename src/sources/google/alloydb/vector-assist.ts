@@ -59,8 +59,6 @@ interface Row {
   readonly runsDdl?: boolean;
   /** The extension's function, where it is not named as the tool is. */
   readonly calls?: string;
-  /** Reads this table by `spec_id`, where the extension has no function. */
-  readonly table?: string;
   /** The function's name for a parameter, or null if it takes none such. */
   readonly renamed?: Readonly<Record<string, string | null>>;
   /** Throws for arguments that the function would not itself refuse. */
@@ -91,7 +89,6 @@ const ROWS: Readonly<Record<string, Row>> = {
   },
   'get-spec': {
     description: 'Get a vector spec.',
-    table: 'vector_specs',
     parameters: { spec_id: required(spec_id) },
   },
   'list-specs': {
@@ -140,11 +137,7 @@ async function requireHnswIndex(database: SqlDatabase, args: Arguments, call: Ca
 }
 
 /** Names only the arguments that were given, so that the function's own defaults apply. */
-function statementFor(
-  name: string,
-  { calls, table, parameters, renamed = {} }: Row,
-  args: Arguments,
-): SqlStatement {
+function statementFor(name: string, { calls, parameters, renamed = {} }: Row, args: Arguments): SqlStatement {
   const given = Object.entries(parameters).filter(
     ([key]) => args[key] !== undefined && renamed[key] !== null,
   );
@@ -152,11 +145,8 @@ function statementFor(
     const cast = key === 'search_vector' ? 'text::vector' : SQL_TYPES[type];
     return `${renamed[key] ?? key} => $${index + 1}::${cast}`;
   });
-  const from = table
-    ? `${table} WHERE spec_id = $1`
-    : `${calls ?? name.replace('-', '_')}(${list.join(', ')})`;
   return {
-    text: `SELECT * FROM vector_assist.${from}`,
+    text: `SELECT * FROM vector_assist.${calls ?? name.replace('-', '_')}(${list.join(', ')})`,
     values: given.map(([key, spec]) => sqlValue(args[key], spec)),
     author: 'operator',
     reusable: false,

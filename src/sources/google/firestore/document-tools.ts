@@ -9,12 +9,12 @@ import { FIRESTORE } from './source.js';
 import type { Firestore } from './store.js';
 import {
   type Document,
+  documentFields,
   documentRow,
   type Fields,
   fieldPath,
   plainFields,
   relativePath,
-  typedFields,
 } from './values.js';
 
 const MOST_PATHS = 500;
@@ -105,7 +105,7 @@ export const documentTools = [
     writes: 'always',
     freeForm: true,
     async run({ source, args, call }) {
-      const body = { fields: typedFields(args.documentData, source) };
+      const body = { fields: documentFields(args.documentData, source) };
       const request = source.request(source.nameOf(args.collectionPath, 'collection'), '', {
         body,
         writes: true,
@@ -134,7 +134,7 @@ export const documentTools = [
     freeForm: true,
     async run({ source, args, call }) {
       const name = source.nameOf(args.documentPath, 'document');
-      const fields = typedFields(args.documentData, source);
+      const fields = documentFields(args.documentData, source);
       const mask = args.updateMask?.length ? args.updateMask : undefined;
       // Such a key is not the nested field that the mask names, which would then be deleted.
       const dotted = mask?.find((field) => field.includes('.') && own(fields, field));

@@ -26,6 +26,15 @@ function fillPath(pieces: readonly Piece[]): string {
     .join('');
 }
 
+/** An array stands for its items, and a value that was left out for nothing. */
+function fieldsIn(pieces: readonly Piece[]): string[] {
+  const parts = pieces
+    .filter((piece) => piece !== '')
+    .map((piece) => (typeof piece === 'string' ? piece : piece.value));
+  const names = parts.length === 1 ? parts.flat() : [parts.map(printValue).join('')];
+  return names.map(printValue).filter(Boolean);
+}
+
 const fixedQuery = defineConfiguredTool({
   type: 'firestore-query',
   summary: 'Runs a query that the operator wrote, with {{.name}} for each argument.',
@@ -53,19 +62,14 @@ const fixedQuery = defineConfiguredTool({
       parameters,
       writes: 'never',
       run({ source, args, call }) {
-        const fill = (template: typeof field): string =>
-          renderPieces(template, args)
-            .map((piece) =>
-              typeof piece === 'string' ? piece : piece.value == null ? '' : printValue(piece.value),
-            )
-            .join('');
+        const fill = (template: typeof field): string => renderText(template, args);
         const query = {
           collectionPath: fillPath(renderPieces(collection, args)),
           filter: jsonArgument(
             'filters',
             fillJson(renderPieces(filters, jsonTemplateData(parameters, args))),
           ),
-          select: select.map((template) => renderText(template, args)),
+          select: select.flatMap((template) => fieldsIn(renderPieces(template, args))),
           orderBy: { field: fill(field), direction: fill(direction) },
           limit: Number(fill(limit) || DEFAULT_LIMIT),
           analyze: config.analyzeQuery,

@@ -49,7 +49,7 @@ export function runQuery(store: Firestore, query: Query, call: Call): Promise<Ro
     structuredQuery: {
       from: [{ collectionId: name.slice(cut + 1) }],
       select: select.length > 0 ? { fields: select.map(reference) } : undefined,
-      where: query.filter === undefined ? undefined : filterOf(query.filter, store),
+      where: isBlank(query.filter) ? undefined : filterOf(query.filter, store),
       orderBy: orderOf(query.orderBy),
       // Each document that is read is billed, and one more than fits shows that the result was cut.
       limit: call.limits.drain ? limit : Math.min(limit, call.limits.maxRows + 1),
@@ -62,6 +62,10 @@ export function runQuery(store: Firestore, query: Query, call: Call): Promise<Ro
     ({ document, readTime, explainMetrics }) =>
       [document && documentRow(document, readTime), explainMetrics && { explainMetrics }].filter(Boolean),
   );
+}
+
+function isBlank(filter: unknown): boolean {
+  return filter === undefined || (isRecord(filter) && Object.keys(filter).length === 0);
 }
 
 function reference(field: string): object {

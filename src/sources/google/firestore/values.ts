@@ -65,7 +65,13 @@ export function documentRow(
   };
 }
 
-export function typedFields(data: Readonly<Record<string, unknown>>, store: Firestore): Fields {
+/** A document's data, which may come whole in the typed form of a map. */
+export function documentFields(data: Readonly<Record<string, unknown>>, store: Firestore): Fields {
+  if (!isRecord(data.mapValue)) return typedFields(data, store);
+  return (typedValue(data, store).mapValue as { fields: Fields }).fields;
+}
+
+function typedFields(data: Readonly<Record<string, unknown>>, store: Firestore): Fields {
   return mapValues(data, (value) => typedValue(value, store));
 }
 
