@@ -11,7 +11,7 @@ const pages = [
   ...readdirSync('.').filter((name) => name.endsWith('.md')),
   ...readdirSync('docs', { recursive: true })
     .filter((name) => name.endsWith('.md'))
-    .map((name) => join('docs', name)),
+    .map((name) => `docs/${name.replaceAll('\\', '/')}`),
 ];
 
 /** Compiles a config, standing in for its secret files and for variables that have no default. */

@@ -38,7 +38,7 @@ async function demo(options: ServeOptions, anyPort: boolean): Promise<void> {
       return serve({ ...settings, port: 0 }, { onReady });
     });
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
   }
 }
 

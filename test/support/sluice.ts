@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -12,7 +12,7 @@ export const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 
 /** A temporary folder with these files. Objects are written as JSON, which is YAML too. */
 export function scratch(files = {}) {
-  const path = mkdtempSync(join(tmpdir(), 'sluice-test-'));
+  const path = realpathSync.native(mkdtempSync(join(tmpdir(), 'sluice-test-')));
   const file = (name) => join(path, name);
   const write = (name, content) => {
     mkdirSync(dirname(file(name)), { recursive: true });
@@ -23,7 +23,7 @@ export function scratch(files = {}) {
     return file(name);
   };
   for (const [name, content] of Object.entries(files)) write(name, content);
-  const remove = () => rmSync(path, { recursive: true, force: true });
+  const remove = () => rmSync(path, { recursive: true, force: true, maxRetries: 10 });
   return { path, file, write, remove, [Symbol.dispose]: remove };
 }
 

@@ -141,7 +141,7 @@ export class SqliteDatabase implements SqlDatabase {
     await this.#lookups?.close();
     for (const pool of Object.values(this.#leased)) pool.close();
     await Promise.all([this.#readers.close(), ...[...this.#children].map((child) => child.exited)]);
-    if (this.#scratchFolder) rmSync(this.#scratchFolder, { recursive: true, force: true });
+    if (this.#scratchFolder) rmSync(this.#scratchFolder, { recursive: true, force: true, maxRetries: 10 });
   }
 
   /** Without a `lockTimeout`, no transaction is opened. */
