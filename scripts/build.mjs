@@ -8,9 +8,17 @@ import { importScript } from './import-script.mjs';
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const LAUNCHER = 'src/cli/launch.ts';
 
-// Every start needs these, and they load far quicker from the bundle. Other dependencies load on first use.
+// Most runs need these, and they load far quicker from the bundle. Other dependencies load on first use.
 // OpenTelemetry is bundled as a development dependency, since its packages take 29 MB installed.
-const BUNDLED = ['commander', 'fastest-levenshtein', 'js-yaml', 'lossless-json', 'valibot'];
+const BUNDLED = [
+  'commander',
+  'fastest-levenshtein',
+  'js-yaml',
+  'lossless-json',
+  'pg',
+  'pg-protocol',
+  'valibot',
+];
 const external = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
   (name) => !BUNDLED.includes(name),
 );
@@ -26,9 +34,13 @@ const forNode = {
   loader: { '.sql': 'text' },
   minifyWhitespace: true,
   minifySyntax: true,
-  // Bundled CommonJS packages call require() for Node's own modules.
   banner: {
-    js: "import { createRequire as nodeRequire } from 'node:module'; const require = nodeRequire(import.meta.url);",
+    js: [
+      // Bundled CommonJS packages call require() for Node's own modules.
+      "import { createRequire as nodeRequire } from 'node:module'; const require = nodeRequire(import.meta.url);",
+      // Node 20 has no navigator, and pg would load all of fetch to learn that this is no Cloudflare Worker.
+      "const navigator = globalThis.navigator ?? { userAgent: 'Node.js' };",
+    ].join(' '),
   },
   logLevel: 'warning',
 };
