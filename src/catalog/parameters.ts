@@ -60,9 +60,9 @@ export function compileParameters(
       isConcealed(definition) || (origin !== undefined && isConcealed(origin)),
     );
     return {
-      ...definition,
       parse,
       embedder: embeddedBy === undefined ? undefined : context.embeddingModels?.get(embeddedBy),
+      ...definition,
     };
   });
 }

@@ -32,7 +32,7 @@ export interface ResourceTemplate extends Readable {
   read(uri: string): Promise<Contents | undefined>;
 }
 
-const UI_MIME_TYPE = 'text/html;profile=mcp-app';
+export const UI_MIME_TYPE = 'text/html;profile=mcp-app';
 const domains = v.optional(v.array(text()));
 
 const commonFields = {

@@ -107,23 +107,24 @@ export function compileTool(
   const compileFor = (source: SourceHandle | undefined): ServedTool => {
     const { name, file } = declaration;
     const { parameters, ...behaviour } = type.create(config, {
-      ...report,
       name,
       source,
       directory: file.directory,
       otherSource: (field, other, needs) =>
         findSource(other, { type: type.type, needs }, dependencies.sources, report, field),
+      ...report,
     });
     const policy = resolvePolicy({ name, config, behaviour, source, flags: compilation.policy ?? {} });
     const takesDryRun =
       policy.takesDryRun &&
       !source?.type.lacks &&
       !parameters.some((parameter) => parameter.name === DRY_RUN);
+    // V8 is many times slower to build an object that begins with a spread and then grows.
     return {
-      ...policy,
       name,
       type: type.type,
       description: config.description ?? type.description ?? '',
+      ...policy,
       takesDryRun,
       parameters: compileParameters(takesDryRun ? [...parameters, DRY_RUN_PARAMETER] : parameters, {
         embeddingModels: dependencies.embeddingModels,

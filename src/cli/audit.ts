@@ -7,6 +7,7 @@ import { parsed, verifyAudit } from '../audit/verify.js';
 import { secretFromEnvironment } from '../catalog/service.js';
 import { parseDuration } from '../core/units.js';
 import { visible } from '../core/visible.js';
+import { counted } from '../sql/schema/text.js';
 import { type SharedOptions, wholeNumber } from './options.js';
 
 interface ShowOptions {
@@ -76,7 +77,7 @@ async function verify(directory: string): Promise<void> {
   for (const note of notes) process.stderr.write(`${note}\n`);
   if (faults.length > 0) throw new Error(`the audit log does not verify\n${faults.join('\n')}`);
   process.stdout.write(
-    `The audit log verifies: ${records} records in ${chains} chain${chains === 1 ? '' : 's'}.\n`,
+    `The audit log verifies: ${counted(records, 'record')} in ${counted(chains, 'chain')}.\n`,
   );
 }
 
@@ -131,7 +132,7 @@ function summary({ text, record }: Entry): string {
     /,"arguments":(\{.*\})(?:,"approved":true)?,"(?:outcome|hash)":/.exec(text)?.[1] ?? record.argumentsText;
   const rows =
     record.rowsAffected === undefined
-      ? record.rows !== undefined && `${record.rows} rows`
+      ? record.rows !== undefined && counted(Number(record.rows), 'row')
       : `${record.rowsAffected} changed`;
   const fields = [
     record.time,

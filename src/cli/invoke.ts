@@ -1,13 +1,15 @@
+import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { identify } from '../auth/identify.js';
 import { Cancellation } from '../core/cancellation.js';
-import { cancelled, messageOf } from '../core/errors.js';
+import { cancelled, messageOf, ServerError } from '../core/errors.js';
 import { isRecord, parseJson, replaceOutsideStrings } from '../core/json.js';
+import type { Logger } from '../core/log.js';
 import { resultJson, truncationNotice } from '../core/result.js';
 import { suggest } from '../core/spelling.js';
 import { visible } from '../core/visible.js';
 import { repeated, type SharedOptions } from './options.js';
-import { loggerFor, selectConfig, serviceOptions, startService } from './setup.js';
+import { loggerFor, nextSignal, selectConfig, serviceOptions, startService } from './setup.js';
 
 interface InvokeOptions extends SharedOptions {
   header?: string[];
@@ -19,7 +21,7 @@ export function register(program: Command): void {
     .command('invoke')
     .description('call one tool and print its result as JSON')
     .argument('<tool>')
-    .argument('[arguments]', 'a JSON object', '{}')
+    .argument('[arguments]', 'a JSON object, or - to read one from stdin', '{}')
     .option('-H, --header <header>', 'a header such as "my_auth_token: JWT"; repeatable', repeated)
     .option('--secure <arguments>', 'a JSON object of secure arguments')
     .action((name: string, json: string, _options, command: Command) =>
@@ -28,8 +30,8 @@ export function register(program: Command): void {
 }
 
 async function invoke(name: string, json: string, options: InvokeOptions): Promise<void> {
-  const args = parseObject(json);
-  const log = loggerFor(options, false);
+  const args = parseObject(json === '-' ? await text(process.stdin) : json);
+  const log = withoutServerErrors(loggerFor(options, false));
   const selection = await selectConfig(options, log);
   const { service, telemetry } = await startService(options, serviceOptions(options, selection, log));
   try {
@@ -45,7 +47,7 @@ async function invoke(name: string, json: string, options: InvokeOptions): Promi
     }
 
     const cancellation = new Cancellation();
-    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancellation.cancel(cancelled()));
+    void nextSignal().then(() => cancellation.cancel(cancelled()));
     const secureArguments = options.secure === undefined ? undefined : parseObject(options.secure);
     const result = await pipeline.call({
       tool,
@@ -65,6 +67,11 @@ async function invoke(name: string, json: string, options: InvokeOptions): Promi
     await service.close();
     await telemetry?.close();
   }
+}
+
+/** A server logs the fault of a call. Here it is printed as the command's error, and once is enough. */
+function withoutServerErrors(log: Logger): Logger {
+  return { ...log, warn: (message, cause) => cause instanceof ServerError || log.warn(message, cause) };
 }
 
 function parseObject(json: string): Record<string, unknown> {

@@ -12,12 +12,12 @@ import {
   Scalar,
   YAMLMap,
 } from 'yaml';
-import { readDeclarations, SECTIONS } from '../config/declarations.js';
+import { FLAT_KEYS, readDeclarations, SECTIONS } from '../config/declarations.js';
 import { type ConfigFile, Problems } from '../config/problems.js';
 import { untypedValue } from '../config/scalars.js';
+import { REFERENCE } from '../config/variables.js';
 import { isNull, type YamlNode } from '../config/yaml-tree.js';
 
-const VARIABLE = /\$\{\w+(?::[^}\r\n]*)?\}/g;
 const STAND_IN = /\uf8e0(\d+)\uf8e1*/g;
 /** Every scalar stays the text that it is, so `007` does not become `7`. */
 const AS_TEXT = { schema: 'failsafe' } as const;
@@ -29,7 +29,7 @@ type Entry = Pair<Scalar<string>, Node | null>;
 export function toFlatFormat(file: ConfigFile): string {
   // A variable is not YAML inside [ ] or { }, so a word stands in for it, as long as it so that positions hold.
   const variables: string[] = [];
-  const masked = file.text.replace(VARIABLE, (variable) =>
+  const masked = file.text.replace(REFERENCE, (variable) =>
     `\uf8e0${variables.push(variable) - 1}\uf8e1`.padEnd(variable.length, '\uf8e1'),
   );
   const before = meaningOf({ ...file, text: masked });
@@ -69,7 +69,7 @@ function meaningOf(file: ConfigFile): unknown {
 }
 
 function isNested({ contents }: Document): boolean {
-  return isMap(contents) && !['kind', 'name', 'type'].some((key) => contents.has(key));
+  return isMap(contents) && !FLAT_KEYS.some((key) => contents.has(key));
 }
 
 function commentText(comments: readonly (string | null | undefined)[]): string {

@@ -6,7 +6,7 @@ import { suggest } from '../core/spelling.js';
 import { Dispatcher } from '../mcp/dispatcher.js';
 import { StdioServer } from '../server/stdio.js';
 import { addServeOptions, type ServeOptions } from './serve-options.js';
-import { loggerFor, selectConfig, serviceOptions, startService } from './setup.js';
+import { loggerFor, nextSignal, selectConfig, serviceOptions, startService } from './setup.js';
 
 /** A transport that is serving. */
 interface Running {
@@ -89,13 +89,6 @@ export async function serve(
   await Promise.race([running.close().then(() => service.close()), overdue]);
   service.audit?.flush();
   await telemetry?.close();
-}
-
-/** Only the first is caught, so that a second Ctrl-C ends the process at once. */
-function nextSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, resolve);
-  });
 }
 
 function logContents({ catalog, log }: Service): void {

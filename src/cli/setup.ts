@@ -92,3 +92,10 @@ export async function startService(
   const start = (): Promise<Service> => Service.start(settings);
   return { service: await (telemetry?.watch(start) ?? start()), telemetry };
 }
+
+/** Only the first is caught, so that a second Ctrl-C ends the process at once. */
+export function nextSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, resolve);
+  });
+}

@@ -6,6 +6,7 @@ import type { Catalog, Group } from '../catalog/catalog.js';
 import { readConfigFiles } from '../config/files.js';
 import type { ConfigFile } from '../config/problems.js';
 import { VERSION } from '../core/package.js';
+import { counted } from '../sql/schema/text.js';
 import type { SharedOptions } from './options.js';
 import { loggerFor, selectConfig, serviceOptions } from './setup.js';
 import { skillPage, toolScript } from './skills-text.js';
@@ -82,7 +83,7 @@ async function generate(options: SkillOptions): Promise<void> {
     }
     const page = { name, description, tools, bound: settings.bound, notes: options.additionalNotes };
     writeFileSync(join(folder, 'SKILL.md'), skillPage({ ...page, variables: Object.keys(variables) }));
-    log.info(`Wrote ${folder}, with ${tools.length} tool${tools.length === 1 ? '' : 's'}`);
+    log.info(`Wrote ${folder}, with ${counted(tools.length, 'tool')}`);
     await buildCatalog(readConfigFiles({ files: copies, prebuilts: selection.prebuilts }), settings).catch(
       (error) => log.warn(`copy the files that the config names into ${join(folder, 'assets')}`, error),
     );

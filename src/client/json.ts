@@ -102,9 +102,10 @@ export function stringifyJson(value: unknown): string {
   if (!isRecord(value) || typeof value.toJSON === 'function') return JSON.stringify(value) ?? 'null';
   let members = '';
   for (const key of Object.keys(value)) {
-    if (value[key] !== undefined) members += `,${JSON.stringify(key)}:${stringifyJson(value[key])}`;
+    if (value[key] === undefined) continue;
+    members += `${members && ','}${JSON.stringify(key)}:${stringifyJson(value[key])}`;
   }
-  return `{${members.slice(1)}}`;
+  return `{${members}}`;
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

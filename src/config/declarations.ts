@@ -17,6 +17,9 @@ export const SECTIONS = {
   resourceTemplates: 'resourceTemplate',
 } as const;
 
+/** A document with one of these keys is in the flat format. */
+export const FLAT_KEYS: readonly string[] = ['kind', 'name', 'type'];
+
 export type Kind = (typeof SECTIONS)[keyof typeof SECTIONS];
 const KINDS: readonly string[] = [...new Set(Object.values(SECTIONS))];
 
@@ -43,7 +46,7 @@ export function readDeclarations(
       );
       return [];
     }
-    const flat = ['kind', 'name', 'type'].some((key) => document.entries.has(key));
+    const flat = FLAT_KEYS.some((key) => document.entries.has(key));
     return flat ? flatDeclaration(document, problems) : nestedDeclarations(document, problems);
   });
 }

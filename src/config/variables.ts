@@ -3,7 +3,7 @@ import type { ConfigFile, Problems } from './problems.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-const REFERENCE = /\$\{(\w+)(?::([^}\r\n]*))?\}/g;
+export const REFERENCE = /\$\{(\w+)(?::([^}\r\n]*))?\}/g;
 // Private-use characters: a mark, two digits of the reference's number, then padding.
 const STAND_IN = /\uf8f0([\ue000-\uefff])([\ue000-\uefff])\uf8f1*/g;
 const DIGIT_ZERO = 0xe000;

@@ -20,19 +20,14 @@ const SNAPSHOTS: Record<List, (group: Group) => unknown> = {
   resources: (group) => [listings(group.resources), listings(group.resourceTemplates)],
 };
 const LISTS = Object.keys(SNAPSHOTS) as List[];
-const snapshots = new WeakMap<Group, Record<List, string>>();
+const snapshots = new WeakMap<Group, string[]>();
 
-function snapshotOf(group: Group | undefined): Record<List, string> | undefined {
-  if (group && !snapshots.has(group)) {
-    snapshots.set(
-      group,
-      Object.fromEntries(LISTS.map((list) => [list, stringifyJson(SNAPSHOTS[list](group))])) as Record<
-        List,
-        string
-      >,
-    );
-  }
-  return group && snapshots.get(group);
+/** Text that changes when the list does. Every session compares it after a reload, so it is kept. */
+function snapshotOf(group: Group | undefined, list: List): string | undefined {
+  if (!group) return undefined;
+  const snapshot = snapshots.get(group) ?? LISTS.map((list) => stringifyJson(SNAPSHOTS[list](group)));
+  snapshots.set(group, snapshot);
+  return snapshot[LISTS.indexOf(list)];
 }
 
 interface Interest {
@@ -61,11 +56,9 @@ function watchChanges(
   let fileWatches = watchFiles();
 
   const onReload = (previous: Catalog): void => {
-    const [before, after] = [previous, service.catalog].map(({ groups }) =>
-      snapshotOf(groups.get(groupName)),
-    );
+    const [before, after] = [previous, service.catalog].map(({ groups }) => groups.get(groupName));
     for (const list of lists)
-      if (before?.[list] !== after?.[list]) notify(`notifications/${list}/list_changed`);
+      if (snapshotOf(before, list) !== snapshotOf(after, list)) notify(`notifications/${list}/list_changed`);
     for (const { name, uri, revision } of resourcesOf(previous)) {
       if (service.catalog.all.resources.get(name)?.revision !== revision) updated(uri);
     }

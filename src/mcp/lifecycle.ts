@@ -1,3 +1,4 @@
+import { UI_MIME_TYPE } from '../catalog/resources.js';
 import { VERSION } from '../core/package.js';
 import type { Context, Method } from './exchange.js';
 import { LOG_LEVELS } from './peer.js';
@@ -47,10 +48,7 @@ export const initialize: Method = ({ protocolVersion: wished, clientInfo, capabi
 
 export const discover: Method = (_params, context) => {
   const extensions = Object.fromEntries(
-    context.offered.map((id) => [
-      id,
-      id === UI_EXTENSION ? { mimeTypes: ['text/html;profile=mcp-app'] } : {},
-    ]),
+    context.offered.map((id) => [id, id === UI_EXTENSION ? { mimeTypes: [UI_MIME_TYPE] } : {}]),
   );
   return resultOf(
     {

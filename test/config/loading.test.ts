@@ -207,6 +207,15 @@ test('invoke prints a value with millions of escapes', async () => {
   expect(text === '\n'.repeat(10_000_000)).toBe(true);
 });
 
+test('invoke reads its arguments from stdin, and names a fault once', async () => {
+  const args = ['invoke', 'execute_sql', '-', '--dsn'];
+  const input = '\ufeff{"sql":"SELECT 1 AS n"}\r\n';
+  expect(JSON.parse((await runSluice([...args, 'sqlite::memory:'], { input })).stdout)).toEqual([{ n: 1 }]);
+  expect((await runSluice([...args, 'sqlite:absent.db'], { input })).stderr).toMatch(
+    /^Error: .*absent\.db.*\n$/,
+  );
+});
+
 describe('several files', () => {
   const files = {
     'conf/a.yaml': SOURCE,
