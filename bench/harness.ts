@@ -219,10 +219,11 @@ export async function stdioRate(servers, work: Work) {
 }
 
 /** Milliseconds a call, where calls are repeated one after another through a short round. */
-export async function callTime(servers, call) {
-  const measure = async (server) => 1000 / (await rateOf(() => call(server), { clients: 1 }, SECONDS / 4));
-  await takingTurns(servers, measure, 1);
-  return { unit: 'ms', ...(await takingTurns(servers, measure, Math.min(ROUNDS, 3))) };
+export async function callTime(servers, call, warmUpSeconds = SECONDS / 4) {
+  const timed = (seconds) => async (server) =>
+    1000 / (await rateOf(() => call(server), { clients: 1 }, seconds));
+  await takingTurns(servers, timed(warmUpSeconds), 1);
+  return { unit: 'ms', ...(await takingTurns(servers, timed(SECONDS / 4), Math.min(ROUNDS, 3))) };
 }
 
 /** Milliseconds for one call, after a warm-up. */

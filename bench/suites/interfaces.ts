@@ -28,7 +28,12 @@ const page = (columns, count) => `SELECT ${columns} FROM items WHERE id >= $1 OR
 
 /** `last` is text near the end of every right reply. Work with no statement is the listing of tools. */
 const WORK = [
-  { label: 'a lookup', statement: `SELECT ${COLUMNS} FROM items WHERE id = $1`, last: 'item 7' },
+  {
+    label: 'a lookup',
+    statement: `SELECT ${COLUMNS} FROM items WHERE id = $1`,
+    last: 'item 7',
+    warmUpSeconds: 1.5,
+  },
   { label: '1,000 rows', statement: page(COLUMNS, 1000), last: 'item 1006' },
   { label: '10,000 rows', statement: page(COLUMNS, 10_000), last: 'item 10006' },
   { label: '20 rows of 500 columns', statement: page(WIDE, 20), last: 'item 26' },
@@ -121,7 +126,8 @@ export default async function (row) {
   const { folder } = http;
   folder.write('few.yaml', few);
   const policy = { maxResultBytes: MOST_BYTES };
-  await using embedded = await createSluice({ config: many, policy, auditLog: folder.file('embedded') });
+  const log = { debug() {}, info() {}, warn() {}, error: console.error };
+  await using embedded = await createSluice({ config: many, policy, log, auditLog: folder.file('embedded') });
   // Toolbox's ADK package wraps this client, so the client alone stands for it.
   const sdk = byLoader(new TheirClient(http.toolbox.url));
   const interfaces = {
@@ -137,10 +143,11 @@ export default async function (row) {
   for (const [name, [ours, theirs]] of Object.entries(interfaces)) {
     // No command line holds megabytes.
     for (const work of WORK.filter(({ args }) => !(name === '`invoke`' && 'text' in args))) {
+      const checked = async (call) => {
+        if ((await call()).lastIndexOf(work.last) < 0) throw new Error(`${name}: a wrong reply`);
+      };
       await row(`${name}: ${work.label}`, async () =>
-        callTime({ sluice: await ours(work), toolbox: await theirs(work) }, async (call) => {
-          if ((await call()).lastIndexOf(work.last) < 0) throw new Error(`${name}: a wrong reply`);
-        }),
+        callTime({ sluice: await ours(work), toolbox: await theirs(work) }, checked, work.warmUpSeconds),
       );
     }
   }
