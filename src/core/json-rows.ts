@@ -112,6 +112,23 @@ export async function readJsonRows(
 
 /** The JSON text of each element of an array. */
 export function jsonElements(json: string): string[] {
+  return compactElements(json) ?? scannedElements(json);
+}
+
+function compactElements(json: string): string[] | undefined {
+  if (json.length > SLICE_BYTES || !json.startsWith('[') || !json.endsWith(']')) return undefined;
+  const scanner = new Scanner(`${json.slice(1, -1)},`);
+  const elements: string[] = [];
+  for (let read = 1; read < json.length; ) {
+    const element = scanner.compactElement();
+    if (element === undefined) return undefined;
+    elements.push(element);
+    read += element.length + 1;
+  }
+  return elements;
+}
+
+function scannedElements(json: string): string[] {
   const scanner = new Scanner(json);
   const elements: string[] = [];
   const element = function* (): Scan<boolean> {
