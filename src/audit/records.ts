@@ -7,6 +7,9 @@ import type { CallRecord } from '../pipeline/request.js';
 const MAX_ARGUMENT_CHARACTERS = 64 * 1024;
 const MAX_ERROR_CHARACTERS = 500;
 
+/** A write has two records, and its arguments can be megabytes long. */
+const announced = new WeakMap<CallRecord, string>();
+
 let lastMillisecond = 0;
 let lastTime = '';
 
@@ -25,7 +28,11 @@ export function callMembers(record: CallRecord, event: 'intent' | 'call', withVa
   if (client) members += `,"client":${JSON.stringify(client)}`;
   members += `,"tool":${JSON.stringify(toolName)}`;
   if (request?.tool.source) members += `,"source":${JSON.stringify(request.tool.source.name)}`;
-  if (request && withValues) members += argumentMembers(recordedArguments(request));
+  if (request && withValues) {
+    const values = announced.get(record) ?? argumentMembers(recordedArguments(request));
+    if (event === 'intent') announced.set(record, values);
+    members += values;
+  }
   if (approved) members += ',"approved":true';
   // An error can quote an argument.
   return event === 'intent'
