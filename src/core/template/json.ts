@@ -4,14 +4,15 @@ import type { ParameterDefinition } from '../parameter-definition.js';
 import { escapeJson } from '../wire.js';
 import type { Hole, Piece } from './render.js';
 import type { TemplateFunctions } from './syntax.js';
-import { Marked, printValue, unmarked } from './values.js';
+import { Marked, noteOn, printValue, unmarked } from './values.js';
 
 /** The note on the text that `json` made, which saves parsing it again. */
 class Encoded {
   constructor(readonly value: unknown) {}
 }
 
-const RAW = 'raw';
+/** The note on the text of a `raw: true` parameter. */
+export const RAW = 'raw';
 
 export const JSON_TEMPLATE_FUNCTIONS: TemplateFunctions = {
   json: (value) => new Marked(stringifyJson(value), new Encoded(value ?? null)),
@@ -47,7 +48,7 @@ export function fillJson(pieces: readonly Piece[], writer: JsonHoleWriter = PLAI
   let json = '';
   let place: Place = 'code';
   for (const piece of pieces) {
-    if (typeof piece === 'string' || (place === 'code' && noteOf(piece) === RAW)) {
+    if (typeof piece === 'string' || (place === 'code' && noteOn(piece.value) === RAW)) {
       const text = typeof piece === 'string' ? piece : printValue(piece.value);
       json += text;
       place = placeAfter(text, place);
@@ -70,13 +71,9 @@ function placeAfter(text: string, start: Place): Place {
   return place;
 }
 
-function noteOf({ value }: Hole): unknown {
-  return value instanceof Marked ? value.note : undefined;
-}
-
 /** Go pastes a bare `{{.x}}`, so text that is itself one JSON value means that value. Other text is a string. */
 function wholeValue(hole: Hole): unknown {
-  const note = noteOf(hole);
+  const note = noteOn(hole.value);
   if (note instanceof Encoded) return note.value;
   const value = unmarked(hole.value) ?? null;
   if (typeof value !== 'string') return value;

@@ -15,6 +15,10 @@ export function unmarked(value: unknown): unknown {
   return value instanceof Marked ? value.value : value;
 }
 
+export function noteOn(value: unknown): unknown {
+  return value instanceof Marked ? value.note : undefined;
+}
+
 export function isTruthy(marked: unknown): boolean {
   const value = unmarked(marked);
   if (Array.isArray(value)) return value.length > 0;

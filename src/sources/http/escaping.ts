@@ -1,16 +1,11 @@
 import { isRecord, stringifyJson } from '../../core/json.js';
 import { BUILT_INS } from '../../core/template/built-ins.js';
-import type { Hole } from '../../core/template/render.js';
 import type { TemplateFunctions } from '../../core/template/syntax.js';
 import { Marked, printValue, unmarked } from '../../core/template/values.js';
 
 /** Notes on text that a template's own function escaped, and that must not be escaped twice. */
 export const URL_ESCAPED = 'url';
 export const MARKUP_ESCAPED = 'markup';
-
-export function noteOn({ value }: Hole): unknown {
-  return value instanceof Marked ? value.note : undefined;
-}
 
 /** A map or a vector has no plain form, so it is JSON. */
 export function plainText(value: unknown): string {

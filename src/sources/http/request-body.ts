@@ -1,13 +1,10 @@
 import { Refusal } from '../../core/errors.js';
-import { fillJson } from '../../core/template/json.js';
+import { fillJson, RAW } from '../../core/template/json.js';
 import type { Hole, Piece } from '../../core/template/render.js';
-import { printValue } from '../../core/template/values.js';
-import { escapeMarkup, escapeQuery, MARKUP_ESCAPED, noteOn, URL_ESCAPED } from './escaping.js';
+import { noteOn, printValue } from '../../core/template/values.js';
+import { escapeMarkup, escapeQuery, MARKUP_ESCAPED, URL_ESCAPED } from './escaping.js';
 
 type Fill = (pieces: readonly Piece[]) => string;
-
-/** `jsonTemplateData` puts this note on a `raw: true` value. */
-const RAW = 'raw';
 
 const escaping =
   (encode: (value: unknown, hole: Hole) => string, escapedAlready?: string): Fill =>
@@ -15,7 +12,7 @@ const escaping =
     pieces
       .map((piece) => {
         if (typeof piece === 'string') return piece;
-        const note = noteOn(piece) ?? 'none';
+        const note = noteOn(piece.value) ?? 'none';
         return note === RAW || note === escapedAlready ? printValue(piece.value) : encode(piece.value, piece);
       })
       .join('');

@@ -2,9 +2,9 @@ import { unescape as percentDecode } from 'node:querystring';
 import { Refusal } from '../../core/errors.js';
 import type { ParameterDefinition } from '../../core/parameter-definition.js';
 import type { Piece } from '../../core/template/render.js';
-import { Marked, printValue, unmarked } from '../../core/template/values.js';
+import { Marked, noteOn, printValue, unmarked } from '../../core/template/values.js';
 import type { Arguments } from '../../core/tool.js';
-import { escapeQuery, escapeSegment, noteOn, plainText, URL_ESCAPED } from './escaping.js';
+import { escapeQuery, escapeSegment, plainText, URL_ESCAPED } from './escaping.js';
 
 const AS_WRITTEN = 'as-written';
 /** Some servers decode a path, or drop `;…` from a segment, before they resolve its dots. */
@@ -28,14 +28,14 @@ export function fillPath(pieces: readonly Piece[]): string {
   /** Where a value was put in the path, and whether the operator lets it be absent. */
   const holes: { action: string; at: number; absent: boolean }[] = [];
   for (const piece of pieces) {
-    if (typeof piece === 'string' || noteOn(piece) === AS_WRITTEN) {
+    if (typeof piece === 'string' || noteOn(piece.value) === AS_WRITTEN) {
       const written = typeof piece === 'string' ? piece : printValue(piece.value);
       inPath &&= !/[?#]/.test(written);
       text += written;
       continue;
     }
     if (inPath) holes.push({ action: piece.action, at: text.length, absent: unmarked(piece.value) == null });
-    const encode = noteOn(piece) === URL_ESCAPED ? printValue : inPath ? escapeSegment : escapeQuery;
+    const encode = noteOn(piece.value) === URL_ESCAPED ? printValue : inPath ? escapeSegment : escapeQuery;
     text += encode(piece.value);
   }
   const [path = ''] = text.split(/[?#]/, 1);

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { BSON, Decimal128 } from 'mongodb';
+import { doubleJson } from '../../core/double.js';
 import { copyBytes, encodeText, escapedBytes, put } from '../../core/escaped-bytes.js';
 import type { RowWriter } from '../../core/row-writer.js';
 import { unescapeJson } from '../../core/wire.js';
@@ -96,7 +97,7 @@ class Copier {
 
   #double(value: number, at: number): number {
     if (!Number.isFinite(value)) return this.#json({ $numberDouble: String(value) }, at);
-    return putAscii(Object.is(value, -0) ? '-0' : String(value), this.target, at);
+    return putAscii(doubleJson(value), this.target, at);
   }
 
   #objectId(from: number, at: number): number {

@@ -104,7 +104,7 @@ const find = collectionTool(
     sortParams: parameterList(),
     limit: described(count(), 'The most documents to return.'),
   },
-  ({ limit, projectPayload, sortPayload }, part) => {
+  ({ limit }, part) => {
     const [filter, project, sort] = [part('filter'), part('project'), part('sort')];
     return {
       writes: 'never',
@@ -113,8 +113,8 @@ const find = collectionTool(
           target,
           {
             filter: filter(args),
-            projection: projectPayload ? project(args) : undefined,
-            sort: sortPayload ? sort(args) : undefined,
+            projection: project(args),
+            sort: sort(args),
             limit,
           },
           call,
@@ -127,16 +127,12 @@ const findOne = collectionTool(
   'mongodb-find-one',
   'Finds the first document that matches a filter.',
   { ...filterFields, ...projectFields },
-  ({ projectPayload }, part) => {
+  (_, part) => {
     const [filter, project] = [part('filter'), part('project')];
     return {
       writes: 'never',
       run: (store, target, args, call) =>
-        store.find(
-          target,
-          { filter: filter(args), projection: projectPayload ? project(args) : undefined, limit: 1 },
-          call,
-        ),
+        store.find(target, { filter: filter(args), projection: project(args), limit: 1 }, call),
     };
   },
 );

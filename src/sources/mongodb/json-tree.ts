@@ -28,6 +28,8 @@ export class Members {
   constructor(readonly entries: readonly (readonly [key: string | FilledText, value: Tree])[]) {}
 }
 
+export const NO_MEMBERS = new Members([]);
+
 export type Tree = null | boolean | string | Digits | FilledText | Given | Members | readonly Tree[];
 
 /** No JSON text holds this character unescaped, so it can mark where an argument goes. */

@@ -7,7 +7,7 @@ import { type Hole, renderPieces } from '../../core/template/render.js';
 import { unmarked } from '../../core/template/values.js';
 import type { Arguments } from '../../core/tool.js';
 import { escapeJson } from '../../core/wire.js';
-import { markFor, parseTree, type Tree } from './json-tree.js';
+import { markFor, NO_MEMBERS, parseTree, type Tree } from './json-tree.js';
 
 export type Payload = (args: Arguments) => Tree;
 
@@ -22,6 +22,7 @@ export function compilePayload(
     { source, path: [field], parameters, functions: JSON_TEMPLATE_FUNCTIONS },
     report,
   );
+  if (source === '{}') return () => NO_MEMBERS;
   const vouched = parameters.filter(({ raw, allowedValues }) => raw || allowedValues?.length);
   return (args) => {
     const isVouched = (value: unknown, hole: Hole): boolean =>

@@ -18,7 +18,7 @@ import { addDocument } from './bson-json.js';
 import { readDirectly } from './direct-read.js';
 import { failedPartway, translateError } from './errors.js';
 import { entriesOf, guardFreeForm, requireRead, writingStage } from './guard.js';
-import type { Tree } from './json-tree.js';
+import { NO_MEMBERS, type Tree } from './json-tree.js';
 import { SampledSchema } from './sampled-schema.js';
 import { type Place, toBson } from './to-bson.js';
 import { idJson } from './typed-values.js';
@@ -235,7 +235,7 @@ function documentFrom(tree: Tree, place: Place, label: string, { freeForm }: Tar
 }
 
 function optionalDocument(tree: Tree | undefined, place: Place, label: string, target: Target) {
-  return tree === undefined ? undefined : documentFrom(tree, place, label, target);
+  return tree === undefined || tree === NO_MEMBERS ? undefined : documentFrom(tree, place, label, target);
 }
 
 /** The driver would add no id to a Map. */

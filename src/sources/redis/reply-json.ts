@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { doubleJson } from '../../core/double.js';
 import { copyBytes, encodeText, putJson } from '../../core/escaped-bytes.js';
 import type { RowLimits } from '../../core/limits.js';
 import type { RowWriter } from '../../core/row-writer.js';
@@ -52,7 +53,7 @@ function encode(reader: RespReader, allText: boolean, isKey: boolean, target: Bu
   }
   if (type === TYPE.integer)
     return copyBytes(bytes, bytes[start] === 0x2b ? start + 1 : start, end, target, at);
-  if (type === TYPE.double) return putValue(doubleOf(reader.text()), target, at);
+  if (type === TYPE.double) return putJson(doubleJson(Number(doubleOf(reader.text()))), target, at);
   if (type === TYPE.error) return putValue({ error: reader.text() }, target, at);
   return putValue(type === TYPE.boolean ? reader.text() === 't' : null, target, at);
 }

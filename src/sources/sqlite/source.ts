@@ -8,7 +8,7 @@ import { SQL } from '../../sql/database.js';
 import { sqlSourceFields } from '../../sql/source-fields.js';
 import { SQLITE } from './capability.js';
 import namedColumns from './named-columns.sql';
-import { databasePath } from './path.js';
+import { sqlitePath } from './path.js';
 
 export const sqlite = defineSource({
   type: 'sqlite',
@@ -29,7 +29,8 @@ export const sqlite = defineSource({
   dsn: { schemes: ['sqlite'], toConfig: (dsn) => ({ database: dsn.replace(/^sqlite:(\/\/)?/i, '') }) },
   check(config, report) {
     checkConfinement(config, confiningField(config), report);
-    for (const suffix of ['', '-journal', '-wal', '-shm']) ownPath(databasePath(config.database) + suffix);
+    const path = sqlitePath(config.database);
+    if (path) for (const suffix of ['', '-journal', '-wal', '-shm']) ownPath(path + suffix);
   },
   async open(config, context) {
     const { SqliteDatabase } = await import('./database.js');
