@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { HANG, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
+import { failure, HANG, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
 import { insight, main, READS, WRITES } from '../support/google-admin.js';
 import { configOf, parameter, rowTexts } from '../support/sluice.js';
 
@@ -87,6 +87,15 @@ test("bills Database Insights to the instance's project, and not to that of the 
   expect(google.requests[0].headers['x-goog-user-project']).toBe('acme');
 });
 
+test("fences the answer to the model's PromQL", async () => {
+  google.answer({ QueryInstant: {} });
+  const { content } = await cautious.result('cloud-monitoring-query-prometheus', {
+    projectId: 'acme',
+    query: 'up',
+  });
+  expect(content[0].text).toMatch(/^<untrusted-/);
+});
+
 test('keeps passwords out of the audit log', () => {
   const files = readdirSync(app.auditDirectory, { recursive: true, withFileTypes: true }).filter((entry) =>
     entry.isFile(),
@@ -169,7 +178,7 @@ test('works out how a VM reaches an instance', async () => {
       settings: { ipConfiguration: { privateNetwork: network } },
     },
     'Instances.AggregatedList': { items: { 'zones/a': { instances: [machine] }, 'zones/b': {} } },
-    'Instances.Get': {},
+    'Instances.Get': inTurn(failure(403, 'Slow down', 'userRateLimitExceeded'), {}),
   });
   const args = { instance_connection_name: 'acme:us-east1:main', vm_name: 'web' };
   expect(await cautious.call('cloud-sql-connect-gce', args)).toMatchObject([

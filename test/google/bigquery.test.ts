@@ -325,6 +325,7 @@ describe('allowedDatasets', () => {
     ['SELECT 1', { referencedTables: [table('hr')] }],
     ['SELECT 1', { referencedTables: [table('shop', 'other-co')] }],
     ['SELECT 1', { referencedTables: Array(50).fill(table('shop')) }],
+    ['SELECT 1', { referencedPropertyGraphs: Array(50).fill({ projectId: 'acme', datasetId: 'shop' }) }],
     ['SELECT 1', { referencedRoutines: [{ projectId: 'acme', datasetId: 'hr', routineId: 'f' }] }],
     ['DROP TABLE hr.t', { statementType: 'DROP_TABLE', ddlTargetTable: table('hr') }],
     ['CREATE TABLE shop.t LIKE hr.t', { statementType: 'CREATE_TABLE', ddlTargetTable: table('shop') }],
