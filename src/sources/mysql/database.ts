@@ -42,6 +42,8 @@ export class MysqlDatabase implements SqlDatabase {
   readonly #guard: Guard;
   readonly #ask: Ask;
   readonly #plainReads = new PlainReads((text) => isPlain(text, this.#ask));
+  /** Fixed changes that fail as a whole by themselves. */
+  readonly #atomicChanges = new PlainReads((text) => isTriable(text, this.#ask));
   readonly #plainShapes = new PlainReads(
     (shape) => isPlainShape(shape, this.#ask),
     CALLS_OF_A_SHAPE,
@@ -139,10 +141,10 @@ export class MysqlDatabase implements SqlDatabase {
 
   /** Only the rollback of a transaction tells whether a failure left changes behind. */
   async #write(statement: SqlStatement, work: Work): Promise<Rows> {
-    const { text } = statement;
+    const { text, reusable } = statement;
     const fits = isQuery(text) || changesRows(text) || firstWord(text) === 'DO';
-    if (this.transaction && fits && !refusesTransaction(text, this.flavor))
-      return this.#transaction(work, (run) => run(statement));
+    const needsNone = refusesTransaction(text, this.flavor) || (reusable && this.#atomicChanges.has(text));
+    if (this.transaction && fits && !needsNone) return this.#transaction(work, (run) => run(statement));
     try {
       return (await this.#withLease(work, (lease) => lease.runAlone(statement))).rows;
     } catch (error) {
