@@ -556,5 +556,16 @@ export function engineTests(name, available, running) {
         expect(await saysSo('write', sql), sql).toBe(remains);
       expect(await server.query('SELECT n FROM firm')).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
     });
+
+    test('does not repeat a write whose connection is lost, and says that changes may remain', async () => {
+      const failure = write(`INSERT INTO tally VALUES (77); ${SLOW}`).catch(({ message }) => message);
+      await expect.poll(() => countSlow(server)).toBe(1);
+      const [{ id }] = await server.query(
+        `SELECT id FROM information_schema.processlist WHERE TRIM(info) = '${SLOW}'`,
+      );
+      await server.query(`KILL ${id}`);
+      expect(await failure).toMatch(/connection .* lost[\s\S]*changes may remain/);
+      expect(await count('tally WHERE n = 77')).toBe(1);
+    });
   });
 }
