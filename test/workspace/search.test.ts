@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -185,16 +186,15 @@ test('a match in a large file is found wherever it lies', async () => {
   }
 });
 
-test('a slow search holds up no other call, and is stopped at its timeout', async () => {
-  await using slow = await startWorkspace({ fields: { queryTimeout: '2s' } });
-  const noise = Buffer.from(fc.sample(fc.constantFrom('a', 'b'), { seed: 1, numRuns: 20_000 }).join(''));
-  slow.put({ noise: Buffer.concat(Array(500).fill(noise)), plain: 'found' });
-  const search = slow.text('grep_files', {
-    path: 'noise',
-    pattern: 'a[ab]{900}a[ab]{900}\\b[ab]',
-    use_regex: true,
-  });
-  expect(await Promise.race([search, slow.text('read_file', { path: 'plain' })])).toBe('found');
-  await expect(search).rejects.toThrow('queryTimeout');
-  expect(await slow.text('grep_files', { pattern: 'found' })).toBe('plain:1:found');
+test('a slow search holds up no other call, and a cancel frees every thread', async () => {
+  const noise = fc.sample(fc.constantFrom('a', 'b'), { seed: 1, numRuns: 20_000 }).join('').repeat(200);
+  for (let index = 0; index < 8; index++) app.put({ [`noise/${index}`]: noise, plain: 'found' });
+  const cancel = new AbortController();
+  const args = { path: 'noise', pattern: 'a[ab]{900}a[ab]{900}\\b[ab]', use_regex: true };
+  const search = app.result('grep_files', args, { signal: cancel.signal });
+  await sleep(500);
+  expect(await Promise.race([search, app.text('read_file', { path: 'plain' })])).toBe('found');
+  cancel.abort();
+  await expect(search).rejects.toThrow();
+  expect(await app.text('grep_files', { path: 'plain', pattern: 'found' })).toBe('plain:1:found');
 });

@@ -4,6 +4,12 @@ import type { LineMatch, Query } from '../query.js';
 import { LineTable } from './line-table.js';
 import { screenFor } from './screen.js';
 
+export interface Text {
+  readonly bytes: Buffer;
+  /** The start of a line, before which nothing matches. */
+  readonly from: number;
+}
+
 interface Hit {
   /** The offset in bytes of its first line. */
   readonly start: number;
@@ -39,19 +45,19 @@ export class LineSearch {
   /** Whether a match may lie in these whole lines, or pass through them. */
   touches(lines: Buffer): boolean {
     return !this.#screenLines(
-      lines,
+      { bytes: lines, from: 0 },
       (start, next) => !this.#spansLines && !this.#matches(lines, start, next),
     );
   }
 
   /** Counts matches, and gives the lines of no more than `room`. */
   in(
-    text: Buffer,
+    text: Text,
     { shown, mostCounted, context }: Query,
     room: number,
   ): { count: number; matches: LineMatch[] } {
     const matches: LineMatch[] = [];
-    let [bytes, count, line, counted] = [text, 0, 1, 0];
+    let [bytes, count, line, counted] = [text.bytes, 0, 1, 0];
     const take = (hit: Hit): boolean => {
       if (count >= shown.from && count < shown.to && matches.length < room) {
         for (; counted < hit.start; counted += WINDOW_BYTES)
@@ -65,7 +71,7 @@ export class LineSearch {
     };
     if (!this.#spansLines)
       this.#screenLines(
-        bytes,
+        text,
         (start, next) => !this.#matches(bytes, start, next) || take({ start, lineCount: 1 }),
       );
     else if (this.touches(bytes)) {
@@ -84,9 +90,9 @@ export class LineSearch {
   }
 
   /** Visits each line that passes the screen, and some that do not. Answers false as soon as `visit` does. */
-  #screenLines(bytes: Buffer, visit: (start: number, next: number) => boolean): boolean {
+  #screenLines({ bytes, from: first }: Text, visit: (start: number, next: number) => boolean): boolean {
     const screen = this.#screen;
-    for (let from = 0, to = 0; from < bytes.length; from = to) {
+    for (let from = first, to = 0; from < bytes.length; from = to) {
       to = from + WINDOW_BYTES < bytes.length ? lineEnd(bytes, from + WINDOW_BYTES) : bytes.length;
       const window = bytes.toString('latin1', from, to);
       for (let next = 0; next < window.length; ) {

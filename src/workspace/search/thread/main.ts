@@ -6,7 +6,7 @@ import { asUtf8, encodingOf } from '../../encoding.js';
 import { systemReason } from '../../failures.js';
 import { READ_FLAGS, readInto } from '../../open-file.js';
 import type { Finding, Job } from '../query.js';
-import { LineSearch, WINDOW_BYTES } from './line-search.js';
+import { LineSearch, type Text, WINDOW_BYTES } from './line-search.js';
 
 const NOTHING = Buffer.alloc(0);
 const window = Buffer.allocUnsafeSlow(WINDOW_BYTES);
@@ -18,7 +18,7 @@ const readWindow = (fd: number, position: number): Buffer =>
   window.subarray(0, readSync(fd, window, 0, WINDOW_BYTES, position));
 
 /** Undefined for a binary file, and empty for one that is known not to match. Most take three system calls. */
-function textToSearch(path: string, largest: number, search: LineSearch): Buffer | undefined {
+function textToSearch(path: string, largest: number, search: LineSearch): Text | undefined {
   const fd = openSync(path, READ_FLAGS);
   try {
     const start = readWindow(fd, 0);
@@ -26,23 +26,30 @@ function textToSearch(path: string, largest: number, search: LineSearch): Buffer
     if (!encoding) return undefined;
     const size = start.length < WINDOW_BYTES ? start.length : fstatSync(fd).size;
     if (size > largest) throw new AgentError(`${size} bytes, more than the limit of ${largest}`);
-    if (size <= start.length) return asUtf8(start, encoding);
-    if (encoding === 'utf-8' && isRuledOut(fd, search)) return NOTHING;
+    if (size <= start.length) return { bytes: asUtf8(start, encoding), from: 0 };
+    const passed = encoding === 'utf-8' ? ruledOut(fd, search) : 0;
+    if (passed >= size) return { bytes: NOTHING, from: 0 };
     if (size > whole.length) whole = Buffer.allocUnsafeSlow(Math.min(2 * size, largest));
-    return asUtf8(readInto(whole.subarray(0, size), fd, 0), encoding);
+    const bytes = asUtf8(readInto(whole.subarray(0, size), fd, 0), encoding);
+    // Dropping a byte order mark has moved the lines.
+    return { bytes, from: passed && bytes.lastIndexOf('\n', Math.max(0, passed - 4)) + 1 };
   } finally {
     closeSync(fd);
   }
 }
 
-/** Goes on from the window that was read first. Staying in the processor's cache is twice as quick as reading all. */
-function isRuledOut(fd: number, search: LineSearch): boolean {
-  for (let position = 0, bytes: Buffer = window; bytes.length > 0; bytes = readWindow(fd, position)) {
+/**
+ * How many bytes of whole lines no match touches, going on from the window that was read first.
+ * Staying in the processor's cache is twice as quick as reading all of the file.
+ */
+function ruledOut(fd: number, search: LineSearch): number {
+  let position = 0;
+  for (let bytes: Buffer = window; ; bytes = readWindow(fd, position)) {
     const lines = bytes.length < WINDOW_BYTES ? bytes : bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
-    if (lines.length === 0 || search.touches(position === 0 ? asUtf8(lines, 'utf-8') : lines)) return false;
+    if (lines.length === 0 || search.touches(position === 0 ? asUtf8(lines, 'utf-8') : lines))
+      return position;
     position += lines.length;
   }
-  return true;
 }
 
 function run({ query, paths, cursor }: Job): Finding[] {
