@@ -39,7 +39,7 @@ function Pager({ noun, first, step, total, onChange }: PagerProps): VNode | null
     </button>
   );
   return (
-    <div class="actions push">
+    <div class="actions">
       <span class="muted">
         {noun} {grouped(first + 1)}–{grouped(Math.min(first + step, total))} of {grouped(total)}
       </span>
@@ -85,6 +85,16 @@ export function DataTable({ grid, name }: { readonly grid: Grid; readonly name: 
 
   return (
     <>
+      <div class="pagers">
+        <Pager
+          noun="Columns"
+          first={firstColumn}
+          step={PAGE_COLUMNS}
+          total={grid.columns.length}
+          onChange={setFirstColumn}
+        />
+        <Pager noun="Rows" first={first} step={PAGE_ROWS} total={grid.rows.length} onChange={setFirst} />
+      </div>
       <Scroller label="Rows" key={`${first} ${firstColumn}`}>
         <table class="data">
           <thead>
@@ -110,14 +120,6 @@ export function DataTable({ grid, name }: { readonly grid: Grid; readonly name: 
           <Icon name="download" />
           Download CSV
         </button>
-        <Pager
-          noun="Columns"
-          first={firstColumn}
-          step={PAGE_COLUMNS}
-          total={grid.columns.length}
-          onChange={setFirstColumn}
-        />
-        <Pager noun="Rows" first={first} step={PAGE_ROWS} total={grid.rows.length} onChange={setFirst} />
       </div>
       {opened && (
         <Dialog title={opened.column} onClose={() => open(undefined)}>
