@@ -88,7 +88,11 @@ function hydrator({ dataset, agent: chosenAgent }: Selection): (written: Data, f
     const files = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith('.yaml')) : [];
     const names = files.map((file) => basename(file, '.yaml'));
     if (name === undefined && names.length !== 1)
-      throw new Error(`${folder} has ${names.length} agents; choose one with -a`);
+      throw new Error(
+        names.length === 0
+          ? `${folder} needs a NAME.yaml with the agent's system_instructions`
+          : `${folder} has ${names.length} agents; choose one with -a`,
+      );
     const path = join(folder, `${name ?? names[0]}.yaml`);
     if (!existsSync(path)) throw new Error(`${folder} has no ${kind} "${name}"${suggest(name ?? '', names)}`);
     return path;
