@@ -7,7 +7,7 @@ import { configOf, startSluice } from '../support/sluice.js';
 
 const ROW = { columns: [{ name: 'n', typeSignature: { rawType: 'bigint', arguments: [] } }], data: [[1]] };
 
-async function behindGateway(answers, login = {}) {
+async function behindGateway(answers, login = {}, writeMode = 'allowed') {
   const requests = [];
   const server = createServer((request, response) => {
     requests.push(request);
@@ -19,7 +19,7 @@ async function behindGateway(answers, login = {}) {
   await once(server, 'listening');
   const source = { kind: 'trino', host: '127.0.0.1', port: server.address().port, catalog: 'a', schema: 'b' };
   const app = await startSluice(
-    configOf({ ...source, ...login }, { sql: { kind: 'trino-execute-sql', writeMode: 'allowed' } }),
+    configOf({ ...source, ...login }, { sql: { kind: 'trino-execute-sql', writeMode } }),
   );
   onTestFinished(() => app.stop().then(() => void server.close()));
   return { run: (sql) => app.call('sql', { sql }), requests };
@@ -33,6 +33,15 @@ test('asks again when the gateway is busy, and takes only the path of a page', a
     url: '/v1/statement/q/1',
     headers: { authorization: 'Bearer trino-test-token' },
   });
+});
+
+test('asks again on a new connection when a read finds its own dropped', async () => {
+  const { run } = await behindGateway(
+    ['drop', { nextUri: 'inner://coordinator/1' }, 'drop', ROW],
+    {},
+    'blocked',
+  );
+  expect(await run('SELECT 1')).toEqual([{ n: 1 }]);
 });
 
 test('does not repeat a write whose answer was lost', async () => {

@@ -1,5 +1,4 @@
 import type { Socket } from 'node:net';
-import type { Options } from 'node-firebird';
 import type Statement from 'node-firebird/lib/wire/statement.js';
 import type Transaction from 'node-firebird/lib/wire/transaction.js';
 import type { Rows } from '../../core/result.js';
@@ -14,8 +13,8 @@ import {
 } from '../../sql/driver-connection.js';
 import { binaryJson } from '../../sql/driver-values.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
-import { type Driver, socketOf, type Wire } from './driver.js';
-import { Replies, RowFormat } from './replies.js';
+import { type Attachment, socketOf } from './driver.js';
+import { RowFormat } from './replies.js';
 import { BLOB, type BlobCell, binderFor } from './values.js';
 
 const [SELECT, INSERT, UPDATE, DELETE, SELECT_FOR_UPDATE] = [1, 2, 3, 4, 12];
@@ -28,12 +27,12 @@ const LAST_SEGMENT = 2;
 const JUST_STARTED = { handle: 0xffff } as Transaction;
 /** A prepared statement keeps others from altering its tables, so it is kept only this long. */
 const KEPT_MS = 250;
+/** How long a read's rollback waits for a request to leave with. */
 const LINGER_MS = 5;
 const READ_ONLY_CODES = [335544361, 335544765];
 /** Shutdowns, and faults of the network. */
 const FATAL_CODES = [335544528, 335544856, 335544721, 335544726, 335544727, 335544741];
 const [BATCH_BYTES, LARGEST_BATCH] = [1024 * 1024, 2000];
-const NULLS_FIRST_PROTOCOL = 13;
 
 type Done<T> = (error?: unknown, value?: T) => void;
 type Fault = Error & { readonly gdscode?: number };
@@ -47,31 +46,7 @@ interface Prepared {
 
 const takesBlob = ({ input }: Statement): boolean => input.some(({ type }) => type === BLOB);
 
-export function connect({ Wire, Reader }: Driver, login: Options): Promise<DriverConnection> {
-  // As part of a pool, the driver does not reconnect behind our back.
-  const options = { ...login, isPool: true, blobChunkSize: 32_000, blobReadChunkSize: 65_535 };
-  return new Promise((resolve, reject) => {
-    const next = (step: () => void) => (error?: unknown) => {
-      if (!error) return step();
-      socketOf(wire).destroy();
-      reject(error);
-    };
-    const attached = (): void => {
-      socketOf(wire).setTimeout(0);
-      const replies = new Replies(Reader, (wire.accept.protocolVersion & 0xff) >= NULLS_FIRST_PROTOCOL);
-      wire.sift = (chunk) => replies.sift(chunk);
-      resolve(new FirebirdConnection(wire, replies));
-    };
-    const attach = (): void => wire.attach(options, next(attached));
-    const greet = (): void => wire.connect(options, next(attach));
-    const wire: Wire = new Wire(login.host as string, login.port as number, next(greet), options);
-    socketOf(wire).setTimeout(CONNECT_TIMEOUT_MS, () =>
-      socketOf(wire).destroy(new Error('it did not answer')),
-    );
-  });
-}
-
-class FirebirdConnection implements DriverConnection {
+export class FirebirdConnection implements DriverConnection {
   #transaction!: Transaction;
   /** Settles once a read's transaction has started, which is not waited for until it is needed. */
   #starting: Promise<void> | undefined;
@@ -83,10 +58,7 @@ class FirebirdConnection implements DriverConnection {
   #closed = false;
   readonly #unanswered = new Set<Done<never>>();
 
-  constructor(
-    private readonly wire: Wire,
-    private readonly replies: Replies,
-  ) {
+  constructor(private readonly wire: Attachment) {
     this.#socket = socketOf(wire);
     this.#spare = this.#allocate();
     // The driver forgets a request whose answer made it throw.
@@ -149,7 +121,7 @@ class FirebirdConnection implements DriverConnection {
     await this.#starting;
     if (!this.usable) throw new Error('the connection is closed');
     if (!this.#starting) return this.#ask((done) => this.wire.rollback(this.#transaction, done));
-    // A read's answer does not depend on it, so it waits a moment to leave with the next request.
+    // A read's answer does not depend on it.
     this.#cork();
     this.#flush.refresh();
     this.wire.rollback(this.#transaction, (error) => error && this.close());
@@ -215,8 +187,8 @@ class FirebirdConnection implements DriverConnection {
     if (TRANSACTION_CONTROL.includes(type)) throw new SqlError('each call is one transaction of its own');
     if (binders.length !== values.length)
       throw new SqlError(`the statement has ${binders.length} placeholders, and ${values.length} values`);
-    this.replies.format = format;
-    this.replies.rows = [];
+    this.wire.replies.format = format;
+    this.wire.replies.rows = [];
     const writer = new RowWriter(work.limits, work.shape);
     if (output.length > 0) writer.setColumns(output.map(({ alias }) => alias ?? ''));
     const bound = binders.map((bind, index) => bind(values[index]));
@@ -238,7 +210,7 @@ class FirebirdConnection implements DriverConnection {
     const size = Math.min(
       LARGEST_BATCH,
       limits.maxRows + 1,
-      Math.ceil(BATCH_BYTES / this.replies.format.width),
+      Math.ceil(BATCH_BYTES / this.wire.replies.format.width),
     );
     for (;;) {
       cancellation.throwIfCancelled();
@@ -251,7 +223,7 @@ class FirebirdConnection implements DriverConnection {
   }
 
   async #write(writer: RowWriter): Promise<void> {
-    for (const row of this.replies.rows.splice(0)) {
+    for (const row of this.wire.replies.rows.splice(0)) {
       if (!writer.admits(0)) return;
       for (let index = 0; index < row.length; index++) {
         const cell = row[index];

@@ -4,9 +4,9 @@ import type { DriverEngine } from '../../sql/driver-connection.js';
 import { DriverDatabase } from '../../sql/driver-database.js';
 import { PlainReads } from '../../sql/plain-reads.js';
 import { tokenize, unquoted } from '../../sql/tokens.js';
-import { connect } from './connection.js';
+import { FirebirdConnection } from './connection.js';
 import { FIREBIRD_DIALECT } from './dialect.js';
-import { loadFirebird } from './driver.js';
+import { attach, loadFirebird } from './driver.js';
 import type { FirebirdConfig } from './index.js';
 import routineNames from './sql/routine-names.sql';
 
@@ -52,17 +52,12 @@ export async function openFirebird(
   config: FirebirdConfig,
   { tunnel }: SourceContext,
 ): Promise<DriverDatabase> {
-  const driver = await loadFirebird();
+  await loadFirebird();
   const { host, port, database, user, password, role } = config;
   const open = async () => {
     const address = tunnel ? { host: '127.0.0.1', port: await tunnel.localPort(host, port) } : { host, port };
-    return connect(driver, {
-      ...address,
-      database,
-      user,
-      password: password.reveal(),
-      ...(role && { role }),
-    });
+    const login = { ...address, database, user, password: password.reveal(), ...(role && { role }) };
+    return new FirebirdConnection(await attach(login));
   };
   return new FirebirdDatabase(FIREBIRD_ENGINE, open, config);
 }

@@ -1,23 +1,27 @@
 import type { Socket } from 'node:net';
+import type { Options } from 'node-firebird';
 import type Connection from 'node-firebird/lib/wire/connection.js';
 import type { XdrReader } from 'node-firebird/lib/wire/serialize.js';
 import type DriverSocket from 'node-firebird/lib/wire/socket.js';
 import { loadDriver } from '../../core/package.js';
+import { CONNECT_TIMEOUT_MS } from '../../sql/driver-connection.js';
+import { Replies } from './replies.js';
 
 /** op_cont_auth, op_accept_data and op_cond_accept. */
 const SIGN_IN_REPLIES = new Set([92, 94, 98]);
+const NULLS_FIRST_PROTOCOL = 13;
 
-export interface Wire extends Connection {
-  /** Sees what arrives, decrypted, and gives what the driver is to read. */
-  sift?: (chunk: Buffer) => Buffer;
+/** A signed-in connection of the driver's, whose rows go to `replies`. */
+export interface Attachment extends Connection {
+  readonly replies: Replies;
 }
 
-export interface Driver {
+interface Driver {
   readonly Wire: typeof Connection;
   readonly Reader: typeof XdrReader;
 }
 
-export const socketOf = (wire: Wire): Socket => wire._socket as unknown as Socket;
+export const socketOf = (wire: Connection): Socket => wire._socket as unknown as Socket;
 
 let driver: Promise<Driver> | undefined;
 
@@ -28,16 +32,43 @@ export async function loadFirebird(): Promise<Driver> {
   return driver;
 }
 
+export async function attach(login: Options): Promise<Attachment> {
+  const { Wire, Reader } = await loadFirebird();
+  // As part of a pool, the driver does not reconnect behind our back.
+  const options = { ...login, isPool: true, blobChunkSize: 32_000, blobReadChunkSize: 65_535 };
+  return new Promise((resolve, reject) => {
+    const next = (step: () => void) => (error?: unknown) => {
+      if (!error) return step();
+      socketOf(wire).destroy();
+      reject(error);
+    };
+    const attached = (): void => {
+      socketOf(wire).setTimeout(0);
+      const replies = new Replies(Reader, (wire.accept.protocolVersion & 0xff) >= NULLS_FIRST_PROTOCOL);
+      resolve(Object.assign(wire, { replies }));
+    };
+    const open = (): void => wire.attach(options, next(attached));
+    const greet = (): void => wire.connect(options, next(open));
+    const wire: Connection = new Wire(login.host as string, login.port as number, next(greet), options);
+    socketOf(wire).setTimeout(CONNECT_TIMEOUT_MS, () =>
+      socketOf(wire).destroy(new Error('it did not answer')),
+    );
+  });
+}
+
 async function mended(Base: typeof Connection): Promise<Driver> {
   const { XdrReader: Reader } = await import('node-firebird/lib/wire/serialize.js');
   acceptShortSalts(Reader);
   (await import('node-firebird/lib/wire/socket.js')).default.Arc4.prototype.transform = arc4;
   class GuardedWire extends Base {
-    override _bind_events(this: Wire, ...args: Parameters<Connection['_bind_events']>): void {
+    override _bind_events(
+      this: Connection & Partial<Attachment>,
+      ...args: Parameters<Connection['_bind_events']>
+    ): void {
       const socket = socketOf(this);
       const guarded = (read: (data: Buffer) => void) => (chunk: Buffer) => {
         try {
-          read(this.sift?.(chunk) ?? chunk);
+          read(this.replies?.sift(chunk) ?? chunk);
         } catch (error) {
           // Thrown from a socket's listener, it would end the process.
           socket.destroy(error as Error);
@@ -45,6 +76,7 @@ async function mended(Base: typeof Connection): Promise<Driver> {
       };
       const on = (event: string, listener: () => void) =>
         socket.on(event, event === 'data' ? guarded(listener) : listener);
+      // The driver adds its listeners here, and has no other way to wrap one.
       Object.assign(this, { _socket: { on } });
       super._bind_events(...args);
       Object.assign(this, { _socket: socket });
