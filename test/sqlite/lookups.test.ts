@@ -1,3 +1,4 @@
+import { copyFileSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
 import { Session } from '../../src/sources/sqlite/child/session.js';
@@ -66,4 +67,21 @@ test('a repeated lookup sees each change, and waits for a lock without holding u
   expect(await waiting).toEqual([{ v: 7 }]);
   expect((await app.call('lookup', { id: 2 }))[0].v).toHaveLength(400_000);
   expect(app.output()).not.toContain('Warning');
+});
+
+test('lookups follow a write-ahead log, whose changes are in the file itself after a stop', async () => {
+  using sqlite = startSqlite(`PRAGMA journal_mode = WAL; ${SETUP}`);
+  const tools = {
+    lookup: { kind: 'sqlite-sql', statement: 'SELECT v FROM t WHERE id = 1' },
+    change: { kind: 'sqlite-sql', statement: 'UPDATE t SET v = ?', parameters: [parameter('v', 'integer')] },
+  };
+  const app = await startSluice(configOf(sqlite.source, tools));
+  for (let v = 0; v < 20; v++) {
+    await app.call('change', { v });
+    expect(await app.call('lookup')).toEqual([{ v }]);
+  }
+  await app.stop();
+  using copy = startSqlite();
+  copyFileSync(sqlite.path, copy.path);
+  expect(await copy.query('SELECT v FROM t WHERE id = 1')).toEqual([{ v: 19 }]);
 });

@@ -137,10 +137,11 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   async close(): Promise<void> {
-    // A child must be the last to close, since a read-only handle cannot remove a write-ahead log.
+    // The last connection to close folds the write-ahead log into the file. It must be alone, and not read-only.
     await this.#lookups?.close();
+    await this.#readers.close();
     for (const pool of Object.values(this.#leased)) pool.close();
-    await Promise.all([this.#readers.close(), ...[...this.#children].map((child) => child.exited)]);
+    await Promise.all([...this.#children].map((child) => child.exited));
     if (this.#scratchFolder) rmSync(this.#scratchFolder, { recursive: true, force: true, maxRetries: 10 });
   }
 

@@ -3,7 +3,9 @@ import type { Session } from './child/session.js';
 import type { ChildSettings, Reply, StatementRequest } from './messages.js';
 
 const SLOW_MILLISECONDS = 5;
-const PAUSE_MILLISECONDS = 1000;
+/** A slow lookup, as on a cold disk, stays in the children for this many times as long as it took. */
+const SLOW_PAUSE_FACTOR = 20;
+const FAILED_PAUSE_MILLISECONDS = 1000;
 
 /**
  * Answers lookups by a unique key in the server's own process, where they cost less than the hop to a child.
@@ -26,9 +28,10 @@ export class Lookups {
     else this.#opening ??= this.#open().catch(() => {});
     if (!this.#session || notBefore === undefined || started < notBefore) return undefined;
     const reply = this.#session.answer(request);
-    const ended = performance.now();
-    if (reply.failure || ended - started > SLOW_MILLISECONDS)
-      this.#notBefore.set(request.text, ended + PAUSE_MILLISECONDS);
+    const took = performance.now() - started;
+    const pause = reply.failure ? FAILED_PAUSE_MILLISECONDS : 0;
+    if (pause > 0 || took > SLOW_MILLISECONDS)
+      this.#notBefore.set(request.text, started + pause + took * SLOW_PAUSE_FACTOR);
     return reply.failure ? undefined : reply;
   }
 

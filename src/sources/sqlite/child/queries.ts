@@ -12,12 +12,18 @@ export interface Query {
   run(values: readonly Cell[], take: TakeRow): void;
 }
 
+/** Set while a collected query runs. The driver never lets go of `rowFunction`, so that must hold no statement. */
+let takeCells: TakeRow | undefined;
+
+function rowFunction(...cells: Cell[]): 1 | null {
+  return takeCells?.(cells) ? null : 1;
+}
+
 /** Compiles the statements of one connection, and keeps those that will come again. */
 export class Queries {
   readonly #kept = new BoundedCache<string, Query>(200);
   readonly #schemaVersion: Statement;
   #knownVersion: unknown;
-  #takeCells: TakeRow | undefined;
 
   constructor(
     private readonly database: Database,
@@ -28,7 +34,7 @@ export class Queries {
     database.function(
       ROW_FUNCTION,
       { varargs: true, useBigIntArguments: true, directOnly: true },
-      (...cells: Cell[]) => (this.#takeCells?.(cells) ? null : 1),
+      rowFunction,
     );
   }
 
@@ -74,26 +80,8 @@ export class Queries {
     const rewritten = keepingTextWhole(text, names);
     if (!rewritten) return stepped(statement, names);
     const running = this.#prepare(rewritten.text);
-    return rewritten.collected ? this.#collected(running, names) : stepped(running, names);
+    return rewritten.collected ? collected(running, names) : stepped(running, names);
   };
-
-  /** A very wide row comes in several calls. */
-  #collected(statement: Statement, names: readonly string[]): Query {
-    const run: Query['run'] = (values, take) => {
-      let start: Cell[] | undefined;
-      this.#takeCells = (cells) => {
-        const row = start?.concat(cells) ?? cells;
-        start = row.length < names.length ? row : undefined;
-        return start !== undefined || take(unmarked(row));
-      };
-      try {
-        statement.get(...values);
-      } finally {
-        this.#takeCells = undefined;
-      }
-    };
-    return { names, run };
-  }
 
   #prepare(text: string): Statement {
     const statement = this.database.prepare(text);
@@ -110,4 +98,22 @@ function stepped(statement: Statement, names: readonly string[]): Query {
       for (const row of statement.iterate(...values)) if (!take(unmarked(row))) break;
     },
   };
+}
+
+/** A very wide row comes in several calls. */
+function collected(statement: Statement, names: readonly string[]): Query {
+  const run: Query['run'] = (values, take) => {
+    let start: Cell[] | undefined;
+    takeCells = (cells) => {
+      const row = start?.concat(cells) ?? cells;
+      start = row.length < names.length ? row : undefined;
+      return start !== undefined || take(unmarked(row));
+    };
+    try {
+      statement.get(...values);
+    } finally {
+      takeCells = undefined;
+    }
+  };
+  return { names, run };
 }

@@ -62,7 +62,11 @@ export class Session {
   }
 
   close(): void {
-    for (const { database } of this.#connections.values()) database.close();
+    for (const { database } of this.#connections.values()) {
+      // The package puts off closing until its statements are collected, so SQLite would not get to do this.
+      if (this.settings.access === 'write' && !database.isTransaction) checkpoint(database);
+      database.close();
+    }
     this.#connections.clear();
   }
 
@@ -178,4 +182,11 @@ export class Session {
 
 function changes(database: Database): { last: number; total: number } {
   return database.prepare('SELECT changes() AS last, total_changes() AS total').get();
+}
+
+/** Folds a write-ahead log into its file. If that fails, the next connection still finds the changes in the log. */
+function checkpoint(database: Database): void {
+  try {
+    database.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(PASSIVE)');
+  } catch {}
 }
