@@ -23,9 +23,7 @@ export async function serveHttp(
     : undefined;
   const routes: Route[] = [...(ui?.routes ?? [])];
   if (options.metrics)
-    routes.push(
-      (await import('../server/metrics.js')).metricsRoute(service.pipeline, siblings?.metrics.bind(siblings)),
-    );
+    routes.push((await import('../server/metrics.js')).metricsRoute(service.pipeline, siblings));
   const handler = createHandler(dispatcher, {
     ...{ routes, allowedHosts, allowedOrigins, enableApi },
     relay: siblings,

@@ -55,9 +55,8 @@ export async function serve(
   const selection = await selectConfig(options, log, configOptional);
   const workers =
     options.workers > 1 && !options.listGroups ? await import('../server/workers.js') : undefined;
-  if (workers && !workers.isWorker)
-    return workers.superviseWorkers(options.workers, options.metrics === true, nextSignal(), log);
-  const siblings = await workers?.joinSiblings(options.metrics === true);
+  if (workers && !workers.isWorker) return workers.superviseWorkers(options.workers, nextSignal(), log);
+  const siblings = workers && new workers.Siblings();
   const counters = options.sharedState
     ? new (await import('../pipeline/redis-counters.js')).RedisCounters(options.sharedState)
     : siblings;

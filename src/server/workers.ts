@@ -8,11 +8,13 @@ import type { Relay } from './options.js';
 // Several processes on one port. The primary serves nothing: it restarts workers, keeps the counts that
 // they share, and passes on messages that reached a worker other than the one that waits for them.
 
-type Ask = { readonly count: [key: string, periodMs: number] } | { readonly metrics: true };
+type Ask = { readonly count: [key: string, periodMs: number] } | { readonly reports: true };
 type Message =
   | { readonly ask: Ask; readonly id: number }
   | { readonly answer: unknown; readonly fault?: string; readonly id: number }
   | { readonly relay: [sessionId: string, message: string] }
+  | { readonly report: true }
+  | { readonly reported: unknown }
   | { readonly stop: true };
 
 const RESTART_MS = 500;
@@ -22,29 +24,36 @@ export const { isWorker } = cluster;
 /** Runs this same command in `count` workers, until `stopping` settles and they have all ended. */
 export async function superviseWorkers(
   count: number,
-  withMetrics: boolean,
   stopping: Promise<unknown>,
   log: Logger,
 ): Promise<void> {
   const counters = new LocalCounters();
-  const metrics = withMetrics ? new (await import('prom-client')).AggregatorRegistry() : undefined;
+
   const environment = {
     SLUICE_APPROVAL_KEY: process.env.SLUICE_APPROVAL_KEY || randomBytes(32).toString('hex'),
   };
   const workers = new Set<Worker>();
+  /** For each worker that listens, and so can answer, those who wait for its report. */
+  const awaited = new Map<Worker, ((report: unknown) => void)[]>();
   let serving = false;
   let stopped = false;
   const send = (worker: Worker, message: Message): void => void worker.send(message, () => {});
 
+  async function reports(): Promise<unknown[]> {
+    const each = [...awaited].map(([worker, waiting]) => {
+      send(worker, { report: true });
+      return new Promise((resolve) => waiting.push(resolve));
+    });
+    return (await Promise.all(each)).filter((report) => report !== undefined);
+  }
+
   async function onMessage(worker: Worker, message: Message): Promise<void> {
     if ('relay' in message) for (const other of workers) if (other !== worker) send(other, message);
+    if ('reported' in message) awaited.get(worker)?.shift()?.(message.reported);
     if (!('ask' in message)) return;
     const { ask, id } = message;
     try {
-      send(worker, {
-        id,
-        answer: 'count' in ask ? counters.increment(...ask.count) : await metrics?.clusterMetrics(),
-      });
+      send(worker, { id, answer: 'count' in ask ? counters.increment(...ask.count) : await reports() });
     } catch (error) {
       send(worker, { id, answer: undefined, fault: messageOf(error) });
     }
@@ -57,12 +66,15 @@ export async function superviseWorkers(
       workers.add(worker);
       worker.on('message', (message: Message) => onMessage(worker, message));
       worker.once('listening', () => {
+        awaited.set(worker, []);
         // It may have been told to stop before it could hear.
         if (stopped) send(worker, { stop: true });
         resolve(true);
       });
       worker.once('exit', (status, signal) => {
         workers.delete(worker);
+        for (const giveUp of awaited.get(worker) ?? []) giveUp(undefined);
+        awaited.delete(worker);
         resolve(false);
         if (stopped || !serving) return;
         log.error(`a worker ended (${signal ?? `status ${status}`}); starting another`);
@@ -84,24 +96,20 @@ export async function superviseWorkers(
   await Promise.all(ending);
 }
 
-export async function joinSiblings(withMetrics: boolean): Promise<Siblings> {
-  const siblings = new Siblings();
-  // Making one is what has a worker answer the primary's requests for its metrics.
-  if (withMetrics) new (await import('prom-client')).AggregatorRegistry();
-  return siblings;
-}
-
 /** A worker's line to the primary and the other workers. */
 export class Siblings implements Counters, Relay {
   readonly stopping: Promise<void>;
   readonly #asked = new Map<number, (reply: { answer: unknown; fault?: string }) => void>();
   #onRelay: Parameters<Relay['listen']>[0] | undefined;
+  #report: (() => Promise<unknown>) | undefined;
   #asks = 0;
 
   constructor() {
     this.stopping = new Promise((stop) => {
       process.on('message', (message: Message) => {
         if ('stop' in message) stop();
+        else if ('report' in message)
+          void this.#report?.().then((reported) => process.send?.({ reported } satisfies Message));
         else if ('relay' in message) this.#onRelay?.(...message.relay);
         else if ('id' in message && !('ask' in message)) this.#asked.get(message.id)?.(message);
       });
@@ -112,8 +120,10 @@ export class Siblings implements Counters, Relay {
     return this.#ask({ count: [key, periodMs] });
   }
 
-  metrics(): Promise<string> {
-    return this.#ask({ metrics: true });
+  /** Takes the function that makes this worker's report, and gives one that gathers those of all workers. */
+  shareReports<Report>(report: () => Promise<Report>): () => Promise<Report[]> {
+    this.#report = report;
+    return () => this.#ask({ reports: true });
   }
 
   pass(sessionId: string, message: string): void {

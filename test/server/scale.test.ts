@@ -56,7 +56,9 @@ test('workers share a port, rate limits, approvals and metrics, and one that die
       .split('\n');
   const [first] = workers();
   process.kill(Number(first), 'SIGKILL');
-  await expect.poll(() => workers().filter((pid) => pid !== first)).toHaveLength(2);
+  await expect.poll(() => workers().filter((pid) => pid !== first), { interval: 5 }).toHaveLength(2);
+  // The new worker is still starting.
+  expect((await fetch(`${app.url}/metrics`, { headers: { connection: 'close' } })).status).toBe(200);
   expect(await callAlone(app.url, 'limited')).toBe('rate-limited');
 });
 
