@@ -4,13 +4,11 @@ import type { Rows } from '../core/result.js';
 import type { SqlStatement } from './database.js';
 import type { Dialect } from './dialect.js';
 import type { DriverDatabase } from './driver-database.js';
+import type { Work } from './pooled-work.js';
 import type { Introspection } from './schema/model.js';
 import type { GuardRules } from './token-guard.js';
 
 export const CONNECT_TIMEOUT_MS = 15_000;
-
-/** The part of a call that a connection needs. */
-export type Work = Pick<Call, 'access' | 'limits' | 'shape' | 'cancellation'>;
 
 /** A `trial` writes, and waits only briefly for locks. */
 export type TransactionMode = 'read' | 'write' | 'trial';

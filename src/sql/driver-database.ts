@@ -1,6 +1,5 @@
 import { BoundedCache } from '../core/bounded-cache.js';
 import type { Call } from '../core/call.js';
-import { Cancellation } from '../core/cancellation.js';
 import {
   messageOf,
   outcomeUnknown,
@@ -9,14 +8,14 @@ import {
   SluiceError,
   type WriteRefused,
 } from '../core/errors.js';
-import { FIXED_LIMITS } from '../core/limits.js';
 import { Pool } from '../core/pool.js';
 import type { Rows } from '../core/result.js';
 import { operatorStatement, type RunStatement, type SqlDatabase, type SqlStatement } from './database.js';
 import type { Dialect } from './dialect.js';
-import type { DriverConnection, DriverEngine, TransactionMode, Work } from './driver-connection.js';
+import type { DriverConnection, DriverEngine, TransactionMode } from './driver-connection.js';
 import type { DriverConfig } from './driver-fields.js';
 import { SqlError } from './errors.js';
+import { ownRead, type Work } from './pooled-work.js';
 import type { Introspection } from './schema/model.js';
 import { type TokenGuard, tokenGuard } from './token-guard.js';
 
@@ -134,16 +133,7 @@ export class DriverDatabase implements SqlDatabase {
   }
 
   async ping(): Promise<void> {
-    await this.ownRead(this.engine.pingSql);
-  }
-
-  /** Runs a read of Sluice's own, outside any call. */
-  protected ownRead(text: string): Promise<Rows> {
-    const cancellation = new Cancellation();
-    const silent = (): void => cancellation.cancel(new ServerError('the database did not answer'));
-    const timer = setTimeout(silent, FIXED_LIMITS.queryTimeout);
-    const work = { access: 'read', limits: FIXED_LIMITS, shape: 'array', cancellation } as const;
-    return this.execute(operatorStatement(text), work).finally(() => clearTimeout(timer));
+    await ownRead((work) => this.execute(operatorStatement(this.engine.pingSql), work));
   }
 
   close(): void {

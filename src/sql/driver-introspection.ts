@@ -1,9 +1,7 @@
 import type { Call } from '../core/call.js';
 import { AgentError } from '../core/errors.js';
-import type { SqlDatabase, SqlStatement } from './database.js';
 import type { DriverDatabase } from './driver-database.js';
-import { planText } from './driver-values.js';
-import { guarded, runSql } from './run.js';
+import { guarded } from './run.js';
 import { type CatalogueQueries, introspectWith } from './schema/catalogue.js';
 import type { Introspection } from './schema/model.js';
 
@@ -21,19 +19,6 @@ export function introspectDriver(database: DriverDatabase, queries: CatalogueQue
     },
     checkStatement: (statement, call) =>
       database.inspect(reading(call), async (link) => link.compile?.(statement, reading(call))),
-  };
-}
-
-/** Runs a statement under the engine's own `EXPLAIN …`, as a read. */
-export async function explained(
-  database: SqlDatabase,
-  explain: string,
-  statement: SqlStatement,
-  call: Call,
-): Promise<{ text: string }> {
-  const text = `${explain} ${statement.text}`;
-  return {
-    text: planText(await runSql(database, [{ ...statement, text }], { ...reading(call), shape: 'array' })),
   };
 }
 

@@ -1,6 +1,6 @@
 import { ArgumentError } from '../../core/errors.js';
 import type { SqlDatabase } from '../../sql/database.js';
-import { explained } from '../../sql/driver-introspection.js';
+import { explainAsText } from '../../sql/explain-as-text.js';
 import { introspectWith } from '../../sql/schema/catalogue.js';
 import type { Introspection } from '../../sql/schema/model.js';
 import columns from './sql/columns.sql';
@@ -15,9 +15,10 @@ export function introspect(database: SqlDatabase): Introspection {
       /Unknown table expression identifier '(?<table>.+?)'/,
       /Unknown expression (?:or function )?identifier [`'](?<column>.+?)[`']/,
     ],
-    async explain(statement, call, { analyze }) {
-      if (analyze) throw new ArgumentError('analyze is not available on ClickHouse; ask for the plan alone');
-      return explained(database, 'EXPLAIN indexes = 1', statement, call);
+    async explain(statement, call, options) {
+      if (options.analyze)
+        throw new ArgumentError('analyze is not available on ClickHouse; ask for the plan alone');
+      return explainAsText(database)({ ...statement, text: `indexes = 1 ${statement.text}` }, call, options);
     },
     async checkStatement(statement, call) {
       // Its values are all NULL, which does not stand for one of any type here, so only the syntax is checked.

@@ -9,10 +9,10 @@ import {
   type DriverConnection,
   TRIAL_LOCK_SECONDS,
   type TransactionMode,
-  type Work,
 } from '../../sql/driver-connection.js';
 import { binaryJson } from '../../sql/driver-values.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
+import type { Work } from '../../sql/pooled-work.js';
 import { type Attachment, socketOf } from './driver.js';
 import { RowFormat } from './replies.js';
 import { BLOB, type BlobCell, binderFor } from './values.js';

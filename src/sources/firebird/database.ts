@@ -1,8 +1,10 @@
-import { rowValues } from '../../core/result.js';
+import { FIXED_LIMITS } from '../../core/limits.js';
 import type { SourceContext } from '../../core/source.js';
+import { operatorStatement } from '../../sql/database.js';
 import type { DriverEngine } from '../../sql/driver-connection.js';
 import { DriverDatabase } from '../../sql/driver-database.js';
 import { PlainReads } from '../../sql/plain-reads.js';
+import { ownRead } from '../../sql/pooled-work.js';
 import { tokenize, unquoted } from '../../sql/tokens.js';
 import { FirebirdConnection } from './connection.js';
 import { FIREBIRD_DIALECT } from './dialect.js';
@@ -41,10 +43,10 @@ class FirebirdDatabase extends DriverDatabase {
 
   async #examine(text: string): Promise<boolean> {
     if (!this.readsOnly(text)) return false;
-    const routines = await this.ownRead(routineNames);
-    const names = new Set(rowValues<string[]>(routines).flat());
+    const routines = await ownRead<object>((work) => this.execute(operatorStatement(routineNames), work));
+    const names = new Set(routines.flatMap(Object.values));
     const callsOne = tokenize(text, this.dialect).some((token) => names.has(unquoted(token).toUpperCase()));
-    return !callsOne && !routines.truncated;
+    return !callsOne && routines.length < FIXED_LIMITS.maxRows;
   }
 }
 

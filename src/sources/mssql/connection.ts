@@ -11,9 +11,9 @@ import {
   type DriverConnection,
   TRIAL_LOCK_SECONDS,
   type TransactionMode,
-  type Work,
 } from '../../sql/driver-connection.js';
 import { SqlError } from '../../sql/errors.js';
+import type { Work } from '../../sql/pooled-work.js';
 import { cellJson, keepDigits, parameterOf } from './values.js';
 
 /** Errors of this severity and above end the session. */

@@ -5,10 +5,10 @@ import {
   type DriverConnection,
   TRIAL_LOCK_SECONDS,
   type TransactionMode,
-  type Work,
 } from '../../sql/driver-connection.js';
 import { planText } from '../../sql/driver-values.js';
 import { SqlError } from '../../sql/errors.js';
+import type { Work } from '../../sql/pooled-work.js';
 import type { Fault, Session, Statement } from './driver.js';
 import { binding, encoderFor } from './values.js';
 

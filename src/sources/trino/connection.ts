@@ -7,9 +7,10 @@ import { FIXED_LIMITS } from '../../core/limits.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SqlStatement } from '../../sql/database.js';
-import type { DriverConnection, TransactionMode, Work } from '../../sql/driver-connection.js';
+import type { DriverConnection, TransactionMode } from '../../sql/driver-connection.js';
 import { requestOrReconnect, withLiterals } from '../../sql/driver-http.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
+import type { Work } from '../../sql/pooled-work.js';
 import { TRINO_DIALECT } from './dialect.js';
 import { type Encoder, encoderFor, literal, type TypeSignature } from './values.js';
 

@@ -1,6 +1,7 @@
 import type { Call } from '../../core/call.js';
 import type { DriverDatabase } from '../../sql/driver-database.js';
-import { explained, introspectDriver } from '../../sql/driver-introspection.js';
+import { introspectDriver } from '../../sql/driver-introspection.js';
+import { explainAsText } from '../../sql/explain-as-text.js';
 import { catalogueRows } from '../../sql/schema/catalogue.js';
 import type { Introspection } from '../../sql/schema/model.js';
 import columns from './sql/columns.sql';
@@ -17,8 +18,7 @@ export function introspect(database: DriverDatabase, catalogs: readonly string[]
       /^[a-z_]\w*(\.[a-z_]\w*)?$/.test(name)
         ? name
         : name.replaceAll('"', '""').replace('.', '"."').replace(/^|$/g, '"'),
-    explain: (statement, call, { analyze }) =>
-      explained(database, `EXPLAIN ${analyze ? 'ANALYZE' : '(TYPE DISTRIBUTED)'}`, statement, call),
+    explain: explainAsText(database),
     unknownName: [/Table '(?<table>[^']+)' does not exist/, /Column '(?<column>[^']+)' cannot be resolved/],
   };
 }
