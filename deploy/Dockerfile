@@ -9,7 +9,9 @@ RUN npm ci --ignore-scripts && npm pack && mkdir /opt/sluice \
 WORKDIR /opt/sluice
 # Optional packages that your sources need, such as --build-arg DRIVERS="tedious ssh2".
 ARG DRIVERS=""
-RUN npm install --package-lock-only --ignore-scripts --save-prod $DRIVERS \
+RUN for name in $DRIVERS; do \
+    npm pkg set "dependencies.$name=$(node -p "require('./package.json').peerDependencies['$name']")"; \
+  done \
   && npm pkg delete devDependencies && npm install --omit=peer --ignore-scripts
 
 FROM node:24-slim
