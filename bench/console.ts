@@ -3,6 +3,7 @@
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
+import { counting, reads, times } from '../test/console/inputs.js';
 import { findProgram } from '../test/support/programs.js';
 import { configOf, parameter, startSluice } from '../test/support/sluice.js';
 import { startSqlite } from '../test/support/sqlite.js';
@@ -11,17 +12,6 @@ import { median } from './harness.js';
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const [TOOLS, TABLES, ROWS, COLUMNS, RECORDS] = [5000, 10_000, 10_000, 500, 100_000];
 
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const counting = (last) =>
-  `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${last})`;
-const reads = (statement, rest = {}) => ({
-  kind: 'sqlite-sql',
-  statement,
-  annotations: { readOnlyHint: true },
-  maxResultBytes: 2 ** 25,
-  ...rest,
-});
-
 /** A step does something in the page, and is over when `selector` shows `text`. */
 const loaded = (selector, text) => ({ selector, text });
 const click = (target, label, selector, text) => ({ target, label, selector, text });
@@ -29,7 +19,7 @@ const type = (typed, selector, text) => ({ target: 'input[type=search]', typed, 
 const tab = (label, selector, text) => click('[role=tab]', label, selector, text);
 const run = (text) => click('button', 'Run', '.tabs-aside', text);
 const result = (name, statement, steps) => ({
-  tools: { [name]: reads(statement) },
+  tools: { [name]: reads(statement, { maxResultBytes: 2 ** 25 }) },
   page: 'tools',
   steps: { '': loaded('h1', name), ...steps },
 });

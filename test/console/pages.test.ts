@@ -7,16 +7,7 @@ import { startIssuer } from '../support/issuer.js';
 import { configOf, parameter, startSluice } from '../support/sluice.js';
 import { startSqlite } from '../support/sqlite.js';
 import { button, CHROMIUM, expectAccessible, goTo, linkOf, MARKUP, shows, useBrowser } from './browser.js';
-
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const counting = (last) =>
-  `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${last})`;
-const reads = (statement, rest = {}) => ({
-  kind: 'sqlite-sql',
-  statement,
-  annotations: { readOnlyHint: true },
-  ...rest,
-});
+import { counting, reads, times } from './inputs.js';
 
 const SETUP = `BEGIN;
   CREATE TABLE authors (id INTEGER PRIMARY KEY, email TEXT);
