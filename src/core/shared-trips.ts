@@ -24,6 +24,7 @@ interface Lane<Read> {
 }
 
 const LARGEST_GROUP = 32;
+/** Of waiting with nothing else to do. A busy server is late for every answer, and gains most from groups. */
 const QUICK_MILLISECONDS = 5;
 export const GIVE_UP_MILLISECONDS = 100;
 
@@ -55,7 +56,7 @@ export class SharedTrips<Read> {
   }
 
   async #runGroup(lane: Lane<Read>, group: readonly Waiting<Read>[]): Promise<void> {
-    const started = performance.now();
+    const [started, idleBefore] = [performance.now(), performance.nodeTiming.idleTime];
     lane.running++;
     const results = group.length > 1 ? await this.#together(group) : undefined;
     const alone: Promise<Rows>[] = [];
@@ -67,7 +68,9 @@ export class SharedTrips<Read> {
     for (const answer of alone) await answer.catch(() => {});
     lane.running--;
     const quick =
-      performance.now() - started < QUICK_MILLISECONDS && (alone.length === 0 || group.length === 1);
+      performance.nodeTiming.idleTime - idleBefore < QUICK_MILLISECONDS &&
+      performance.now() - started < GIVE_UP_MILLISECONDS / 4 &&
+      (alone.length === 0 || group.length === 1);
     lane.size = quick
       ? Math.min(LARGEST_GROUP, Math.max(lane.size, group.length * 2))
       : Math.ceil(lane.size / 2);
