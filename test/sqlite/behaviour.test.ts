@@ -78,8 +78,8 @@ test('returns text whole from a write, and reads it back', async () => {
   const [row] = await app.call('note', { a: 'x\0y', b: '\0', c: '!' });
   expect(Object.values(row)).toEqual(['x\0y', '\0', 7, 'x\0y!', 'x\0y', 'x\0y', 1, 7, 'x\0y', '\0', 7]);
   expect(await app.call('read', { sql: 'SELECT * FROM notes' })).toEqual([stored]);
-  const sql = 'WITH w AS (SELECT 7) DELETE FROM notes WHERE count IN w RETURNING a;';
-  expect(await app.call('write', { sql })).toEqual([{ a: 'x\0y' }]);
+  const sql = 'WITH w AS (SELECT 7) DELETE FROM notes WHERE count IN w RETURNING a, json_array(1) AS j;';
+  expect(await app.call('write', { sql })).toEqual([{ a: 'x\0y', j: '[1]' }]);
 });
 
 test.for([

@@ -148,12 +148,14 @@ function checkUse(
     throw maskedUse(`${read.first}.${read.second}`);
 }
 
-function labelled({ run }: Query, names: string[], masked: number[]): Query {
+function labelled({ run, quotesText = false }: Query, names: string[], masked: number[]): Query {
+  const mask = quotesText ? JSON.stringify(MASKED) : MASKED;
   return {
     names,
+    quotesText,
     run: (values, take) =>
       run(values, (row) => {
-        for (const index of masked) row[index] = MASKED;
+        for (const index of masked) row[index] = mask;
         return take(row);
       }),
   };

@@ -1,7 +1,7 @@
 import { BoundedCache } from '../../../core/bounded-cache.js';
 import { type Cell, CUTS_TEXT, type Database, type Statement } from './driver.js';
 import { isLookup } from './program.js';
-import { keepingTextWhole, ROW_FUNCTION, unmarked } from './whole-text.js';
+import { keepingTextWhole, ROW_FUNCTION } from './whole-text.js';
 
 /** Answers whether more rows are wanted. */
 type TakeRow = (row: Cell[]) => boolean;
@@ -9,6 +9,8 @@ type TakeRow = (row: Cell[]) => boolean;
 /** A statement as compiled for one version of the schema. */
 export interface Query {
   readonly names: readonly string[];
+  /** Set where text comes as JSON strings. */
+  readonly quotesText?: boolean;
   run(values: readonly Cell[], take: TakeRow): void;
 }
 
@@ -80,7 +82,7 @@ export class Queries {
     const rewritten = keepingTextWhole(text, names);
     if (!rewritten) return stepped(statement, names);
     const running = this.#prepare(rewritten.text);
-    return rewritten.collected ? collected(running, names) : stepped(running, names);
+    return rewritten.collected ? collected(running, names) : stepped(running, names, unquotedRow);
   };
 
   #prepare(text: string): Statement {
@@ -91,11 +93,15 @@ export class Queries {
   }
 }
 
-function stepped(statement: Statement, names: readonly string[]): Query {
+function unquotedRow(row: Cell[]): Cell[] {
+  return row.map((cell) => (typeof cell === 'string' ? JSON.parse(cell) : cell));
+}
+
+function stepped(statement: Statement, names: readonly string[], read = (row: Cell[]): Cell[] => row): Query {
   return {
     names,
     run(values, take) {
-      for (const row of statement.iterate(...values)) if (!take(unmarked(row))) break;
+      for (const row of statement.iterate(...values)) if (!take(read(row))) break;
     },
   };
 }
@@ -107,7 +113,7 @@ function collected(statement: Statement, names: readonly string[]): Query {
     takeCells = (cells) => {
       const row = start?.concat(cells) ?? cells;
       start = row.length < names.length ? row : undefined;
-      return start !== undefined || take(unmarked(row));
+      return start !== undefined || take(row);
     };
     try {
       statement.get(...values);
@@ -115,5 +121,5 @@ function collected(statement: Statement, names: readonly string[]): Query {
       takeCells = undefined;
     }
   };
-  return { names, run };
+  return { names, quotesText: true, run };
 }

@@ -6,18 +6,26 @@ import type { Cell } from './driver.js';
 import type { Query } from './queries.js';
 
 /** Runs a query and encodes its rows. A read stops at the limit; a write runs to its end. */
-export function readRows({ names, run }: Query, request: StatementRequest, access: 'read' | 'write'): Rows {
+export function readRows(
+  { names, quotesText, run }: Query,
+  request: StatementRequest,
+  access: 'read' | 'write',
+): Rows {
   const writer = new RowWriter(request, request.shape);
   if (names.length > 0) writer.setColumns(names);
   const embeds = names.map((name) => request.jsonColumns?.includes(name));
+  const json = (cell: Cell, index: number): string => {
+    if (typeof cell !== 'string') return otherJson(cell);
+    const embedded = embeds[index] && embeddedJson(quotesText ? JSON.parse(cell) : cell);
+    return embedded || (quotesText ? cell : JSON.stringify(cell));
+  };
   const cells: string[] = [];
   run(request.values.map(driverValue), (row) => {
     let leastBytes = 0;
     for (const cell of row)
       if (typeof cell === 'string' || cell instanceof Uint8Array) leastBytes += cell.length;
     if (writer.admits(leastBytes)) {
-      for (let index = 0; index < row.length; index++)
-        cells[index] = embeds[index] ? embeddedJson(row[index] as Cell) : cellJson(row[index] as Cell);
+      for (let index = 0; index < row.length; index++) cells[index] = json(row[index] as Cell, index);
       writer.addCells(cells);
     }
     return !writer.truncated || access === 'write';
@@ -29,19 +37,18 @@ function driverValue(value: BoundValue): Cell {
   return value !== null && typeof value === 'object' ? BigInt(value.integer) : value;
 }
 
-function cellJson(cell: Cell): string {
-  if (typeof cell === 'string') return JSON.stringify(cell);
+function otherJson(cell: Exclude<Cell, string>): string {
   if (typeof cell === 'number') return doubleJson(cell);
   if (!(cell instanceof Uint8Array)) return String(cell);
   return `"${Buffer.from(cell.buffer, cell.byteOffset, cell.length).toString('base64')}"`;
 }
 
-function embeddedJson(cell: Cell): string {
-  if (typeof cell !== 'string') return cellJson(cell);
+/** The text on one line, if it is JSON. */
+function embeddedJson(text: string): string | undefined {
   try {
-    JSON.parse(cell);
-    return cell.replace(/[\n\r\t]/g, '');
+    JSON.parse(text);
+    return text.replace(/[\n\r\t]/g, '');
   } catch {
-    return cellJson(cell);
+    return undefined;
   }
 }

@@ -1,11 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { keyword, type Token, unquoted } from '../../../sql/tokens.js';
 import { tokensOf } from './concealed-schema.js';
-import { type Cell, CUTS_TEXT } from './driver.js';
+import { CUTS_TEXT } from './driver.js';
 
-// Rewrites statements for a driver that cuts text at a NUL: SQLite hands such text over as JSON behind a marker.
+// Rewrites statements for a driver that cuts text at a NUL: SQLite hands all text over as JSON strings.
 
-const MARKER = `\x01${randomUUID()}`;
 /** Takes a row's cells, which is quicker than stepping through rows. True stops the query. */
 export const ROW_FUNCTION = 'sluice_row';
 const MOST_ARGUMENTS = 1000;
@@ -22,22 +20,13 @@ export function keepingTextWhole(text: string, names: readonly string[]): Rewrit
   const tokens = tokensOf(text);
   if (!/^(SELECT|VALUES|WITH|INSERT|REPLACE|UPDATE|DELETE)$/.test(keyword(tokens[0]))) return undefined;
   return tokens.some((token) => keyword(token) === 'RETURNING')
-    ? { text: withMarkedReturning(text, tokens, names), collected: false }
+    ? { text: withQuotedReturning(text, tokens, names), collected: false }
     : { text: throughRowFunction(text, tokens, names.length), collected: true };
 }
 
-/** Text sorts after numbers and before blobs. The plus keeps the comparisons from converting either side. */
-function marked(value: string): string {
-  return `CASE WHEN +${value} >= '' AND +${value} < x'' AND instr(${value}, char(0)) THEN '${MARKER}' || json_quote(${value}) ELSE ${value} END`;
-}
-
-export function unmarked(row: Cell[]): Cell[] {
-  for (let index = 0; index < row.length; index++) {
-    const cell = row[index];
-    if (typeof cell === 'string' && cell.charCodeAt(0) === 1 && cell.startsWith(MARKER))
-      row[index] = JSON.parse(cell.slice(MARKER.length));
-  }
-  return row;
+/** `json_quote` would leave the result of a JSON function as it is, unless that is made plain text first. */
+function quoted(value: string): string {
+  return `CASE typeof(${value}) WHEN 'text' THEN json_quote(${value} || '') ELSE ${value} END`;
 }
 
 /** A query that passes each row of this one to ROW_FUNCTION, and itself has a row only once that says stop. */
@@ -45,7 +34,7 @@ function throughRowFunction(text: string, tokens: readonly Token[], width: numbe
   const columns = Array.from({ length: width }, (_, index) => `c${index}`);
   const calls: string[] = [];
   for (let at = 0; at < width; at += MOST_ARGUMENTS)
-    calls.push(`${ROW_FUNCTION}(${columns.slice(at, at + MOST_ARGUMENTS).map(marked)})`);
+    calls.push(`${ROW_FUNCTION}(${columns.slice(at, at + MOST_ARGUMENTS).map(quoted)})`);
   const outer = outermost(tokens);
   const [cut, end] = [endOfList(outer), outer.at(-1)?.end];
   // As a subquery, a compound would round integers to suit a REAL column in its first part, unless a part has text.
@@ -57,8 +46,8 @@ function throughRowFunction(text: string, tokens: readonly Token[], width: numbe
   return `SELECT 1 FROM (WITH sluice_rows (${columns}) AS (${query}) SELECT * FROM sluice_rows LIMIT -1 OFFSET 0) WHERE ${calls.join(' + ')}`;
 }
 
-/** The same change, with each value after RETURNING marked. */
-function withMarkedReturning(text: string, tokens: readonly Token[], names: readonly string[]): string {
+/** The same change, with the text after RETURNING quoted. */
+function withQuotedReturning(text: string, tokens: readonly Token[], names: readonly string[]): string {
   const outer = outermost(tokens);
   const start = outer.findIndex((token) => keyword(token) === 'RETURNING') + 1;
   const cut = endOfList(outer.slice(start));
@@ -84,7 +73,7 @@ function withMarkedReturning(text: string, tokens: readonly Token[], names: read
     }
     return left.splice(0, (names.length - items.length) / stars + 1).map(quoteName);
   });
-  return `${slice(0, outer[start]?.start)} ${values.map(marked)} ${slice(cut)}`;
+  return `${slice(0, outer[start]?.start)} ${values.map(quoted)} ${slice(cut)}`;
 }
 
 function quoteName(name: string): string {
