@@ -26,7 +26,7 @@ interface Lane<Read> {
 const LARGEST_GROUP = 32;
 /** Of waiting with nothing else to do. A busy server is late for every answer, and gains most from groups. */
 const QUICK_MILLISECONDS = 5;
-export const GIVE_UP_MILLISECONDS = 100;
+const GIVE_UP_MILLISECONDS = 100;
 
 /**
  * Sends reads of one kind that arrive together in one round trip, since waking a server costs more than

@@ -301,6 +301,17 @@ describe.skipIf(!program)('MongoDB, as a replica set', () => {
     expect(results.map(({ count }) => count)).toEqual([1, 25, 2]);
   });
 
+  test('hanging up stops reads that share a write', async () => {
+    const command = { find: 'people', filter: JSON.parse(SLOW), comment: 'sluice', $db: 'shop' };
+    const giveUp = new Cancellation();
+    const reads = Array(3).fill({ command, limits: { maxRows: 1, maxResultBytes: 1000 } });
+    const reading = readDirectly(server.client, reads, giveUp).catch(() => 'stopped');
+    await expect.poll(running, { timeout: 10_000 }).toBe(1);
+    giveUp.cancel(new Error('stop'));
+    expect(await reading).toBe('stopped');
+    await expect.poll(running, { timeout: 10_000 }).toBe(0);
+  });
+
   test('a dropped call and a timeout stop the work in the server', async () => {
     const client = await app.connect();
     const controller = new AbortController();

@@ -12,7 +12,7 @@ import type { Call } from '../../core/call.js';
 import { ArgumentError, ServerError } from '../../core/errors.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
-import { GIVE_UP_MILLISECONDS, SharedTrips } from '../../core/shared-trips.js';
+import { SharedTrips } from '../../core/shared-trips.js';
 import type { SourceContext } from '../../core/source.js';
 import { addDocument } from './bson-json.js';
 import { readDirectly } from './direct-read.js';
@@ -25,6 +25,8 @@ import { idJson } from './typed-values.js';
 
 /** The server's own limit is a backstop, for when Sluice is gone or cannot find the operation. */
 const BACKSTOP_MS = 500;
+/** Shared finds are stopped by hanging up. Under a limit of 100 ms, MongoDB 8 failed some that had only just been sent. */
+const SHARED_BACKSTOP_MS = 5000;
 const KILL_ATTEMPTS = 3;
 const KILL_PAUSE_MS = 400;
 
@@ -63,7 +65,7 @@ export class MongoStore {
       readDirectly(
         this.client,
         reads.map(({ command, call: { limits } }) => ({
-          command: { ...command, maxTimeMS: GIVE_UP_MILLISECONDS },
+          command: { ...command, maxTimeMS: SHARED_BACKSTOP_MS },
           limits,
         })),
         giveUp,
