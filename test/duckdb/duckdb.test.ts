@@ -24,7 +24,7 @@ const tools = {
 describe('DuckDB over a file and a folder', () => {
   const folder = scratch({
     'data/sales.csv': 'town,kg\nOslo,3\nRome,4\n',
-    'data/visits.csv': 'day,n\n01/02/2024,3\n03/04/2024,4\n',
+    'data/visits.csv': '# By day\nday,n\n01/02/2024,3\n03/04/2024,4\n',
     'data/broken.parquet': 'no',
     'private.csv': 'pin\n1234\n',
   });
@@ -125,8 +125,8 @@ describe('DuckDB over a file and a folder', () => {
     expect(await text('describe_table', { table: `"${root}/data/sales.csv", bins` })).toMatch(
       /kg BIGINT[\s\S]*by_due/,
     );
-    expect(await text('describe_table', { table: `"${root}/data/visits.csv"` })).toContain(
-      "dateformat = '%d/%m/%Y'",
+    expect(await text('describe_table', { table: `"${root}/data/visits.csv"` })).toMatch(
+      /header is on line 2[\s\S]*day VARCHAR/,
     );
     expect(await text('search_schema', { query: 'broken' })).toContain('cannot be read');
     expect(await text('explain_query', { sql: 'FROM bins' })).toMatch(/scan/i);

@@ -1,6 +1,7 @@
 import type * as duckdb from '@duckdb/node-api';
 import { BoundedCache } from '../../core/bounded-cache.js';
 import type { Call } from '../../core/call.js';
+import type { Cancellation } from '../../core/cancellation.js';
 import { messageOf, SluiceError, WriteRefused } from '../../core/errors.js';
 import { type Pool, type Pooled, turns } from '../../core/pool.js';
 import type { Rows } from '../../core/result.js';
@@ -8,9 +9,11 @@ import { RowWriter } from '../../core/row-writer.js';
 import type { RunStatement, SqlDatabase, SqlStatement } from '../../sql/database.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 import type { Introspection } from '../../sql/schema/model.js';
+import { CsvFiles, type CsvTable, type Request } from './csv/files.js';
+import { withExactCsv } from './csv/rewrite.js';
 import { DUCKDB_DIALECT } from './dialect.js';
 import { GUARD, guard } from './guard.js';
-import { type Driver, Store, type StoreConfig } from './store.js';
+import { type Driver, type Opened, Store, type StoreConfig } from './store.js';
 import { bindable, encoderFor } from './values.js';
 
 const READ_ONLY_FAULT =
@@ -32,6 +35,7 @@ export class DuckdbDatabase implements SqlDatabase {
   readonly #store: Store;
   /** Each running query holds one of the few threads that Node also needs for files and DNS. */
   readonly #turns: Pool<Pooled>;
+  readonly #csvFiles = new CsvFiles();
   readonly #plainReads = new BoundedCache<string, boolean>(10_000);
 
   constructor(
@@ -48,9 +52,11 @@ export class DuckdbDatabase implements SqlDatabase {
   }
 
   transaction<T>(call: Call, work: (run: RunStatement) => Promise<T>): Promise<T> {
-    return this.#connected(call, async (connection) => {
+    return this.#connected(call, async (connection, opened) => {
       await connection.run(call.access === 'read' ? 'BEGIN TRANSACTION READ ONLY' : 'BEGIN TRANSACTION');
-      const result = await work((statement) => this.#run(connection, statement, call));
+      const result = await work(async (statement) =>
+        this.#run(connection, await this.#exact(statement, opened, call), statement.values, call),
+      );
       call.cancellation.throwIfCancelled();
       // Otherwise, closing the connection rolls back.
       if (call.access === 'write') await connection.run('COMMIT').catch(asSqlError);
@@ -59,10 +65,14 @@ export class DuckdbDatabase implements SqlDatabase {
   }
 
   /** Has the engine compile a statement without running it. */
-  compile({ text }: SqlStatement, call: Call): Promise<void> {
-    return this.#connected(call, async (connection) => {
-      (await connection.prepare(text).catch(asSqlError)).destroySync();
+  compile(statement: SqlStatement, call: Call): Promise<void> {
+    return this.#connected(call, async (connection, opened) => {
+      (await connection.prepare(await this.#exact(statement, opened, call)).catch(asSqlError)).destroySync();
     });
+  }
+
+  csvTable(path: string, request: Request, call: Call): Promise<CsvTable | undefined> {
+    return this.#connected(call, (_, opened) => this.#csvTable(path, request, opened, call));
   }
 
   canTry({ text }: SqlStatement): boolean {
@@ -90,26 +100,41 @@ export class DuckdbDatabase implements SqlDatabase {
     return this.#store.use(false, async (_, { folders }) => folders);
   }
 
-  #connected<T>(call: Call, work: (connection: duckdb.DuckDBConnection) => Promise<T>): Promise<T> {
+  #exact(statement: SqlStatement, opened: Opened, call: Call): Promise<string> {
+    return withExactCsv(statement, (path, stated) => this.#csvTable(path, stated, opened, call));
+  }
+
+  #csvTable(
+    path: string,
+    request: Request,
+    { instance, folders }: Opened,
+    { cancellation }: Call,
+  ): Promise<CsvTable | undefined> {
+    // On a connection of its own, since a failure would end the call's transaction.
+    const query = async <Row>(sql: string): Promise<Row[]> => {
+      const connection = await instance.connect();
+      const result = await interruptibly(connection, cancellation, () =>
+        connection.runAndReadAll(sql),
+      ).finally(() => connection.closeSync());
+      return result.getRowObjectsJson() as Row[];
+    };
+    const { copies } = this.#store;
+    return this.#csvFiles.table(path, request, { folders, copies, cancellation, query });
+  }
+
+  #connected<T>(
+    call: Call,
+    work: (connection: duckdb.DuckDBConnection, opened: Opened) => Promise<T>,
+  ): Promise<T> {
     const { cancellation, access } = call;
     const attempt = (): Promise<T> =>
-      this.#store.use(access === 'write', async (connection, { writable }) => {
-        let timer: NodeJS.Timeout | undefined;
-        const stopListening = cancellation.onCancel(() => {
-          connection.interrupt();
-          timer = setInterval(() => connection.interrupt(), INTERRUPT_INTERVAL);
-        });
-        try {
-          cancellation.throwIfCancelled();
-          return await work(connection);
-        } catch (error) {
-          cancellation.throwIfCancelled();
-          throw error instanceof WriteRefused && access === 'write' && !writable ? new NeedsWriting() : error;
-        } finally {
-          stopListening();
-          clearInterval(timer);
-        }
-      });
+      this.#store.use(access === 'write', (connection, opened) =>
+        interruptibly(connection, cancellation, () => work(connection, opened)).catch((error: unknown) => {
+          throw error instanceof WriteRefused && access === 'write' && !opened.writable
+            ? new NeedsWriting()
+            : error;
+        }),
+      );
     return this.#turns.use(cancellation, () =>
       attempt().catch((error: unknown) => {
         if (!(error instanceof NeedsWriting)) throw error;
@@ -119,7 +144,12 @@ export class DuckdbDatabase implements SqlDatabase {
     );
   }
 
-  async #run(connection: duckdb.DuckDBConnection, { text, values }: SqlStatement, call: Call): Promise<Rows> {
+  async #run(
+    connection: duckdb.DuckDBConnection,
+    text: string,
+    values: readonly unknown[],
+    call: Call,
+  ): Promise<Rows> {
     const { StatementType: Kind } = this.driver;
     const prepared = await connection.prepare(text).catch(asSqlError);
     try {
@@ -151,6 +181,28 @@ export class DuckdbDatabase implements SqlDatabase {
       if (writer.truncated && access === 'read') break;
     }
     return writer.finish();
+  }
+}
+
+async function interruptibly<T>(
+  connection: duckdb.DuckDBConnection,
+  cancellation: Cancellation,
+  work: () => Promise<T>,
+): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const stopListening = cancellation.onCancel(() => {
+    connection.interrupt();
+    timer = setInterval(() => connection.interrupt(), INTERRUPT_INTERVAL);
+  });
+  try {
+    cancellation.throwIfCancelled();
+    return await work();
+  } catch (error) {
+    cancellation.throwIfCancelled();
+    throw error;
+  } finally {
+    stopListening();
+    clearInterval(timer);
   }
 }
 

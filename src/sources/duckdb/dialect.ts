@@ -6,3 +6,6 @@ export const DUCKDB_DIALECT: Dialect = {
   placeholder: /\$\w+|\?/y,
   emptyList: 'SELECT NULL WHERE false',
 };
+
+export const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+export const identifier = (name: string): string => `"${name.replaceAll('"', '""')}"`;

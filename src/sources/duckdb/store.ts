@@ -1,7 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
+import { realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type * as duckdb from '@duckdb/node-api';
 import { messageOf, ServerError } from '../../core/errors.js';
+import { literal } from './dialect.js';
 
 export type Driver = typeof duckdb;
 
@@ -20,10 +24,10 @@ export interface Opened {
   readonly running: Set<Promise<unknown>>;
 }
 
-export const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
-
 /** A writer locks every other process out of the file, so it is opened read-only until something must be written. */
 export class Store {
+  /** The folder for CSV files that must be converted, which is made when the first one is. */
+  readonly copies = join(tmpdir(), `sluice-csv-${randomUUID()}`);
   #opened: Promise<Opened> | undefined;
 
   constructor(
@@ -63,6 +67,7 @@ export class Store {
 
   async close(): Promise<void> {
     await this.#opened?.then(closed, () => {});
+    await rm(this.copies, { recursive: true, force: true });
   }
 
   /** After a failure, the next call tries again. */
@@ -91,7 +96,7 @@ export class Store {
       const connection = await instance.connect();
       await connection
         .run(`SET GLOBAL TimeZone = ${literal(timeZone)};
-          SET allowed_directories = [${folders.map(literal)}];
+          SET allowed_directories = [${[...folders, this.copies].map(literal)}];
           SET enable_external_access = false;
           SET lock_configuration = true`)
         .finally(() => connection.closeSync());

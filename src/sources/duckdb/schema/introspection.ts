@@ -5,15 +5,18 @@ import { explainAsText } from '../../../sql/explain-as-text.js';
 import { catalogueRows, introspectWith } from '../../../sql/schema/catalogue.js';
 import type { Introspection, Schema, Table, TableDetails } from '../../../sql/schema/model.js';
 import { spell } from '../../postgres/schema/spelling.js';
+import { CSV_PATH } from '../csv/rewrite.js';
 import type { DuckdbDatabase } from '../database.js';
-import { literal } from '../store.js';
+import { literal } from '../dialect.js';
 import columns from './columns.sql';
-import csvColumns from './csv-columns.sql';
 import details from './details.sql';
 import files from './files.sql';
 import indexes from './indexes.sql';
 import keys from './keys.sql';
 import tables from './tables.sql';
+
+/** A query judges a CSV file's types by every row; a listing of many files cannot wait for that. */
+const SAMPLED_ROWS = 20_000;
 
 export function introspect(database: DuckdbDatabase, folders: readonly string[]): Introspection {
   const catalogue = introspectWith(database, { tables, columns, keys, indexes, details });
@@ -52,13 +55,14 @@ async function contentOf(
   call: Call,
 ): Promise<Pick<Table, 'columns' | 'comment'>> {
   try {
-    const rows = await (/\.[ct]sv(\.\w+)?$/i.test(file)
-      ? catalogueRows(database, csvColumns, [file], call)
-      : catalogueRows(database, `DESCRIBE FROM ${literal(file)}`, [], call));
-    return {
-      columns: rows.map((row) => ({ name: String(row.column_name), type: String(row.column_type) })),
-      comment: rows[0]?.guesses?.toString(),
-    };
+    const csv = CSV_PATH.test(file) && (await database.csvTable(file, { sample: SAMPLED_ROWS }, call));
+    if (csv)
+      return {
+        columns: csv.columns.map(({ name, type }) => ({ name, type })),
+        comment: csv.notes.join(' ') || undefined,
+      };
+    const rows = await catalogueRows(database, `DESCRIBE FROM ${literal(file)}`, [], call);
+    return { columns: rows.map((row) => ({ name: String(row.column_name), type: String(row.column_type) })) };
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;
     return { columns: [], comment: 'It cannot be read with the default options; a query gives the reason.' };
