@@ -169,24 +169,48 @@ test("quotes a template's value for the instance's engine, and reports its SQL e
   ]);
 });
 
-test('works out how a VM reaches an instance', async () => {
+test("works out how a VM reaches an instance, under Toolbox's keys", async () => {
   const network = 'projects/acme/global/networks/default';
-  const machine = { networkInterfaces: [{ network: `https://www.googleapis.com/compute/v1/${network}` }] };
+  const machine = {
+    zone: 'https://www.googleapis.com/compute/v1/projects/acme/zones/a',
+    networkInterfaces: [{ network: `https://www.googleapis.com/compute/v1/${network}` }],
+  };
+  const instance = (databaseVersion, settings = {}) => ({
+    databaseVersion,
+    ipAddresses: [{ type: 'PRIVATE', ipAddress: '10.0.0.3' }],
+    settings: { ipConfiguration: { privateNetwork: network }, ...settings },
+  });
   google.answer({
-    'SqlInstancesService.Get': {
-      ipAddresses: [{ type: 'PRIVATE', ipAddress: '10.0.0.3' }],
-      settings: { ipConfiguration: { privateNetwork: network } },
-    },
+    'SqlInstancesService.Get': inTurn(
+      instance('POSTGRES_17'),
+      instance('SQLSERVER_2022_WEB', { connectorEnforcement: 'REQUIRED' }),
+      instance('MYSQL_8_4'),
+    ),
     'Instances.AggregatedList': { items: { 'zones/a': { instances: [machine] }, 'zones/b': {} } },
     'Instances.Get': inTurn(failure(403, 'Slow down', 'userRateLimitExceeded'), {}),
   });
-  const args = { instance_connection_name: 'acme:us-east1:main', vm_name: 'web' };
-  expect(await cautious.call('cloud-sql-connect-gce', args)).toMatchObject([
-    { ipType: 'private', problems: [expect.stringContaining('scope')] },
-  ]);
-  expect(await cautious.call('cloud-sql-connect-gce', { ...args, vm_zone: 'b' })).toMatchObject([
-    { steps: [] },
-  ]);
+  const place = { instance_connection_name: 'acme:us-east1:main', vm_name: 'web' };
+  const report = async (args) => (await cautious.call('cloud-sql-connect-gce', { ...place, ...args }))[0];
+  expect(await report({ language: 'Java' })).toMatchObject({
+    region: 'us-east1',
+    databaseType: 'postgres',
+    computeLocation: 'a',
+    validation: { valid: true, recommendations: [expect.stringContaining('scope')] },
+    recommendedMethod: { method: 'direct_private_ip', priority: 1 },
+    alternativeMethods: [{ method: 'auth_proxy' }, { method: 'connector' }],
+    connectionStrings: { dsn: 'postgresql://USER:PASS@10.0.0.3:5432/postgres' },
+    setupSteps: [{ order: 1 }],
+    codeSnippet: { code: expect.stringContaining('"jdbc:postgresql://10.0.0.3:5432/postgres"') },
+  });
+  expect(await report({ database_name: 'shop' })).toMatchObject({
+    validation: { valid: false, issues: [expect.stringContaining('scope')] },
+    recommendedMethod: { method: 'auth_proxy' },
+    connectionStrings: { jdbc: 'jdbc:sqlserver://127.0.0.1:1433;databaseName=shop' },
+    environmentConfig: { authProxyCommand: 'cloud-sql-proxy --private-ip acme:us-east1:main' },
+  });
+  expect((await report({ vm_zone: 'b' })).validation.issues[0]).toContain('no public address');
+  await expect(report({ database_name: 'a"b' })).rejects.toThrow('database_name may hold');
+  await expect(report({ language: 'cobol' })).rejects.toThrow('language must be');
 });
 
 test('lets no name choose another resource or host', async () => {

@@ -7,15 +7,20 @@ import { path } from '../paths.js';
 import { restTools } from '../rest-tool.js';
 import { documentOf } from '../results.js';
 import { instancePath } from './cloud-sql.js';
+import { ENGINES, LANGUAGES, snippetOf, urlsOf } from './connect-gce-engines.js';
 import { CLOUD_SQL_ADMIN } from './sources.js';
 
 interface Instance {
   readonly databaseVersion?: string;
   readonly ipAddresses?: readonly { readonly type: string; readonly ipAddress: string }[];
-  readonly settings?: { readonly ipConfiguration?: { readonly privateNetwork?: string } };
+  readonly settings?: {
+    readonly connectorEnforcement?: string;
+    readonly ipConfiguration?: { readonly privateNetwork?: string; readonly sslMode?: string };
+  };
 }
 
 interface Machine {
+  readonly zone?: string;
   readonly networkInterfaces?: readonly {
     readonly network?: string;
     readonly accessConfigs?: readonly unknown[];
@@ -23,18 +28,39 @@ interface Machine {
   readonly serviceAccounts?: readonly { readonly email: string; readonly scopes?: readonly string[] }[];
 }
 
-const LIBRARIES: Readonly<Record<string, string>> = {
-  python: 'cloud-sql-python-connector',
-  nodejs: '@google-cloud/cloud-sql-connector',
-  java: 'com.google.cloud.sql (the socket factory for your driver)',
-  go: 'cloud.google.com/go/cloudsqlconn',
+const ROLE = 'roles/cloudsql.client';
+const METHODS = {
+  direct_private_ip: {
+    name: 'Private address',
+    description: 'Connect to the private address with an ordinary driver.',
+    security: 'high',
+    complexity: 'low',
+    performance: 'optimal',
+    requirements: ["A firewall that lets the VM reach the instance's port."],
+  },
+  auth_proxy: {
+    name: 'Cloud SQL Auth Proxy',
+    description: 'Connect to a proxy on the VM, which encrypts and authorizes the connection.',
+    security: 'very high',
+    complexity: 'medium',
+    performance: 'good',
+    requirements: ['cloud-sql-proxy on the VM.', `${ROLE} for its service account.`],
+  },
+  connector: {
+    name: 'Cloud SQL connector',
+    description: "Have Google's library do the proxy's work inside the application.",
+    security: 'very high',
+    complexity: 'low',
+    performance: 'excellent',
+    requirements: ['An application in Python, Node.js, Java or Go.', `${ROLE} for the VM's service account.`],
+  },
 };
 
-function partsOf(connectionName: string): { project: string; instance: string } {
-  const [, project, instance] = /^([\w.:-]+):[a-z\d-]+:([a-z\d-]+)$/.exec(connectionName) ?? [];
-  if (!project || !instance)
-    throw new ArgumentError('instance_connection_name must be project:region:instance');
-  return { project, instance };
+function partsOf(connectionName: string): { project: string; region: string; instance: string } {
+  const [, project, region = '', instance = ''] =
+    /^([a-z][\w.:-]*):([a-z\d-]+):([a-z\d-]+)$/.exec(connectionName) ?? [];
+  if (!project) throw new ArgumentError('instance_connection_name must be project:region:instance');
+  return { project, region, instance };
 }
 
 async function findMachine(
@@ -69,6 +95,51 @@ async function findMachine(
   );
 }
 
+/** How the VM can reach the instance, and what stands in its way. */
+function routeOf({ ipAddresses = [], settings = {} }: Instance, machine: Machine) {
+  const { networkInterfaces = [], serviceAccounts: [account] = [] } = machine;
+  const address = (kind: string) => ipAddresses.find(({ type }) => type === kind)?.ipAddress;
+  const { privateNetwork, sslMode } = settings.ipConfiguration ?? {};
+  const vpc = privateNetwork?.replace(/^.*?projects\//, '/projects/');
+  const sameNetwork = networkInterfaces.some(({ network }) => vpc && network?.endsWith(vpc));
+  const privateIp = sameNetwork ? address('PRIVATE') : undefined;
+  const needsProxy =
+    settings.connectorEnforcement === 'REQUIRED' || sslMode === 'TRUSTED_CLIENT_CERTIFICATE_REQUIRED';
+  const directIp = needsProxy ? undefined : privateIp;
+  const check = (name: string, holds: unknown, otherwise: string, message: string) =>
+    holds ? { name, status: 'pass', message: '' } : { name, status: otherwise, message };
+  const checks = [
+    check(
+      'Address',
+      privateIp ?? address('PRIMARY'),
+      'fail',
+      "The instance has no public address, and no private one in the VM's network.",
+    ),
+    check(
+      'Way out',
+      privateIp ?? networkInterfaces.some(({ accessConfigs }) => accessConfigs?.length),
+      'warn',
+      'The VM has no external address, so it needs Cloud NAT to reach a public one.',
+    ),
+    check(
+      'Scope',
+      account?.scopes?.some((scope) => /(cloud-platform|sqlservice\.admin)$/.test(scope)),
+      directIp ? 'warn' : 'fail',
+      'A proxy or a connector needs a service account with the cloud-platform or the sqlservice.admin scope.',
+    ),
+  ];
+  const messages = (wanted: string) =>
+    checks.filter(({ status }) => status === wanted).map(({ message }) => message);
+  const issues = messages('fail');
+  const validation = { valid: issues.length === 0, checks, issues, recommendations: messages('warn') };
+  return {
+    directIp,
+    isPublic: !privateIp && address('PRIMARY') !== undefined,
+    email: account?.email,
+    validation,
+  };
+}
+
 export const connectGce = restTools(CLOUD_SQL_ADMIN)('cloud-sql-connect-gce', {
   description:
     'Check how a Compute Engine VM can reach a Cloud SQL instance, and give the steps. Nothing is changed.',
@@ -76,8 +147,8 @@ export const connectGce = restTools(CLOUD_SQL_ADMIN)('cloud-sql-connect-gce', {
     instance_connection_name: name('The instance, as project:region:instance.'),
     vm_name: name("The VM's name, in the same project."),
     vm_zone: preset('', "The VM's zone; it is looked up if empty."),
-    database_name: preset('', 'The database to connect to.'),
-    language: preset('', 'python, nodejs, java or go, to learn its connector library.'),
+    database_name: preset('', "The database to connect to; the engine's own if empty."),
+    language: preset('', 'python, nodejs, java or go, for a sample of code.'),
   },
   request(args) {
     const { project, instance } = partsOf(args.instance_connection_name);
@@ -85,41 +156,79 @@ export const connectGce = restTools(CLOUD_SQL_ADMIN)('cloud-sql-connect-gce', {
   },
   async answer(api, request, call, args) {
     const connectionName = args.instance_connection_name;
-    const [instance, { networkInterfaces = [], serviceAccounts: [account] = [] }] = await Promise.all([
+    const { project, region } = partsOf(connectionName);
+    const language = LANGUAGES.find((one) => one === args.language.toLowerCase());
+    if (args.language && !language)
+      throw new ArgumentError(`language must be one of ${LANGUAGES.join(', ')}`);
+    if (/[^\w-]/.test(args.database_name))
+      throw new ArgumentError('database_name may hold only letters, digits, _ and -');
+    const [instance, machine] = await Promise.all([
       api.json<Instance>(request, call),
-      findMachine(api, partsOf(connectionName).project, args.vm_name, args.vm_zone, call),
+      findMachine(api, project, args.vm_name, args.vm_zone, call),
     ]);
-    const address = (kind: string) => instance.ipAddresses?.find(({ type }) => type === kind)?.ipAddress;
-    const privateNetwork = instance.settings?.ipConfiguration?.privateNetwork?.replace(
-      /^.*?projects\//,
-      'projects/',
-    );
-    const sameNetwork = networkInterfaces.some(
-      ({ network }) => privateNetwork && network?.endsWith(privateNetwork),
-    );
-    const ipType = sameNetwork && address('PRIVATE') ? 'private' : address('PRIMARY') ? 'public' : undefined;
-    const problems = [
-      !ipType && "The instance has no public address, and no private one in the VM's network.",
-      ipType === 'public' &&
-        !networkInterfaces.some(({ accessConfigs }) => accessConfigs?.length) &&
-        'The VM has no external address, so it needs Cloud NAT.',
-      !account?.scopes?.some((scope) => /(cloud-platform|sqlservice\.admin)$/.test(scope)) &&
-        'The VM needs a service account with the cloud-platform or the sqlservice.admin scope.',
+    const { databaseVersion = '' } = instance;
+    const databaseType = databaseVersion.replace(/_.*/, '').toLowerCase();
+    const engine = own(ENGINES, databaseType);
+    if (!engine) throw new AgentError(`the instance's engine, ${databaseVersion}, is not known.`);
+
+    const { directIp, isPublic, email = 'SERVICE_ACCOUNT', validation } = routeOf(instance, machine);
+    const target = {
+      host: directIp ?? '127.0.0.1',
+      port: engine.port,
+      database: args.database_name || engine.database,
+    };
+    const { host, port, database } = target;
+    const [recommendedMethod, ...alternativeMethods] = Object.entries(METHODS)
+      .slice(directIp ? 0 : 1)
+      .map(([method, facts], index) => ({ method, priority: index + 1, ...facts }));
+    const proxy = `cloud-sql-proxy ${isPublic ? '' : '--private-ip '}${connectionName}`;
+    const proxySteps = [
+      [
+        'Turn on the API',
+        'The proxy gets its certificates there.',
+        `gcloud services enable sqladmin.googleapis.com --project=${project}`,
+      ],
+      [
+        'Grant the role',
+        "The proxy acts as the VM's service account.",
+        `gcloud projects add-iam-policy-binding ${project} --member=serviceAccount:${email} --role=${ROLE}`,
+      ],
+      ['Run the proxy', 'Install cloud-sql-proxy on the VM, and keep it running.', proxy],
     ];
-    const steps = [
-      `Grant roles/cloudsql.client to ${account?.email ?? "the VM's service account"}.`,
-      `On the VM, run: cloud-sql-proxy ${ipType === 'private' ? '--private-ip ' : ''}${connectionName}`,
-      `Connect to ${args.database_name || 'the database'} at 127.0.0.1, on the engine's usual port.`,
-    ];
+    const steps = [...(directIp ? [] : proxySteps), ['Connect', `Point the application at ${host}:${port}.`]];
     const report = {
       instanceConnectionName: connectionName,
-      databaseVersion: instance.databaseVersion,
-      privateIp: address('PRIVATE'),
-      publicIp: address('PRIMARY'),
-      ipType,
-      problems: problems.filter(Boolean),
-      steps: ipType ? steps : [],
-      library: own(LIBRARIES, args.language.toLowerCase()),
+      project,
+      region,
+      databaseType,
+      databaseVersion,
+      computeType: 'gce',
+      computeResource: args.vm_name,
+      computeLocation: machine.zone?.split('/').at(-1),
+      validation,
+      recommendedMethod,
+      alternativeMethods,
+      connectionStrings: { host, port, ...urlsOf(engine, target) },
+      environmentConfig: {
+        environmentVariables: {
+          DB_HOST: host,
+          DB_PORT: `${port}`,
+          DB_NAME: database,
+          DB_USER: 'USER',
+          DB_PASS: 'PASS',
+        },
+        authProxyCommand: directIp ? undefined : proxy,
+      },
+      setupSteps: steps.map(([title, description, command], index) => ({
+        order: index + 1,
+        title,
+        description,
+        command,
+      })),
+      codeSnippet: language && snippetOf(language, engine, target),
+      availableLanguages: LANGUAGES,
+      requiredIamRoles: [ROLE],
+      requiredApis: ['sqladmin.googleapis.com', 'compute.googleapis.com'],
     };
     return documentOf(report, call);
   },
