@@ -417,7 +417,15 @@ describe('schema search', () => {
       schema: {
         fields: [
           { name: 'buyer', type: 'INTEGER', mode: 'REQUIRED', description: 'Who paid.' },
-          { name: 'lines', type: 'RECORD', mode: 'REPEATED', fields: [{ name: 'price', type: 'FLOAT' }] },
+          {
+            name: 'lines',
+            type: 'RECORD',
+            mode: 'REPEATED',
+            fields: [
+              { name: 'price', type: 'FLOAT' },
+              { name: 'when', type: 'RANGE', rangeElementType: { type: 'DATE' } },
+            ],
+          },
         ],
       },
       tableConstraints: {
@@ -431,7 +439,7 @@ describe('schema search', () => {
     },
     users: { schema: { fields: [{ name: 'id', type: 'INTEGER' }] } },
     events_20240102: {},
-    secret: failure(403, 'Access Denied'),
+    secret: failure(403, 'Access Denied', 'accessDenied'),
   };
 
   test("reads tables without a query, and keeps one caller's from another", async () => {
@@ -449,15 +457,29 @@ describe('schema search', () => {
     expect(described).toEqual([
       expect.stringMatching(/^shop\.`order`.*12 rows.*Partitioned by day/),
       expect.stringMatching(/buyer INT64 not null -> shop.users\(id\).*Who paid/),
-      '  lines ARRAY<STRUCT<price FLOAT64>>',
+      '  lines ARRAY<STRUCT<price FLOAT64, `when` RANGE<DATE>>>',
     ]);
     const listed = async (token) => (await app.texts('sql-search-schema', {}, as(token))).join();
     expect(await listed('token-of-ann')).toMatch(/^(?!.*secret).*`events_\*`/);
     expect(await listed('token-of-bob')).not.toContain('users');
   });
 
-  test('reads only the allowed datasets', async () => {
-    google.answer({ ListTables: {} });
+  test('does not take a spent quota for an empty dataset', async () => {
+    google.answer({
+      ListDatasets: { datasets: [{ datasetReference: { projectId: 'acme', datasetId: 'shop' } }] },
+      ListTables: failure(403, 'Quota exceeded', 'quotaExceeded'),
+    });
+    await expect(app.texts('sql-search-schema', {}, as('token-of-cy'))).rejects.toThrow('Quota exceeded');
+  });
+
+  test('reads only the allowed datasets, and again after a change to one', async () => {
+    google.answer({
+      ListTables: {},
+      InsertJob: jobs({ statementType: 'DROP_TABLE', ddlTargetTable: table('shop') }),
+    });
+    await app.texts('narrowSchema');
+    await app.call('narrow', { sql: 'DROP TABLE shop.t' });
+    google.requests.length = 0;
     await app.texts('narrowSchema');
     expect(google.requests.map(({ path }) => path).sort()).toEqual([
       '/bigquery/v2/projects/acme/datasets/shop/tables',

@@ -227,7 +227,7 @@ test('runs MongoDB reads only', async () => {
     ListCollectionIds: { collectionIds: ['users'] },
   });
   expect(await call('mongodb-execute-mql', { query: 'users.find({})' })).toEqual([
-    { age: 9007199254740993n },
+    { __name__: 'users/ann', age: 9007199254740993n },
   ]);
   expect(google.requests[0].body.newTransaction).toEqual({ readOnly: {} });
   expect(google.requests[0].body.autoCommitTransaction).toBe(true);
@@ -241,6 +241,13 @@ test('runs MongoDB reads only', async () => {
     'db.a.find({b: "\\""}).remove()',
   ])
     await expect(call('mongodb-execute-mql', { query })).rejects.toThrow('only reads');
+});
+
+test('merges a vector as one value', async () => {
+  const documentData = { a: { b: 1, v: { __type__: '__vector__', value: [1] } } };
+  await call('update-document', { documentPath: 'users/ann', documentData });
+  expect(google.requests[0].body.writes[0].updateMask.fieldPaths).toEqual(['a.b', 'a.v']);
+  expect(google.requests[0].raw).toContain('[{"doubleValue":1}]');
 });
 
 test('runs a raw pipeline, always in a read-only transaction', async () => {

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { bearer, DROP, failure, HANG, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
-import { parameter, textOf } from '../support/sluice.js';
+import { parameter, runSluice, textOf } from '../support/sluice.js';
 
 const metadata = (types) => ({
   rowType: {
@@ -44,11 +44,20 @@ beforeAll(async () => {
         'spanner-list-graphs',
         'spanner-search-catalog',
         'sql-describe-table',
+        'sql-explain-query',
       ]),
       ask: free('db', { writeMode: 'confirm' }),
       read: free('db', { maxRows: 2 }),
       write: free('db', { writeMode: 'allowed' }),
       own: free('own'),
+      ...Object.fromEntries(
+        Object.entries({ twoReads: 'SELECT 1; SELECT 2', hiddenWrite: 'SELECT 1; DELETE t WHERE true' }).map(
+          ([name, statement]) => [
+            name,
+            { kind: 'spanner-sql', source: 'db', description: 'Fixed.', readOnly: true, statement },
+          ],
+        ),
+      ),
       named: {
         kind: 'spanner-sql',
         source: 'db',
@@ -123,6 +132,14 @@ test('replaces a session that has ended, and keeps one for each caller', async (
   ]);
 });
 
+test('is checked without a session, since a multiplexed one cannot be deleted', async () => {
+  google.answer({ ListSessions: {} });
+  const db = { kind: 'spanner', project: 'acme', instance: 'main', database: 'shop', ...google.fields };
+  const settings = { files: { 'c.yaml': { sources: { db } } }, env: google.env };
+  const { status } = await runSluice(['check', '--connect', '--config', 'c.yaml'], settings);
+  expect([status, google.names()]).toEqual([0, ['ListSessions']]);
+});
+
 test('binds typed values in both dialects', async () => {
   await app.call('named', { id: 9007199254740993n });
   await app.call('numbered', { id: 1, doc: { a: 1 } });
@@ -152,6 +169,58 @@ test('blocks writes by default', async () => {
   expect(google.names()).not.toContain('BeginTransaction');
 });
 
+test("holds an operator's script to readOnly", async () => {
+  expect(await app.call('twoReads')).toEqual([{ n: 1 }]);
+  await expect(app.call('hiddenWrite')).rejects.toThrow('read-only');
+  await expect.poll(() => google.sent('DeleteSession')).toHaveLength(2);
+  expect(google.sent('BeginTransaction').map(({ body }) => body.options)).toEqual(
+    Array(2).fill({ readOnly: { strong: true } }),
+  );
+  expect(
+    google
+      .sent('ExecuteStreamingSql')
+      .map(({ body }) => body.sql)
+      .join(),
+  ).not.toContain('DELETE');
+  expect(google.names().join()).not.toMatch(/Commit|Rollback/);
+});
+
+test('tells the model of SQL that Spanner does not support', async () => {
+  google.answer({ ExecuteStreamingSql: failure(501, 'Statements with ROW MARK clauses are not supported') });
+  expect(await app.result('read', { sql: 'SELECT 1' })).toMatchObject({ isError: true });
+});
+
+test('explains a query, with its times if it is to run', async () => {
+  const planNodes = [
+    {
+      kind: 'RELATIONAL',
+      displayName: 'Filter',
+      childLinks: [{ childIndex: 1 }, { childIndex: 2, type: 'Condition' }],
+    },
+    {
+      kind: 'RELATIONAL',
+      displayName: 'Scan',
+      metadata: { scan_target: 't' },
+      executionStats: { rows: { total: '7', unit: 'rows' } },
+    },
+    { kind: 'SCALAR', displayName: 'Function', shortRepresentation: { description: '($a > 1)' } },
+  ];
+  google.answer({
+    ExecuteStreamingSql: [
+      ...ONE,
+      { stats: { queryPlan: { planNodes }, queryStats: { cpu_time: '2 msecs' } } },
+    ],
+  });
+  const explain = (analyze) => app.texts('sql-explain-query', { sql: 'SELECT 1', analyze });
+  await explain(false);
+  expect((await explain(true)).filter(Boolean)).toEqual([
+    'cpu_time: 2 msecs',
+    'Filter (Condition: ($a > 1))',
+    '  Scan (scan_target: t, 7 rows)',
+  ]);
+  expect(google.sent('ExecuteStreamingSql').map(({ body }) => body.queryMode)).toEqual(['PLAN', 'PROFILE']);
+});
+
 test.for([
   ['commits a write', { ExecuteStreamingSql: CHANGED }, '"rowsAffected\\\\":2', ['Commit']],
   [
@@ -163,6 +232,12 @@ test.for([
   [
     'never repeats a commit',
     { ExecuteStreamingSql: CHANGED, Commit: DROP },
+    'may or may not',
+    ['Commit', 'Rollback'],
+  ],
+  [
+    'knows nothing of a cancelled commit',
+    { ExecuteStreamingSql: CHANGED, Commit: failure(499, 'Cancelled') },
     'may or may not',
     ['Commit', 'Rollback'],
   ],
@@ -186,13 +261,23 @@ test('runs a script in one transaction, and takes a locking read for a write', a
     'send that statement alone',
   );
   google.answer({
-    ExecuteStreamingSql: inTurn(failure(400, 'FOR UPDATE is not supported in this transaction type.'), ONE),
+    ExecuteStreamingSql: inTurn(
+      failure(400, 'FOR UPDATE is not supported in this transaction type.'),
+      ONE,
+      failure(
+        400,
+        'The following functions can only be used in a read-write or partitioned-dml transaction.',
+      ),
+      ONE,
+    ),
   });
-  expect(await app.call('write', { sql: 'SELECT n FROM t FOR UPDATE' })).toEqual([{ n: 1 }]);
-  await expect.poll(() => google.sent('DeleteSession')).toHaveLength(3);
+  for (const sql of ['SELECT n FROM t FOR UPDATE', 'SELECT GET_NEXT_SEQUENCE_VALUE(SEQUENCE s)'])
+    expect(await app.call('write', { sql })).toEqual([{ n: 1 }]);
+  await expect.poll(() => google.sent('DeleteSession')).toHaveLength(4);
   expect(google.names().filter((name) => /Commit|Rollback/.test(name))).toEqual([
     'Commit',
     'Rollback',
+    'Commit',
     'Commit',
   ]);
 });
@@ -221,7 +306,8 @@ test('changes the schema, waits for that, and cancels it on a timeout', async ()
     GetOperation: inTurn({}, { done: true }, failed, HANG),
     CancelOperation: {},
   });
-  const change = (meta) => app.call('write', { sql: 'CREATE UNIQUE INDEX i ON t (a);' }, { meta });
+  const change = (meta) =>
+    app.call('write', { sql: '/* why */ CREATE UNIQUE INDEX i ON t (a) -- how\n;' }, { meta });
   expect(await change()).toEqual([{ rowsAffected: 0 }]);
   expect(google.requests[0].body).toEqual({ statements: ['CREATE UNIQUE INDEX i ON t (a)'] });
   await expect(change()).rejects.toThrow('uniqueness violation');

@@ -39,6 +39,8 @@ export type Asker = Partial<Pick<Call, 'caller' | 'cancellation'>>;
 /** Google's REST APIs, as one source signs in to them. */
 export class GoogleApi implements Source {
   readonly credentials: Credentials;
+  /** Counts those made through this source, each of which outdates a kept schema. */
+  schemaChanges = 0;
   readonly #tokenHeader: string | undefined;
 
   static async open(service: string, config: GoogleConfig, context: SourceContext): Promise<GoogleApi> {
@@ -74,7 +76,7 @@ export class GoogleApi implements Source {
 
   /** Keeps a schema for a minute at most, and only for the identity that read it. */
   readonly schemaVersion = async (asker: Asker): Promise<string> =>
-    `${this.identity(asker)} ${Math.floor(Date.now() / 60_000)}`;
+    `${this.identity(asker)} ${this.schemaChanges} ${Math.floor(Date.now() / 60_000)}`;
 
   async json<Reply>(request: ApiRequest, asker: Asker = {}): Promise<Reply> {
     try {

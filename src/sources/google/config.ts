@@ -3,6 +3,7 @@ import { type ConfigOf, described, secret, text } from '../../core/fields.js';
 
 export const NOT_YET_RUN = 'not yet run against Google Cloud.';
 export const ON_STAND_IN = `A stand-in that is checked against Google's API definitions; ${NOT_YET_RUN}`;
+export const ON_EMULATOR = `Google's emulator, and a stand-in for what that lacks; ${NOT_YET_RUN}`;
 
 export const endpointField = described(
   v.optional(v.pipe(text(), v.regex(/^(https?:\/\/)?[^\s/?#]+(\/[^\s?#]*)?$/, 'must be a host or a URL'))),

@@ -4,6 +4,7 @@ import { AccessDenied, messageOf, ServerError, SluiceError } from '../../core/er
 import { own } from '../../core/json.js';
 import { loadDriver } from '../../core/package.js';
 import type { Secret } from '../../core/secret.js';
+import type { ConfigReport } from '../../core/source.js';
 import type { GoogleConfig } from './config.js';
 
 export const scope = (name: string): string => `https://www.googleapis.com/auth/${name}`;
@@ -72,6 +73,11 @@ function signInFailed(cause: unknown): Error {
 export function tokenHeader({ useClientOAuth = false }: GoogleConfig): string | undefined {
   const setting = String(useClientOAuth).toLowerCase();
   return setting === 'false' || setting === '' ? undefined : setting === 'true' ? 'authorization' : setting;
+}
+
+export function checkIdentity(config: GoogleConfig, report: ConfigReport): void {
+  if (tokenHeader(config) && config.impersonateServiceAccount)
+    report.error('cannot be used with useClientOAuth', 'impersonateServiceAccount');
 }
 
 export function callerToken(caller: Caller | undefined, header: string): string {

@@ -37,6 +37,13 @@ export function spellGoogleSql(name: string): string {
   return isPlain ? name : `\`${name.replace(/[`\\]/g, '\\$&')}\``;
 }
 
+export function uncommented(text: string): string {
+  let [kept, from] = ['', 0];
+  for (const { kind, start, end } of tokenize(text, GOOGLE_SQL))
+    if (kind === 'comment') [kept, from] = [`${kept}${text.slice(from, start)} `, end];
+  return (kept + text.slice(from)).trim();
+}
+
 /** The tokens in upper case, after any statement hint such as `@{LOCK_SCANNED_RANGES=exclusive}`. */
 export function wordsOf(text: string, dialect: Dialect): string[] {
   const words = withoutComments(tokenize(text, dialect)).map(keyword);

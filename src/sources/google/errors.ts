@@ -14,6 +14,7 @@ export class GoogleError extends AgentError {
   constructor(
     message: string,
     readonly status: number,
+    readonly reason?: string,
   ) {
     super(message, { code: 'google-error' });
   }
@@ -41,8 +42,10 @@ export function errorFor(fault: Fault, writes: boolean, usesCallerToken: boolean
   const message = `Google Cloud answered ${code}: ${fault.message.slice(0, MOST_MESSAGE_CHARACTERS).toWellFormed()}`;
   if (code === 401)
     return usesCallerToken ? new AccessDenied(message, 401) : new ServerError(message, { code: 'sign-in' });
-  if (code >= 500) return writes ? outcomeUnknown(new Error(message)) : new ServerError(message);
+  // A request that was cancelled (499) may have taken effect. One that is not supported (501) has not.
+  if (code >= 499 && code !== 501)
+    return writes ? outcomeUnknown(new Error(message)) : new ServerError(message);
   return isTransient(fault)
     ? new ServerError(message, { code: 'throttled' })
-    : new GoogleError(message, code);
+    : new GoogleError(message, code, fault.errors?.[0]?.reason);
 }

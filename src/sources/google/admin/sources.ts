@@ -10,6 +10,7 @@ import {
   NOT_YET_RUN,
   ON_STAND_IN,
 } from '../config.js';
+import { checkIdentity } from '../credentials.js';
 
 export const CLOUD_SQL_ADMIN = capability<GoogleApi>('cloud-sql-admin');
 export const ALLOYDB_ADMIN = capability<GoogleApi>('alloydb-admin');
@@ -27,6 +28,7 @@ const administration = {
     useClientOAuth: clientOAuthField,
     ...googleFields,
   },
+  check: checkIdentity,
   defaults: { queryTimeout: 300_000 },
 };
 
@@ -52,6 +54,7 @@ export const sources = [
     readOnlyBy: 'Its one tool only reads.',
     provides: [MONITORING],
     config: { useClientOAuth: clientOAuthField, ...googleFields },
+    check: checkIdentity,
     open: opener('monitoring'),
   }),
   defineSource({

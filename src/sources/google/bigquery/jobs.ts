@@ -13,16 +13,22 @@ import { encoderFor, type Field, hasPicoseconds, queryParameters, type Row } fro
 
 const POLL_MS = 10_000;
 const MOST_PAGE_ROWS = 100_000;
+const MAY_CHANGE_SCHEMA = /\b(CREATE|ALTER|DROP|LOAD|CALL)\b/i;
 
 export interface DatasetReference {
   readonly projectId: string;
   readonly datasetId: string;
 }
 
+export interface TableReference extends DatasetReference {
+  readonly tableId: string;
+}
+
 /** What a dry run finds. */
 export interface QueryFacts {
   readonly statementType?: string;
-  readonly referencedTables?: readonly DatasetReference[];
+  readonly totalBytesProcessed?: string;
+  readonly referencedTables?: readonly TableReference[];
   readonly referencedLogicalViews?: readonly DatasetReference[];
   readonly referencedRoutines?: readonly DatasetReference[];
   readonly referencedPropertyGraphs?: readonly DatasetReference[];
@@ -128,6 +134,8 @@ export class Jobs {
         checked(ended?.job ?? {});
       // A job that is asked to stop may finish all the same.
       throw writes ? outcomeUnknown(error) : error;
+    } finally {
+      if (writes && MAY_CHANGE_SCHEMA.test(statement.text)) this.api.schemaChanges++;
     }
   }
 

@@ -2,9 +2,10 @@ import type { Call } from '../../../core/call.js';
 import { Refusal } from '../../../core/errors.js';
 import type { Schema, Table } from '../../../sql/schema/model.js';
 import type { GoogleApi } from '../api.js';
+import { spellGoogleSql } from '../dialects.js';
 import { GoogleError } from '../errors.js';
 import { path } from '../paths.js';
-import type { DatasetReference } from './jobs.js';
+import type { DatasetReference, TableReference } from './jobs.js';
 import type { Field } from './values.js';
 
 // Datasets and tables through the REST API, which unlike INFORMATION_SCHEMA is free and spans locations.
@@ -13,11 +14,12 @@ const PAGE = { maxResults: 1000 };
 /** Each costs a request. */
 const MOST_TABLES = 2000;
 const REQUESTS_AT_ONCE = 10;
-const SQL_TYPES: Readonly<Record<string, string>> = { INTEGER: 'INT64', FLOAT: 'FLOAT64', BOOLEAN: 'BOOL' };
-
-export interface TableReference extends DatasetReference {
-  readonly tableId: string;
-}
+const SQL_TYPES: Readonly<Record<string, string>> = {
+  INTEGER: 'INT64',
+  FLOAT: 'FLOAT64',
+  BOOLEAN: 'BOOL',
+  RECORD: 'STRUCT',
+};
 
 interface TableResource {
   readonly type?: string;
@@ -104,7 +106,8 @@ async function eachPermitted<From, To>(
   read: (item: From) => Promise<To[]>,
 ): Promise<To[]> {
   function skip(error: unknown): To[] {
-    if (error instanceof GoogleError && [403, 404].includes(error.status)) return [];
+    // A spent quota and an API that is turned off are 403 too.
+    if (error instanceof GoogleError && (error.status === 404 || error.reason === 'accessDenied')) return [];
     throw error;
   }
   const found: To[][] = [];
@@ -142,8 +145,10 @@ function tableOf(reference: TableReference, resource: TableResource, project: st
   };
 }
 
-function sqlType({ type, mode, fields }: Field): string {
-  const members = fields?.map((field) => `${field.name} ${sqlType(field)}`);
-  const one = members ? `STRUCT<${members.join(', ')}>` : (SQL_TYPES[type] ?? type);
+function sqlType({ type, mode, fields, rangeElementType }: Field): string {
+  const inner =
+    fields?.map((field) => `${spellGoogleSql(field.name)} ${sqlType(field)}`).join(', ') ??
+    rangeElementType?.type;
+  const one = (SQL_TYPES[type] ?? type) + (inner ? `<${inner}>` : '');
   return mode === 'REPEATED' ? `ARRAY<${one}>` : one;
 }

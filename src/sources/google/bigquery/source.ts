@@ -6,7 +6,7 @@ import type { ToolContext } from '../../../core/tool.js';
 import { SQL } from '../../../sql/database.js';
 import { sqlSourceFields } from '../../../sql/source-fields.js';
 import { commaList, googleFields, ON_STAND_IN, projectField } from '../config.js';
-import { tokenHeader } from '../credentials.js';
+import { checkIdentity } from '../credentials.js';
 import type { Warehouse } from './warehouse.js';
 
 export const BIGQUERY = capability<Warehouse>('bigquery');
@@ -45,13 +45,13 @@ export const bigquery = defineSource({
   readOnlyBy: "BigQuery's own dry run, which must find that the statement is one SELECT.",
   provides: [BIGQUERY, SQL],
   config: fields,
+  lacks: 'transactions',
   defaults: { queryTimeout: 300_000 },
   check(config, report) {
     if (config.maxQueryResultRows) (config as Pick<Policy, 'maxRows'>).maxRows ??= config.maxQueryResultRows;
     if (config.allowedDatasets?.length === 0)
       report.error('names no dataset; leave it out to allow all', 'allowedDatasets');
-    if (tokenHeader(config) && config.impersonateServiceAccount)
-      report.error('cannot be used with useClientOAuth', 'impersonateServiceAccount');
+    checkIdentity(config, report);
   },
   async open(config, context) {
     const [{ GoogleApi }, { Warehouse }] = await Promise.all([import('../api.js'), import('./warehouse.js')]);

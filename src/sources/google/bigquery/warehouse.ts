@@ -1,14 +1,14 @@
 import type { Call } from '../../../core/call.js';
-import { Refusal } from '../../../core/errors.js';
+import { ArgumentError, Refusal } from '../../../core/errors.js';
 import type { Rows } from '../../../core/result.js';
 import type { SqlDatabase, SqlStatement } from '../../../sql/database.js';
 import { writeRefused } from '../../../sql/errors.js';
-import type { Introspection } from '../../../sql/schema/model.js';
+import type { Introspection, Plan } from '../../../sql/schema/model.js';
 import type { GoogleApi } from '../api.js';
 import { BIGQUERY_SQL, spellGoogleSql, wordsOf } from '../dialects.js';
 import { AllowedDatasets, isTemporary, isTransparent, targetsOf } from './allowed-datasets.js';
 import { type Job, Jobs, type Session } from './jobs.js';
-import { projectPath, readSchema } from './metadata.js';
+import { datasetName, projectPath, readSchema } from './metadata.js';
 import { Sessions } from './sessions.js';
 import type { BigQueryConfig } from './source.js';
 
@@ -67,7 +67,10 @@ export class Warehouse implements SqlDatabase {
       readSchema: (call) => readSchema(this.api, this.config.project, this.allowed.datasets, call),
       schemaVersion: this.api.schemaVersion,
       spell: spellGoogleSql,
-      checkStatement: async (statement, call) => void (await this.jobs.dryRun(statement, call)),
+      explain: (statement, call, { analyze }) => this.#estimate(statement, call, analyze),
+      checkStatement: async (statement, call) => {
+        if (!this.api.usesCallerToken) await this.jobs.dryRun(statement, call);
+      },
     };
   }
 
@@ -77,6 +80,17 @@ export class Warehouse implements SqlDatabase {
 
   close(): Promise<void> {
     return this.api.close();
+  }
+
+  /** BigQuery plans a query only as it runs it, so a dry run's estimate stands in. */
+  async #estimate(statement: SqlStatement, call: Call, analyze: boolean): Promise<Plan> {
+    if (analyze) throw new ArgumentError('BigQuery would bill for analyze; leave it out for an estimate');
+    const { statistics } = await this.inSession(call, (session) => this.inspect(statement, call, session));
+    const { totalBytesProcessed = 0, referencedTables = [] } = statistics?.query ?? {};
+    const reads = referencedTables.map(
+      (table) => `Reads ${datasetName(table, this.config.project)}.${table.tableId}`,
+    );
+    return { text: [`It would process about ${totalBytesProcessed} bytes.`, ...reads].join('\n') };
   }
 }
 

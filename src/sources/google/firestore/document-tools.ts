@@ -49,7 +49,10 @@ function written(document: Document, time: 'createTime' | 'updateTime', withData
 function leafPaths(fields: Fields, above: readonly string[] = []): string[][] {
   return Object.entries(fields).flatMap(([name, value]) => {
     const inner = (value.mapValue as Document | undefined)?.fields ?? {};
-    return Object.keys(inner).length > 0 ? leafPaths(inner, [...above, name]) : [[...above, name]];
+    const keys = Object.keys(inner);
+    // A reserved key marks one value in the form of a map, such as a vector.
+    const isLeaf = keys.length === 0 || keys.some((key) => /^__.*__$/.test(key));
+    return isLeaf ? [[...above, name]] : leafPaths(inner, [...above, name]);
   });
 }
 

@@ -7,7 +7,7 @@ import type { ApiRequest } from '../api.js';
 import { jsonArgument } from './query.js';
 import { FIRESTORE } from './source.js';
 import type { Firestore } from './store.js';
-import { type Document, plainFields } from './values.js';
+import { type Document, plainFields, relativePath } from './values.js';
 
 const READING =
   /^db(?:\.[\w.-]+|\[[^\]]+\]|\.getCollection\([^)]+\))\.(?:find|findOne|aggregate|count|countDocuments|estimatedDocumentCount|distinct)\s*\(/;
@@ -63,6 +63,16 @@ function pipelineOf(query: string): object {
   return structured;
 }
 
+/** A document's name and times come apart from its fields, under other names than the pipeline gave them. */
+function pipelineRow({ name, fields, createTime, updateTime }: Document): object {
+  return {
+    __name__: name && relativePath(name),
+    __create_time__: createTime,
+    __update_time__: updateTime,
+    ...plainFields(fields),
+  };
+}
+
 function flattened(types: Record<string, unknown>, prefix = ''): object[] {
   return Object.entries(types).flatMap(([name, type]) =>
     isRecord(type) ? flattened(type, `${prefix}${name}.`) : [{ name: prefix + name, types: [type].flat() }],
@@ -97,7 +107,7 @@ export const mongodbTools = [
     freeForm: true,
     run({ source, args, call }) {
       return source.rows<Results>(execution(source, pipelineOf(args.query)), call, ({ results = [] }) =>
-        results.map(({ fields }) => plainFields(fields)),
+        results.map(pipelineRow),
       );
     },
   }),

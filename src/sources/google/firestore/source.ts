@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { described, text } from '../../../core/fields.js';
 import { capability, defineSource } from '../../../core/source.js';
-import { googleFields, ON_STAND_IN, projectField } from '../config.js';
+import { googleFields, ON_EMULATOR, projectField } from '../config.js';
 import type { Firestore } from './store.js';
 
 export const FIRESTORE = capability<Firestore>('firestore');
@@ -9,7 +9,7 @@ export const FIRESTORE = capability<Firestore>('firestore');
 export const firestore = defineSource({
   type: 'firestore',
   summary: 'A Firestore database.',
-  testedOn: ON_STAND_IN,
+  testedOn: ON_EMULATOR,
   readOnlyBy: 'Reading tools call only methods that read, and the others follow the write mode.',
   provides: [FIRESTORE],
   config: {

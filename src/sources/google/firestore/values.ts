@@ -98,7 +98,11 @@ export function typedValue(value: unknown, store: Firestore): Value {
     if (type === 'mapValue' && isRecord(content))
       return { mapValue: { fields: typedFields(isRecord(content.fields) ? content.fields : {}, store) } };
   }
-  return { mapValue: { fields: typedFields(record, store) } };
+  if (record.__type__ !== '__vector__' || !Array.isArray(record.value))
+    return { mapValue: { fields: typedFields(record, store) } };
+  // A vector holds only doubles, whole numbers included.
+  const doubles = record.value.map((item) => (isExactNumber(item) ? { doubleValue: item } : item));
+  return { mapValue: { fields: typedFields({ ...record, value: doubles }, store) } };
 }
 
 function integer(value: unknown): Value {

@@ -3,7 +3,7 @@ import { AgentError } from '../../../core/errors.js';
 import type { Rows } from '../../../core/result.js';
 import { catalogueRows, introspectWith, type CatalogueRow as Row } from '../../../sql/schema/catalogue.js';
 import type { Introspection } from '../../../sql/schema/model.js';
-import { doubleQuoted } from '../../../sql/schema/view.js';
+import { spell as spellPostgres } from '../../postgres/schema/spelling.js';
 import { rowsOf } from '../../stores/rows.js';
 import { spellGoogleSql } from '../dialects.js';
 import type { SpannerDatabase } from './database.js';
@@ -15,7 +15,6 @@ import tablesSql from './sql/tables.sql';
 
 // The queries are the same in both dialects.
 
-const spellPostgres = (name: string): string => (/^[a-z_][a-z\d_]*$/.test(name) ? name : doubleQuoted(name));
 /** A stored column has no position. */
 const isKey = (row: Row): boolean => row.ordinal_position !== undefined;
 const isYes = (flag: unknown): boolean => flag === true || flag === 'YES';
@@ -36,6 +35,7 @@ export function introspect(database: SpannerDatabase): Introspection {
     unknownName: [
       /Table not found: (?<table>[\w.`]+)/,
       /Unrecognized name: (?<column>[\w`]+)/,
+      /Name (?<column>[\w`]+) not found inside/,
       /column (?<column>\S+) does not exist/,
       /relation (?<table>\S+) does not exist/,
     ],

@@ -3,7 +3,8 @@ import { type ConfigOf, described, text } from '../../../core/fields.js';
 import { capability, defineSource } from '../../../core/source.js';
 import { SQL } from '../../../sql/database.js';
 import { sqlSourceFields } from '../../../sql/source-fields.js';
-import { clientOAuthField, googleFields, ON_STAND_IN, projectField } from '../config.js';
+import { clientOAuthField, googleFields, ON_EMULATOR, projectField } from '../config.js';
+import { checkIdentity } from '../credentials.js';
 import type { SpannerDatabase } from './database.js';
 
 export const SPANNER = capability<SpannerDatabase>('spanner');
@@ -26,10 +27,11 @@ export type SpannerConfig = ConfigOf<typeof fields>;
 export const spanner = defineSource({
   type: 'spanner',
   summary: 'A Spanner database, in either dialect.',
-  testedOn: ON_STAND_IN,
+  testedOn: ON_EMULATOR,
   readOnlyBy: "Spanner's read-only transaction.",
   provides: [SPANNER, SQL],
   config: fields,
+  check: checkIdentity,
   async open(config, context) {
     const [{ GoogleApi }, { SpannerDatabase }] = await Promise.all([
       import('../api.js'),

@@ -1,6 +1,7 @@
 import { stringifyJson } from '../../../core/json.js';
 import { compactJson } from '../../../core/json-rows.js';
 import type { ValueSpec } from '../../../core/parameter-definition.js';
+import { RowLayout } from '../../../core/row-writer.js';
 import { digitsJson, singleJson } from '../../../sql/driver-values.js';
 import { itemsOf, TYPE_NAMES, type TypedValue } from '../typed-sql.js';
 
@@ -29,9 +30,15 @@ export function cellJson(value: unknown, type: Type): string {
     case 'ARRAY':
       return `[${(value as unknown[]).map((item) => cellJson(item, type.arrayElementType as Type)).join(',')}]`;
     case 'STRUCT': {
-      const members = (type.structType?.fields ?? []).map(
+      const { fields = [] } = type.structType ?? {};
+      // As with columns, a field's name may be missing or repeated.
+      const names = RowLayout.of(
+        fields.map(({ name }, index) => name || `_${index + 1}`),
+        'object',
+      ).columns;
+      const members = fields.map(
         (field, index) =>
-          `${JSON.stringify(field.name || `_${index + 1}`)}:${cellJson((value as unknown[])[index], field.type)}`,
+          `${JSON.stringify(names[index])}:${cellJson((value as unknown[])[index], field.type)}`,
       );
       return `{${members.join(',')}}`;
     }

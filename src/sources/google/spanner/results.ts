@@ -1,0 +1,54 @@
+import type { Call } from '../../../core/call.js';
+import { ServerError } from '../../../core/errors.js';
+import type { Rows } from '../../../core/result.js';
+import { RowWriter } from '../../../core/row-writer.js';
+import type { ApiRequest, GoogleApi } from '../api.js';
+import type { PlanStats } from './plan.js';
+import { cellJson, joinChunks, type StructType } from './values.js';
+
+interface PartialResult {
+  readonly metadata?: { readonly rowType?: StructType };
+  readonly values?: unknown[];
+  readonly chunkedValue?: boolean;
+  readonly stats?: PlanStats & { readonly rowCountExact?: string };
+}
+
+export interface Result {
+  readonly rows: Rows;
+  readonly stats: PartialResult['stats'];
+}
+
+/** Unless `toEnd`, a full result drops the connection, which stops the query. The statistics come last. */
+export async function readResult(
+  api: GoogleApi,
+  request: ApiRequest,
+  call: Call,
+  toEnd: boolean,
+): Promise<Result> {
+  const writer = new RowWriter(call.limits, call.shape);
+  let fields: NonNullable<StructType['fields']> = [];
+  let cells: string[] = [];
+  let unfinished: unknown;
+  let stats: Result['stats'];
+  await api.stream<PartialResult>(request, call, ({ metadata, values = [], chunkedValue, ...rest }) => {
+    if (metadata?.rowType?.fields?.length) {
+      fields = metadata.rowType.fields;
+      writer.setColumns(fields.map(({ name }) => name ?? ''));
+    }
+    stats = rest.stats ?? stats;
+    if (values.length === 0 || writer.truncated) return true;
+    if (unfinished !== undefined) values[0] = joinChunks(unfinished, values[0]);
+    unfinished = chunkedValue ? values.pop() : undefined;
+    for (const value of values) {
+      cells.push(cellJson(value, (fields[cells.length] as (typeof fields)[number]).type));
+      if (cells.length < fields.length) continue;
+      if (!writer.addCells(cells)) return toEnd;
+      cells = [];
+    }
+    return true;
+  });
+  if (!writer.truncated && (cells.length > 0 || unfinished !== undefined))
+    throw new ServerError("Spanner's answer ended inside a row", { code: 'bad-answer' });
+  const changed = stats?.rowCountExact;
+  return { rows: writer.finish(changed === undefined ? undefined : Number(changed)), stats };
+}
