@@ -14,7 +14,7 @@ const FAILED_PAUSE_MILLISECONDS = 1000;
 export class Lookups {
   /** By statement, when it may next be tried. */
   readonly #notBefore = new BoundedCache<string, number>(1000);
-  #idleAtLastLookup = -1;
+  #lastTurn = -1;
   #session: Session | undefined;
   #opening: Promise<void> | undefined;
 
@@ -22,10 +22,10 @@ export class Lookups {
 
   /** Undefined where a child must answer. It then also gives the error, if there is one. */
   answer(request: StatementRequest): Reply | undefined {
-    // A server that has not rested since the last lookup gains more from a child, which has another core.
-    const { idleTime } = performance.nodeTiming;
-    if (idleTime === this.#idleAtLastLookup) return undefined;
-    this.#idleAtLastLookup = idleTime;
+    // Lookups that arrive together gain more from a child, which has another core. So one is taken in each turn.
+    const { loopCount } = performance.nodeTiming.uvMetricsInfo;
+    if (loopCount === this.#lastTurn) return undefined;
+    this.#lastTurn = loopCount;
     const started = performance.now();
     const notBefore = this.#notBefore.get(request.text);
     // A statement that comes only once is not worth loading SQLite for.
