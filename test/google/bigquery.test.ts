@@ -323,6 +323,7 @@ describe('writes', () => {
 describe('allowedDatasets', () => {
   test.for([
     ['SELECT 1', { referencedTables: [table('hr')] }],
+    ['SELECT 1', { referencedLogicalViews: [table('hr')] }],
     ['SELECT 1', { referencedTables: [table('shop', 'other-co')] }],
     ['SELECT 1', { referencedTables: Array(50).fill(table('shop')) }],
     ['SELECT 1', { referencedPropertyGraphs: Array(50).fill({ projectId: 'acme', datasetId: 'shop' }) }],

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { MODULES } from '../../src/catalog/modules.js';
 import { failure, inTurn, TOKEN, toolsOfTypes, useGoogle } from '../support/google.js';
 import { INSTANCE, startProxy } from '../support/google-proxy.js';
@@ -175,6 +175,22 @@ describe.skipIf(!findPostgres())('Postgres', () => {
     expect(google.sent('GenerateClientCertificate').length).toBeGreaterThan(1);
     expect(google.sent('GenerateClientCertificate')[0].body.publicKey).toContain('BEGIN RSA PUBLIC KEY');
   });
+
+  test.runIf(process.platform === 'linux')(
+    "tries AlloyDB's automatic PSC name where the other leads nowhere useful",
+    async () => {
+      const { methods } = proxies['alloydb-postgres'];
+      const stranger = await startProxy('alloydb', postgres.login.port);
+      onTestFinished(stranger.stop);
+      const [pscDnsName, pscAutoDnsName] = [stranger.methods, methods].map(
+        (one) => one.GetConnectionInfo.publicIpAddress,
+      );
+      google.answer({ ...methods, GetConnectionInfo: { pscDnsName, pscAutoDnsName } });
+      const app = await serve('alloydb-postgres', { ipType: 'psc' });
+      expect(await app.call('sql', WHO)).toEqual([{ who: 'robot@acme.iam' }]);
+      expect(stranger.greetings).toEqual([]);
+    },
+  );
 
   test("passes on AlloyDB's refusal, and names a missing address", async () => {
     const proxy = Object.assign(proxies['alloydb-postgres'], {

@@ -52,14 +52,27 @@ const OTHERS = [
   ['oauth2', 'TokenInfo', /^POST \/tokeninfo$/],
 ];
 
+/** Fields that the `googleapis` package has, and the protos not yet. */
+const NEWER_FIELDS = {
+  alloydb: [['v1beta.ConnectionInfo', 'pscAutoDnsName', 'string']],
+  bigquery: [['v2.JobStatistics2', 'referencedLogicalViews', 'TableReference', 'repeated']],
+};
+
 const roots = new Map();
 
 export function protoRoot(service) {
   if (roots.has(service)) return roots.get(service);
   const folder = join(npmPackages('google-proto-files@6.0.1'), 'google-proto-files');
-  const root = new (createRequire(join(folder, 'package.json'))('protobufjs').Root)();
+  const { Root, Field } = createRequire(join(folder, 'package.json'))('protobufjs');
+  const root = new Root();
   root.resolvePath = (_, target) => join(folder, target);
-  root.loadSync(PROTOS[service].map((name) => `google/${name}.proto`)).resolveAll();
+  root.loadSync(PROTOS[service].map((name) => `google/${name}.proto`));
+  for (const [message, name, type, rule] of NEWER_FIELDS[service] ?? [])
+    root
+      .lookupType(`google.cloud.${service}.${message}`)
+      .add(new Field(name, 9999, type, rule))
+      .fields[name].resolve();
+  root.resolveAll();
   roots.set(service, root);
   return root;
 }

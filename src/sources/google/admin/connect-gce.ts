@@ -28,6 +28,14 @@ interface Machine {
   readonly serviceAccounts?: readonly { readonly email: string; readonly scopes?: readonly string[] }[];
 }
 
+interface Route {
+  /** Set where the VM needs no proxy. */
+  readonly directIp: string | undefined;
+  readonly isPublic: boolean;
+  readonly email: string | undefined;
+  readonly validation: object;
+}
+
 const ROLE = 'roles/cloudsql.client';
 const METHODS = {
   direct_private_ip: {
@@ -96,7 +104,7 @@ async function findMachine(
 }
 
 /** How the VM can reach the instance, and what stands in its way. */
-function routeOf({ ipAddresses = [], settings = {} }: Instance, machine: Machine) {
+function routeOf({ ipAddresses = [], settings = {} }: Instance, machine: Machine): Route {
   const { networkInterfaces = [], serviceAccounts: [account] = [] } = machine;
   const address = (kind: string) => ipAddresses.find(({ type }) => type === kind)?.ipAddress;
   const { privateNetwork, sslMode } = settings.ipConfiguration ?? {};

@@ -1,6 +1,6 @@
 import { generateKeyPair, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
-import { connect, createSecureContext, type SecureContext } from 'node:tls';
+import { connect, createSecureContext, type SecureContext, type TLSSocket } from 'node:tls';
 import { promisify } from 'node:util';
 import { ServerError } from '../../../core/errors.js';
 import type { SourceContext } from '../../../core/source.js';
@@ -12,13 +12,18 @@ import { exchangeMetadata } from './metadata-exchange.js';
 
 const PROXY_PORT = 5433;
 const SCOPES = ['cloud-platform', 'alloydb.login', 'userinfo.email'].map(scope);
-const ADDRESS_FIELDS = { public: 'publicIpAddress', private: 'ipAddress', psc: 'pscDnsName' } as const;
+/** The first PSC name works only where someone has made its DNS record. */
+const ADDRESS_FIELDS = {
+  public: ['publicIpAddress'],
+  private: ['ipAddress'],
+  psc: ['pscDnsName', 'pscAutoDnsName'],
+};
 const RENEWAL_MARGIN_MS = 4 * 60_000;
 /** Certificates have a quota, so an instance that is down must not cost one for each call. */
 const SHORTEST_LIFE_MS = 30_000;
 
 interface Route {
-  readonly host: string;
+  readonly hosts: readonly string[];
   readonly secureContext: SecureContext;
   readonly madeAt: number;
   readonly expiresAt: number;
@@ -50,12 +55,15 @@ export async function openAlloyDb(
         body: { publicKey, certDuration: '3600s', useMetadataExchange: true },
       }),
     ]);
-    const host = addresses[ADDRESS_FIELDS[config.ipType]]?.replace(/\.$/, '');
-    if (!host) throw new ServerError(`the instance has no ${config.ipType} address; set another ipType`);
+    const hosts = ADDRESS_FIELDS[config.ipType].flatMap(
+      (field) => addresses[field]?.replace(/\.$/, '') || [],
+    );
+    if (hosts.length === 0)
+      throw new ServerError(`the instance has no ${config.ipType} address; set another ipType`);
     const cert = chain.join('\n');
     const expiresAt = Date.parse(new X509Certificate(cert).validTo);
     return {
-      host,
+      hosts,
       secureContext: createSecureContext({ ca: caCert, cert, key: privateKey, minVersion: 'TLSv1.3' }),
       madeAt: Date.now(),
       expiresAt,
@@ -80,19 +88,13 @@ export async function openAlloyDb(
     api,
     async dial(signal) {
       const [used, token] = await Promise.all([currentRoute(), api.credentials.token()]);
-      const { host, secureContext } = used;
-      const socket = connect({
-        host,
-        port: PROXY_PORT,
-        secureContext,
-        ...(!isIP(host) && { servername: host }),
-      });
+      let socket: TLSSocket | undefined;
       try {
-        await secured(socket, signal);
+        socket = await reach(used.hosts, used.secureContext, signal);
         await exchangeMetadata(socket, { userAgent: context.userAgent, iam: usesIam(config), token }, signal);
         return socket;
       } catch (error) {
-        socket.destroy();
+        socket?.destroy();
         // The address or the certificate may be what is wrong.
         used.renewAt = Math.min(used.renewAt, used.madeAt + SHORTEST_LIFE_MS);
         throw error;
@@ -100,4 +102,17 @@ export async function openAlloyDb(
     },
     close: () => api.close(),
   };
+}
+
+/** Connects to the first of the hosts that answers. */
+function reach(
+  [host = '', ...others]: readonly string[],
+  secureContext: SecureContext,
+  signal: AbortSignal,
+): Promise<TLSSocket> {
+  const socket = connect({ host, port: PROXY_PORT, secureContext, ...(!isIP(host) && { servername: host }) });
+  return secured(socket, signal).catch((error: unknown) => {
+    if (others.length === 0 || signal.aborted) throw error;
+    return reach(others, secureContext, signal);
+  });
 }
