@@ -39,6 +39,10 @@ export class PlainReads {
     return verdict.plain && age < EXPIRY_MILLISECONDS;
   }
 
+  forget(): void {
+    this.#verdicts.clear();
+  }
+
   async #check(text: string, verdict: Verdict): Promise<void> {
     verdict.checking = true;
     verdict.plain = await this.prove(text).catch(() => false);

@@ -111,6 +111,14 @@ export function engineTests(name, available, running) {
     const read = (sql) => app.call('read', { sql });
     const write = (sql, rest = {}) => app.call('write', { sql, ...rest });
     const count = async (table) => (await server.query(`SELECT COUNT(*) AS n FROM ${table}`))[0].n;
+    async function isSpared(sql) {
+      const prepares = async () =>
+        (await server.query("SHOW GLOBAL STATUS LIKE 'Com_stmt_prepare'"))[0].Value;
+      const before = await prepares();
+      for (let call = 0; call < 12; call++) await read(sql);
+      return (await prepares()) === before;
+    }
+    const untilSpared = (sql) => expect.poll(() => isSpared(sql), { timeout: 10_000 }).toBe(true);
 
     beforeAll(async () => {
       server = running();
@@ -147,7 +155,9 @@ export function engineTests(name, available, running) {
     test('gives every type exactly, in binary rows and in text rows, whatever the time zones (S3)', async () => {
       const expected = [`{${VALUES.map(([, , json], index) => `"c${index}":${json}`)}}`];
       expect(await app.texts('read', { sql: 'SELECT * FROM kinds' })).toEqual(expected);
-      expect(await app.texts('kinds_as_text')).toEqual(expected);
+      expect(await app.texts('kinds_as_text')).toEqual([
+        expected[0].replace('08:15:00.000120Z', '04:45:00.000120'),
+      ]);
       expect(await read('SELECT CAST(1234567 AS FLOAT) AS f')).toEqual([{ f: 1234567 }]);
     });
 
@@ -186,13 +196,19 @@ export function engineTests(name, available, running) {
         expect.stringContaining(expected[5].at),
         'maxRows',
       ]);
-      // A procedure has no cursor, so a time that came twice claims no instant.
-      const twice = { at: '2031-11-02T01:30:00.25' };
-      expect(await local.call('write', { sql: 'CALL all_moments()' })).toEqual([
-        ...expected.slice(0, 4),
-        twice,
-        twice,
-      ]);
+    });
+
+    test('claims no wrong instant where a routine changes the zone', async () => {
+      await server.query(`SET time_zone = '+00:00'; CREATE TABLE noon (at TIMESTAMP NULL); INSERT INTO noon VALUES ('2031-06-09 12:00:00');
+        CREATE PROCEDURE in_tokyo() BEGIN SET @was = @@time_zone, time_zone = '+09:00'; SELECT at FROM noon; SET time_zone = @was; END;
+        CREATE FUNCTION travel() RETURNS INT BEGIN SET time_zone = '+09:00'; RETURN 1; END`);
+      const [sql, at] = ['SELECT travel() AS one, at FROM noon', '2031-06-09T12:00:00Z'];
+      expect(await write('CALL in_tokyo()')).toEqual([{ at: '2031-06-09T21:00:00' }]);
+      expect(await read(sql)).toEqual([{ one: 1, at }]);
+      expect(await write('DO travel(); SELECT at FROM noon')).toEqual([{ at }]);
+      await expect(write(sql)).rejects.toThrow("changed the session's time_zone");
+      expect(await write('UPDATE noon SET at = at; SELECT ROW_COUNT() AS n')).toEqual([{ n: 1 }]);
+      await server.query('DROP TABLE noon');
     });
 
     test('gives text as text and JSON as JSON (S4)', async () => {
@@ -237,6 +253,7 @@ export function engineTests(name, available, running) {
         files: { 'c.yaml': config },
       });
       expect(result.stdout + result.stderr).toContain("Unknown column 'lable'");
+      expect(result.stdout + result.stderr).not.toContain('READ ONLY');
       expect(result.status).toBe(1);
       expect(await count('bins')).toBe(2);
     });
@@ -362,6 +379,48 @@ export function engineTests(name, available, running) {
         expect(await isPrepared('SELECT one FROM remembering', '{"one":1}')).toBe(true);
       }
       expect(await read('SELECT @kept AS kept')).toEqual([{ kept: null }]);
+    });
+
+    test.for([
+      ['someone else', (sql) => server.query(sql)],
+      ['a call', write],
+    ])('lets nothing reach the next call when %s turns a plain table into a view', async ([, change]) => {
+      await server.query(`DROP VIEW IF EXISTS changeling; DROP FUNCTION IF EXISTS unlock_session;
+        CREATE TABLE changeling (n INT) SELECT 1 AS n;
+        CREATE FUNCTION unlock_session() RETURNS INT BEGIN SET @kept = 7; SET SESSION TRANSACTION READ WRITE; RETURN 1; END`);
+      await untilSpared('SELECT n FROM changeling');
+      await change('DROP TABLE changeling');
+      await change('CREATE VIEW changeling AS SELECT unlock_session() AS n');
+      await read('SELECT n FROM changeling');
+      await expect(read('SELECT note()')).rejects.toThrow('writeMode');
+      await read('SELECT n FROM changeling');
+      expect(await read('SELECT @kept AS kept')).toEqual([{ kept: null }]);
+    });
+
+    test('a spared query keeps its limits, and does not tell the next call its count of rows', async () => {
+      const sql = `SELECT SLEEP(0) AS s FROM ${DIGITS} a`;
+      await untilSpared(sql);
+      await expect(read('SELECT FOUND_ROWS()')).rejects.toThrow('writeMode');
+      const meta = { 'sluice/limits': { queryTimeoutMs: 300, maxRows: 2 } };
+      expect((await app.result('read', { sql }, { meta }))._meta['sluice/truncated'].limit).toBe('maxRows');
+      await expect(app.call('read', { sql: sql.replace('(0)', '(600)') }, { meta })).rejects.toThrow(/time/i);
+    });
+
+    test("does not spare a query that spells a function's name with other accents", async () => {
+      for (let round = 0; round < 5; round++) expect(await isSpared('SELECT RÉMEMBER()')).toBe(false);
+    });
+
+    test('says when a dry run met a trigger that the login cannot see', async () => {
+      await server.query(`CREATE TABLE traces (n INT) ENGINE = MyISAM; CREATE TABLE traced (n INT PRIMARY KEY);
+        CREATE TRIGGER trace AFTER INSERT ON traced FOR EACH ROW INSERT INTO traces VALUES (1);
+        CREATE USER blind IDENTIFIED BY 'pw'; GRANT SELECT, INSERT ON shop.traced TO blind`);
+      await using blind = await startSluice(
+        configOf({ ...server.source, user: 'blind', password: 'pw' }, tools),
+      );
+      await expect(
+        blind.call('write', { sql: 'INSERT INTO traced VALUES (1)', dry_run: true }),
+      ).rejects.toThrow(/changes may remain|cannot be tried/);
+      await server.query('DROP TABLE traced, traces');
     });
 
     test('tries only what a rollback undoes', async () => {

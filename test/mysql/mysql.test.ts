@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream';
 import ssh2 from 'ssh2';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { findMysql, startMysql } from '../support/mysql.js';
-import { configOf, runSluice, startSluice } from '../support/sluice.js';
+import { configOf, parameter, runSluice, startSluice } from '../support/sluice.js';
 import { engineTests, mysqlSuite, SERVER_ZONE } from './engine-tests.js';
 
 const available = Boolean(findMysql());
@@ -119,8 +119,27 @@ describe.skipIf(!available)('MySQL connections', () => {
     ['oceanbase', "SELECT * FROM bins, 'a' (FORMAT (TYPE = 'CSV'))"],
     ['oceanbase', "SELECT * FROM SOURCE (TYPE = 'ODPS')"],
     ['singlestore', "SELECT 1 INTO FS 'a'"],
+    ['singlestore', "SELECT 1 INTO LINK shop.store 'a'"],
+    ['singlestore', "CREATE OR REPLACE EXTERNAL FUNCTION f() RETURNS INT AS REMOTE SERVICE 'a'"],
+    ['mindsdb', "SELECT TO_MARKDOWN('a')"],
+    ['mindsdb', "CREATE DATABASE d WITH ENGINE = 'sqlite'"],
   ])("refuses %s's own way to files: %s", async ([kind, sql]) => {
     expect((await answers(sql, { db: { kind } })).db).toContain('allowHostAccess');
+  });
+
+  test('refuses what MindsDB would read as other tokens, and binds as text the numbers that it would misread', async () => {
+    const echo = {
+      kind: 'mindsdb-sql',
+      statement: 'SELECT ? AS a, ? AS b, ? AS c',
+      parameters: [parameter('a', 'integer'), parameter('b', 'integer'), parameter('c', 'float')],
+    };
+    await using app = await startSluice(
+      configOf({ ...server.source, kind: 'mindsdb' }, { echo, read: { kind: 'mindsdb-execute-sql' } }),
+    );
+    for (const sql of ["SELECT to_mark/**/down('a')", "SELECT 1--'\n'", "SELECT 'a\\\\'", `SELECT "'", '#'`])
+      await expect(app.call('read', { sql })).rejects.toThrow('MindsDB');
+    expect(await app.call('read', { sql: "SELECT 'it''s #1' AS a" })).toEqual([{ a: "it's #1" }]);
+    expect(await app.call('echo', { a: 5, b: -5, c: 0.5 })).toEqual([{ a: 5, b: '-5', c: '0.5' }]);
   });
 
   test("TiDB's historical query runs outside a transaction", async () => {
@@ -140,6 +159,8 @@ describe.skipIf(!available)('MySQL connections', () => {
     );
     for (const from of [
       'pg (DROP TABLE t)',
+      '1pg (DROP TABLE t)',
+      'shop.limit, $pg (DROP TABLE t)',
       'bins, mongo (db.t.drop())',
       '(SELECT * FROM bins JOIN `pg` (VACUUM)) x',
     ])

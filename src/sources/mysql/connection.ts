@@ -38,6 +38,8 @@ export class MysqlConnection implements Pooled, PacketHandler, PlanKeeper {
   answers = true;
   /** Whether the session is known to be in read-only mode. */
   readOnly = false;
+  /** When a plain read first went without a reset. Undefined while the session is clean. */
+  unresetSince: number | undefined;
   readonly prepared = new Map<string, Prepared>();
   plan: RowPlan | undefined;
   #exchange: Exchange | undefined;
@@ -70,6 +72,11 @@ export class MysqlConnection implements Pooled, PacketHandler, PlanKeeper {
       if (this.answers) this.session.stream.write(only ?? Buffer.concat(commands.map(({ bytes }) => bytes)));
       else this.#lose('it was closed between two statements');
     });
+  }
+
+  noteReset(): void {
+    this.prepared.clear();
+    this.unresetSince = undefined;
   }
 
   close(): void {

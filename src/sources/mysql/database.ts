@@ -23,11 +23,11 @@ import type { MysqlEndpoint } from './endpoint.js';
 import { notUndone } from './errors.js';
 import { FLAVORS, type Flavor } from './flavor.js';
 import { Guard, refusesTransaction } from './guard.js';
-import { Lease } from './lease.js';
+import { Lease, type Shortcut } from './lease.js';
 import { type Ask, isPlain, isPlainShape, isTriable } from './named-objects.js';
 import { FILE_ACCESS, powersIn, SHOW_GRANTS, SUPERUSER } from './powers.js';
 import { type Session, signInTo } from './sign-in.js';
-import { changesRows, commitsImplicitly, firstWord, isQuery } from './statement-kinds.js';
+import { callsProcedure, changesRows, commitsImplicitly, firstWord, isQuery } from './statement-kinds.js';
 
 const CACHED_SHAPES = 2000;
 /** The proof reads the catalogue, which pays only for a shape that comes often. */
@@ -85,9 +85,13 @@ export class MysqlDatabase implements SqlDatabase {
     const shape = author === 'model' && values.length === 0 ? shapeOf(text) : undefined;
     const asText = shape !== undefined && !this.#shapesWithFloats.has(shape) && this.#plainShapes.has(shape);
     const shortcut = asText ? 'as text' : call.plainRead && reusable ? 'keep prepared' : undefined;
-    const { rows, lacks } = await this.#withLease(call, (lease) => lease.runAlone(statement, shortcut));
+    const { rows, lacks, misread } = await this.#withLease(
+      call,
+      (lease) => lease.runAlone(statement),
+      shortcut,
+    );
     // On a new lease, since a read that was cut short has given up its connection.
-    if (lacks === 'instant')
+    if (lacks === 'instant' || (misread && !(await isPlain(text, this.#ask))))
       return this.#withLease(call, (lease) => lease.runInUtc(statement).finally(() => lease.reset()));
     if (!asText || !lacks) return rows;
     this.#shapesWithFloats.set(shape, true);
@@ -130,9 +134,11 @@ export class MysqlDatabase implements SqlDatabase {
     this.#pool.close();
   }
 
-  #withLease<T>(work: Work, use: (lease: Lease) => Promise<T>): Promise<T> {
+  #withLease<T>(work: Work, use: (lease: Lease) => Promise<T>, shortcut?: Shortcut): Promise<T> {
     const attempt = (): Promise<T> =>
-      this.#pool.use(work.cancellation, (connection) => use(new Lease(connection, this.flavor, work)));
+      this.#pool.use(work.cancellation, (connection) =>
+        use(new Lease(connection, this.flavor, work, shortcut)),
+      );
     return attempt().catch((error: unknown) => {
       if (!(error instanceof Retry)) throw error;
       return attempt().catch(giveUp);
@@ -148,8 +154,20 @@ export class MysqlDatabase implements SqlDatabase {
     try {
       return (await this.#withLease(work, (lease) => lease.runAlone(statement))).rows;
     } catch (error) {
-      throw error instanceof AgentError && /^(CALL|LOAD)$/.test(firstWord(text)) ? notUndone(error) : error;
+      // MariaDB drops what it can of a list.
+      const hasSteps =
+        callsProcedure(text) ||
+        firstWord(text) === 'LOAD' ||
+        (firstWord(text) === 'DROP' && text.includes(','));
+      throw error instanceof AgentError && hasSteps ? notUndone(error) : error;
+    } finally {
+      if (!fits && firstWord(text) !== 'CALL') this.#forgetProofs();
     }
+  }
+
+  /** After DDL, a name may stand for something else. */
+  #forgetProofs(): void {
+    for (const proofs of [this.#plainReads, this.#plainShapes, this.#atomicChanges]) proofs.forget();
   }
 
   #transaction<T>(
@@ -171,12 +189,16 @@ export class MysqlDatabase implements SqlDatabase {
             );
           }
           mayHaveCommitted ||=
-            call.access === 'write' &&
-            (commitsImplicitly(statement.text) || firstWord(statement.text) === 'CALL');
-          const { rows, lacks } = await lease.run(statement);
+            call.access === 'write' && (commitsImplicitly(statement.text) || callsProcedure(statement.text));
+          const { rows, lacks, misread } = await lease.run(statement);
           const repeats =
-            lacks === 'instant' && (call.access === 'read' || (await isPlain(statement.text, ask)));
-          return repeats ? lease.runInUtc(statement) : rows;
+            (lacks === 'instant' || misread) &&
+            (call.access === 'read' || (await isPlain(statement.text, ask)));
+          if (repeats) return lease.runInUtc(statement);
+          if (!misread) return rows;
+          throw new AgentError(
+            "the call was rolled back: a function or a trigger changed the session's time_zone, so its TIMESTAMP values cannot be read. Select UNIX_TIMESTAMP() of them instead.",
+          );
         });
         await lease.commit();
         return result;
@@ -184,6 +206,8 @@ export class MysqlDatabase implements SqlDatabase {
         const undone = await lease.rollBack();
         if (undone && !mayHaveCommitted) throw error;
         throw notUndone(error instanceof Retry ? error.failure : error);
+      } finally {
+        if (mayHaveCommitted) this.#forgetProofs();
       }
     });
   }

@@ -1,5 +1,5 @@
 import type { Call } from '../../core/call.js';
-import { ServerError, SluiceError } from '../../core/errors.js';
+import { AgentError, messageOf, ServerError, SluiceError } from '../../core/errors.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 
 /** The fields of an error packet. */
@@ -42,9 +42,9 @@ export function faultError(
     : new SqlError(text, String(number));
 }
 
-/** Adds to a failure that the call's changes were not all rolled back. */
-export function notUndone(error: unknown): unknown {
-  if (!(error instanceof SluiceError)) return error;
+/** Adds to a failure, or to the end of a trial, that the call's changes were not all rolled back. */
+export function notUndone(cause: unknown): Error {
+  const error = cause instanceof SluiceError ? cause : new AgentError(messageOf(cause));
   error.message +=
     "\nSome of its changes may remain: this engine cannot roll back DDL, a procedure's commits, or a table without transactions.";
   return error;

@@ -15,6 +15,10 @@ export interface Flavor {
   readonly fullCatalogue?: boolean;
   /** Whether `AS OF TIMESTAMP` is refused inside a transaction. */
   readonly readsHistoryAlone?: boolean;
+  /** Whether a reset forgets the database and the character set that were chosen at sign-in. */
+  readonly resetsSignIn?: boolean;
+  /** MindsDB has a parser and a wire protocol of its own making. */
+  readonly isMindsdb?: boolean;
   /** Its own ways to reach files and other servers, as phrases of `GuardRules`. */
   readonly host?: string;
 }
@@ -39,7 +43,15 @@ export const FLAVORS = {
     readOnlyBy: 'rollback',
     kill: 'KILL QUERY',
     localIds: true,
-    host: `INTO FS|S3|GCS|AZURE|HDFS|KAFKA|STAGE ', INTO LINK ? '`,
+    resetsSignIn: true,
+    host: `INTO FS|S3|GCS|AZURE|HDFS|KAFKA|STAGE ', INTO LINK ? '|., CREATE|REPLACE LINK|EXTERNAL|EXTENSION, AS WASM,
+      ^REPLICATE|ATTACH|ADD`,
   },
-  mindsdb: { readOnlyBy: 'guard', kill: undefined },
+  mindsdb: {
+    readOnlyBy: 'guard',
+    kill: undefined,
+    isMindsdb: true,
+    // A database there is a connection to any file or server.
+    host: 'to_markdown (, CREATE|REPLACE|ALTER DATABASE|ML_ENGINE',
+  },
 } as const satisfies Record<string, Flavor>;

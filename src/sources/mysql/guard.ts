@@ -5,6 +5,7 @@ import { type GuardRules, type TokenGuard, tokenGuard } from '../../sql/token-gu
 import { keyword } from '../../sql/tokens.js';
 import { MYSQL_DIALECT } from './dialect.js';
 import type { Flavor } from './flavor.js';
+import { hasNativeQuery, refuseOtherReadings } from './mindsdb.js';
 import type { Session } from './sign-in.js';
 import { codeTokens, firstWord, isQuery } from './statement-kinds.js';
 
@@ -13,11 +14,12 @@ const HOST = `OUTFILE, DUMPFILE ', INTO DUMPFILE, load_file, LOAD DATA|XML, SONA
   ENGINE connect|federated|spider, ENGINE = connect|federated|spider,  ^PREPARE, EXECUTE IMMEDIATE`;
 const CREDENTIAL_TABLES = 'user|global_priv|password_history|servers|slave_master_info';
 
+// FOUND_ROWS() outlives a reset, and would count the rows of the last caller.
 const RULES = {
   reading: 'SELECT WITH VALUES TABLE SHOW EXPLAIN DESCRIBE DESC HELP CHECKSUM',
   writes: `INSERT|REPLACE !(, UPDATE|DELETE|ALTER|INTO, FOR SHARE, LOCK IN, NEXT VALUE FOR, . nextval,
     nextval|setval|get_lock|service_get_read_locks|service_get_write_locks (`,
-  privileged: `mysql . ${CREDENTIAL_TABLES}, ^SHOW CREATE USER,
+  privileged: `mysql . ${CREDENTIAL_TABLES}, ^SHOW CREATE USER, found_rows (,
     keyring_*|audit_log_*|group_replication_*|asynchronous_connection_*|version_tokens_*|spider_* (`,
   executableComment: /^\/\*[MT]?!/,
 } satisfies GuardRules;
@@ -57,6 +59,7 @@ export class Guard {
 
   check(statement: SqlStatement, call: Pick<Call, 'access'>): SqlStatement {
     const { text } = statement;
+    if (this.flavor.isMindsdb) refuseOtherReadings(text);
     if (firstWord(text) === 'SET') SETTINGS_GUARD.guard(statement, call, this.allowHostAccess);
     if (/\.\d*e(?![+-]?\d)/i.test(text)) refuseBrokenExponent(text);
     return this.#tokens.guard(statement, call, this.allowHostAccess);
@@ -66,7 +69,7 @@ export class Guard {
   requireRead(text: string): void {
     if (this.flavor.fullCatalogue) return;
     this.#tokens.requireRead(text);
-    if (this.flavor.readOnlyBy === 'guard' && hasNativeQuery(text))
+    if (this.flavor.isMindsdb && hasNativeQuery(text))
       throw new WriteRefused('the statement hands a native query to another database, and that may write');
   }
 }
@@ -82,27 +85,6 @@ function refuseBrokenExponent(text: string): void {
       keyword(tokens[index + 1]) === 'E',
   );
   if (broken) throw new Refusal(`the number ${broken.text}e has no exponent.`);
-}
-
-/** MindsDB passes on, unread, what stands in `FROM integration (…)`. */
-function hasNativeQuery(text: string): boolean {
-  const tokens = codeTokens(text);
-  const clauses = [''];
-  return tokens.some((token, index) => {
-    const word = keyword(token);
-    const depth = clauses.length - 1;
-    if (word === ')' && depth > 0) clauses.pop();
-    else if (/^(SELECT|WHERE|GROUP|HAVING|ORDER|LIMIT)$/.test(word)) clauses[depth] = word;
-    // The FROM in EXTRACT(… FROM …) follows no SELECT.
-    else if (word === 'FROM' && clauses[depth] === 'SELECT') clauses[depth] = word;
-    if (word !== '(') return false;
-    let name = index - 1;
-    while (keyword(tokens[name - 1]) === '.') name -= 2;
-    const opensTable = (at: number): boolean =>
-      clauses[depth] === 'FROM' && /^(FROM|JOIN|,|\()$/.test(keyword(tokens[at]));
-    clauses.push(opensTable(index - 1) ? 'FROM' : '');
-    return !opensTable(index - 1) && opensTable(name - 1) && keyword(tokens[name]) !== 'SELECT';
-  });
 }
 
 /** The rules that depend on the server: how its sql_mode reads quotes, and what it shows of passwords. */

@@ -8,10 +8,11 @@ import type { MysqlConnection, Outcome } from './connection.js';
 import { endsSession, faultError, isNotPreparable } from './errors.js';
 import type { Flavor } from './flavor.js';
 import { checkForSession, refusesTransaction } from './guard.js';
+import { asMindsdbBinds } from './mindsdb.js';
 import type { Prepared, Reply } from './reply.js';
 import { RowReader } from './row-reader.js';
 import beforeCursor from './sql/before-cursor.sql';
-import { isQuery, outlivesReset } from './statement-kinds.js';
+import { callsProcedure, isQuery, outlivesReset } from './statement-kinds.js';
 import { UNKNOWN_ZONE, type Zone } from './time-zone.js';
 
 const READ_ONLY = query('SET SESSION TRANSACTION READ ONLY');
@@ -24,6 +25,8 @@ const AFTER_CURSOR = query(
   'SET time_zone = @sluice_zone, sql_mode = @sluice_modes, sql_select_limit = @sluice_limit',
 );
 const MOST_PREPARED = 64;
+/** A table may have become a view since a read was proved plain, so what it left on a session must not last. */
+const UNRESET_MILLISECONDS = 5000;
 const ALL_ROWS = 0x7fffffff;
 
 /** What a plain read is spared besides the reset: being prepared again, or being prepared at all. */
@@ -33,6 +36,8 @@ export interface Answer {
   readonly rows: Rows;
   /** What a second run would mend: a FLOAT's digits, without the shortcut; a TIMESTAMP's instant, with `runInUtc`. */
   readonly lacks: 'digits' | 'instant' | undefined;
+  /** Whether TIMESTAMP values were converted from a zone that the session may have left. */
+  readonly misread: boolean;
 }
 
 type Form = Pick<Work, 'limits' | 'shape'>;
@@ -51,18 +56,22 @@ export class Lease {
     private readonly connection: MysqlConnection,
     private readonly flavor: Flavor,
     private readonly work: Work,
+    private readonly shortcut?: Shortcut,
   ) {
     this.#zone = connection.session.zone;
     const reads = work.access === 'read';
-    if (reads && flavor.readOnlyBy === 'rollback') this.#opening = [BEGIN];
+    const { unresetSince } = connection;
+    if (unresetSince !== undefined && (!shortcut || Date.now() - unresetSince > UNRESET_MILLISECONDS))
+      this.#opening = this.#closing();
+    else if (reads && flavor.readOnlyBy === 'rollback') this.#opening = [BEGIN];
     else if (flavor.readOnlyBy !== 'session' || connection.readOnly === reads) this.#opening = [];
     // A reset restores the server's default mode, which READ WRITE would override.
     else this.#opening = reads ? [READ_ONLY] : this.#closing();
   }
 
   /** Runs a statement as its own transaction, with the reset in the same write. */
-  async runAlone(statement: SqlStatement, shortcut?: Shortcut): Promise<Answer> {
-    const { connection, work } = this;
+  async runAlone(statement: SqlStatement): Promise<Answer> {
+    const { connection, work, shortcut } = this;
     if (refusesTransaction(statement.text, this.flavor)) this.#opening = [];
     const spared =
       shortcut === 'as text' || (shortcut !== undefined && connection.prepared.size < MOST_PREPARED);
@@ -70,18 +79,18 @@ export class Lease {
       const known = this.#opening.length === 0 ? connection.prepared.get(statement.text) : undefined;
       const prepared = known ?? (await this.#ready(statement, shortcut !== 'as text'));
       const reader = this.#reader(statement, prepared);
-      const main = prepared
-        ? execute(prepared.id, statement.values, reader, false)
-        : query(statement.text, reader);
-      const outcome = await this.#send(spared ? [main] : [main, ...this.#closing()]);
-      const reply = outcome.replies[0] as Reply;
-      // SHOW WARNINGS would show the next caller this one's values.
-      this.#dirty = spared && (reply.fault !== undefined || reply.warnings > 0);
-      if (!spared) this.#noteReset(outcome, 1);
+      const { zoneCheck } = connection.session;
+      const commands = [this.#command(statement, prepared, reader)];
+      if (!shortcut && work.access === 'read' && zoneCheck) commands.push(zoneCheck);
+      if (spared) connection.unresetSince ??= Date.now();
+      const outcome = await this.#send(spared ? commands : [...commands, ...this.#closing()]);
+      const [reply, checked] = outcome.replies.slice(0, commands.length) as [Reply, Reply?];
+      this.#dirty = false;
+      if (!spared) this.#noteReset(outcome, commands.length);
       this.#check(reply, outcome, work.access === 'write');
       // A killed SLEEP answers as if it had ended.
       if (work.access === 'read') work.cancellation.throwIfCancelled();
-      return this.#answer(statement, reader, reply);
+      return this.#answer(statement, reader, reply, checked);
     } finally {
       if (this.#dirty) await this.reset();
     }
@@ -97,14 +106,16 @@ export class Lease {
     const prepared = await this.#ready(statement, true);
     const reader = this.#reader(statement, prepared, form);
     this.#uncommitted = this.work.access === 'write';
-    const main = prepared
-      ? execute(prepared.id, statement.values, reader, false)
-      : query(statement.text, reader);
-    return this.#answer(statement, reader, await this.#step([main]));
+    const reply = await this.#step([this.#command(statement, prepared, reader)]);
+    // Only where it matters, since it would take the place of a change in ROW_COUNT().
+    const { zoneCheck } = this.connection.session;
+    const checks = zoneCheck && reader.plan?.hasTimestamps;
+    return this.#answer(statement, reader, reply, checks ? await this.#step([zoneCheck]) : undefined);
   }
 
   /** Has the server compute a query's rows in the session's zone, hold them in a cursor, and write them out in UTC. */
   async runInUtc(statement: SqlStatement): Promise<Rows> {
+    this.#zone = UNKNOWN_ZONE;
     const { drain, maxRows } = this.work.limits;
     const wanted = drain ? ALL_ROWS : Math.min(maxRows + 1, ALL_ROWS);
     const prepared = await this.#ready(statement, true);
@@ -137,9 +148,10 @@ export class Lease {
 
   /** Has the server compile a statement without running it. */
   async compile({ text }: SqlStatement): Promise<void> {
-    const outcome = await this.#send([prepare(text), ...this.#closing()]);
-    this.#noteReset(outcome, 1);
-    const reply = outcome.replies[0] as Reply;
+    const opening = this.#opening.splice(0);
+    const outcome = await this.#send([...opening, prepare(text), ...this.#closing()]);
+    this.#noteReset(outcome, opening.length + 1);
+    const reply = outcome.replies[opening.length] as Reply;
     if (!reply.fault || !isNotPreparable(reply.fault)) this.#check(reply, outcome, false);
   }
 
@@ -148,7 +160,7 @@ export class Lease {
     const opening = this.#opening.splice(0);
     const prepares = values.length > 0 || (inBinary && this.flavor.preparesQueries === true && isQuery(text));
     if (opening.length === 0 && !prepares) return undefined;
-    if (opening.includes(RESET)) this.connection.prepared.clear();
+    if (opening.includes(RESET)) this.connection.noteReset();
     const known = this.connection.prepared.get(text);
     const commands = prepares && !known ? [...opening, prepare(text)] : opening;
     if (commands.length === 0) return known;
@@ -182,15 +194,21 @@ export class Lease {
         `the statement has ${prepared.parameters} placeholders, and ${values.length} values.`,
       );
     this.#spoilt ||= !prepared && outlivesReset(text);
-    // SET, a hint or SET STATEMENT may change it.
-    if (/time_zone/i.test(text)) this.#zone = UNKNOWN_ZONE;
+    // SET or a hint may change it, and a procedure may even change it back unseen.
+    if (/time_zone/i.test(text) || callsProcedure(text)) this.#zone = UNKNOWN_ZONE;
     const format = {
       binary: prepared !== undefined,
       zone: this.#zone,
       extendedMetadata: session.extendedMetadata,
+      isMindsdb: this.flavor.isMindsdb,
     };
     const writer = new RowWriter(limits, shape);
     return new RowReader(writer, format, prepared && reusable ? prepared : this.connection);
+  }
+
+  #command({ text, values }: SqlStatement, prepared: Prepared | undefined, reader: RowReader): Command {
+    if (!prepared) return query(text, reader);
+    return execute(prepared.id, this.flavor.isMindsdb ? values.map(asMindsdbBinds) : values, reader, false);
   }
 
   /** Gives the last reply. Giving up the connection would end the transaction, so a full result is read to its end. */
@@ -222,7 +240,7 @@ export class Lease {
     return [
       ...(this.flavor.readOnlyBy === 'rollback' ? [ROLLBACK] : []),
       RESET,
-      query(setup),
+      ...setup,
       ...(this.#sessionIsReadOnly() ? [READ_ONLY] : []),
     ];
   }
@@ -238,7 +256,7 @@ export class Lease {
       replies.some(({ done, fault }, index) => index >= from && (fault || !done))
     )
       connection.usable = false;
-    connection.prepared.clear();
+    connection.noteReset();
     connection.readOnly = this.#sessionIsReadOnly();
   }
 
@@ -249,16 +267,23 @@ export class Lease {
     throw this.work.cancellation.reason ?? new Retry(lost as Error);
   }
 
-  #answer({ text }: SqlStatement, reader: RowReader, { affected, warnings }: Reply): Answer {
-    const { writer } = reader;
+  #answer(
+    { text }: SqlStatement,
+    reader: RowReader,
+    { affected, warnings }: Reply,
+    zoneCheck?: Reply,
+  ): Answer {
+    const { writer, plan } = reader;
     if (reader.mixed && writer.shape === 'array')
       throw new AgentError(
         'the statement ran, but its results differ in their columns, which only resultFormat "rows" can show.',
       );
+    const mayHaveMoved =
+      zoneCheck && (!zoneCheck.done || zoneCheck.fault !== undefined || zoneCheck.warnings > 0);
+    const misread = Boolean(mayHaveMoved && plan?.hasTimestamps && plan.zone !== UNKNOWN_ZONE);
     // A warning may be of a date that the modes of `runInUtc` would let pass.
-    const lacksInstant =
-      reader.lacksInstant && warnings === 0 && this.flavor.preparesQueries && isQuery(text);
-    const lacks = lacksInstant ? 'instant' : reader.roundsFloats ? 'digits' : undefined;
-    return { rows: writer.finish(writer.layout ? undefined : affected), lacks };
+    const lacksInstant = plan?.lacksInstant && warnings === 0 && this.flavor.preparesQueries && isQuery(text);
+    const lacks = lacksInstant ? 'instant' : plan?.roundsFloats ? 'digits' : undefined;
+    return { rows: writer.finish(writer.layout ? undefined : affected), lacks, misread };
   }
 }

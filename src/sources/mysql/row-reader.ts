@@ -2,7 +2,7 @@ import type { Fixed } from '../../core/escaped-bytes.js';
 import { EXPANSION, NULL, put } from '../../core/escaped-bytes.js';
 import type { RowShape } from '../../core/result.js';
 import { RowLayout, type RowWriter } from '../../core/row-writer.js';
-import { isRoundedInText, parseColumn } from './columns.js';
+import { isRoundedInText, parseColumn, TYPE } from './columns.js';
 import { type CellCodec, codecFor } from './encoders.js';
 import { integerSize, readInteger } from './packet-stream.js';
 import { offsetAt, UTC, type Zone } from './time-zone.js';
@@ -13,6 +13,8 @@ export interface RowFormat {
   readonly binary: boolean;
   readonly zone: Zone;
   readonly extendedMetadata: boolean;
+  /** MindsDB writes a MEDIUMINT as text in binary rows too. */
+  readonly isMindsdb?: boolean | undefined;
 }
 
 /** How the rows of one result are copied. */
@@ -24,6 +26,7 @@ export interface RowPlan {
   readonly layout: RowLayout;
   readonly codecs: readonly CellCodec[];
   readonly roundsFloats: boolean;
+  readonly hasTimestamps: boolean;
   /** Whether the present result has had a TIMESTAMP whose instant cannot be told. */
   lacksInstant: boolean;
 }
@@ -43,7 +46,8 @@ const CELL_SLACK = 12;
 export class RowReader {
   /** Whether a procedure's results differ in their columns. */
   mixed = false;
-  #plan: RowPlan | undefined;
+  /** How the last result was read. */
+  plan: RowPlan | undefined;
   #definitions: Buffer[] = [];
 
   constructor(
@@ -51,14 +55,6 @@ export class RowReader {
     private readonly format: RowFormat,
     private readonly keeper: PlanKeeper,
   ) {}
-
-  get roundsFloats(): boolean {
-    return this.#plan?.roundsFloats === true;
-  }
-
-  get lacksInstant(): boolean {
-    return this.#plan?.lacksInstant === true;
-  }
 
   addColumn(packet: Buffer, start: number, end: number): void {
     const known = this.keeper.plan?.definitions[this.#definitions.length];
@@ -81,18 +77,18 @@ export class RowReader {
       definitions.every((definition, index) => definition === last.definitions[index]);
     const plan = fits ? last : this.#makePlan(definitions, zone);
     plan.lacksInstant = false;
-    if (this.#plan) this.mixed ||= this.#plan.layout.columns.join('\0') !== plan.layout.columns.join('\0');
-    this.#plan = this.keeper.plan = plan;
+    if (this.plan) this.mixed ||= this.plan.layout.columns.join('\0') !== plan.layout.columns.join('\0');
+    this.plan = this.keeper.plan = plan;
     this.writer.layout ??= plan.layout;
   }
 
   /** Whether a row of this length on the wire could fit, judged before any of it is buffered. */
   admits(length: number): boolean {
-    return this.writer.admits((length - CELL_SLACK * (this.#plan as RowPlan).codecs.length) >> 1);
+    return this.writer.admits((length - CELL_SLACK * (this.plan as RowPlan).codecs.length) >> 1);
   }
 
   read(packet: Buffer, start: number, end: number): void {
-    const { codecs, layout, binary } = this.#plan as RowPlan;
+    const { codecs, layout, binary } = this.plan as RowPlan;
     let to = this.writer.reserve(
       (end - start) * EXPANSION + layout.overhead + codecs.length * ZERO_DATE_BYTES,
     );
@@ -119,9 +115,13 @@ export class RowReader {
   }
 
   #makePlan(definitions: readonly Buffer[], zone: Zone): RowPlan {
-    const { binary, extendedMetadata } = this.format;
+    const { binary, extendedMetadata, isMindsdb } = this.format;
     const { shape } = this.writer;
-    const columns = definitions.map((definition) => parseColumn(definition, extendedMetadata));
+    const columns = definitions
+      .map((definition) => parseColumn(definition, extendedMetadata))
+      .map((column) =>
+        isMindsdb && column.type === TYPE.mediumint ? { ...column, type: TYPE.decimal } : column,
+      );
     const names = columns.map(({ name }) => name);
     const notedOffset = (local: number): number | undefined => {
       const offset = offsetAt(zone, local);
@@ -136,6 +136,7 @@ export class RowReader {
       layout: RowLayout.of(names, shape),
       codecs: columns.map((column) => codecFor(column, binary, notedOffset)),
       roundsFloats: !binary && columns.some(isRoundedInText),
+      hasTimestamps: columns.some(({ type }) => type === TYPE.timestamp),
       lacksInstant: false,
     };
     return plan;

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import mysql, { type SslOptions } from 'mysql2';
 import { messageOf } from '../../core/errors.js';
 import { type SignInFailure, signInAt } from '../../sql/server-endpoint.js';
+import { type Command, query } from './commands.js';
 import type { MysqlEndpoint } from './endpoint.js';
 import type { Flavor } from './flavor.js';
 import { fixedZone, learnZone, UNKNOWN_ZONE, type Zone } from './time-zone.js';
@@ -13,10 +14,12 @@ export interface Session {
   readonly id: number;
   /** Tells the servers behind one address apart. */
   readonly server: string;
-  /** Restores the session's settings after a reset. */
-  readonly setup: string | undefined;
+  /** Restores the session's settings after a reset. Undefined on a server that has no reset. */
+  readonly setup: readonly Command[] | undefined;
   readonly sqlModes: readonly string[];
   readonly zone: Zone;
+  /** Gives a warning if a routine or a trigger has changed the zone. */
+  readonly zoneCheck: Command | undefined;
   readonly isMariadb: boolean;
   /** Whether column definitions carry MariaDB's extra type information. */
   readonly extendedMetadata: boolean;
@@ -66,7 +69,7 @@ async function openSession(
   stream: Duplex,
   ssl: SslOptions | false,
 ): Promise<Session> {
-  const { host, user, database, cleartextPassword, programName, settings } = endpoint;
+  const { host, user, database, cleartextPassword, programName } = endpoint;
   const password = await endpoint.password();
   const connection = mysql.createConnection({
     host,
@@ -88,7 +91,7 @@ async function openSession(
   connection.on('error', () => {});
   await once(connection, 'connect');
 
-  const facts = flavor.readOnlyBy === 'guard' ? NO_FACTS : await settle(connection, settings, flavor, zones);
+  const facts = flavor.readOnlyBy === 'guard' ? NO_FACTS : await settle(connection, endpoint, flavor, zones);
   const internals = connection as unknown as ConnectionInternals;
   return {
     ...facts,
@@ -99,41 +102,54 @@ async function openSession(
   };
 }
 
-type Facts = Pick<Session, 'server' | 'setup' | 'sqlModes' | 'zone'>;
+type Facts = Pick<Session, 'server' | 'setup' | 'sqlModes' | 'zone' | 'zoneCheck'>;
 
-const NO_FACTS: Facts = { server: '', setup: undefined, sqlModes: [], zone: UNKNOWN_ZONE };
+const NO_FACTS: Facts = {
+  server: '',
+  setup: undefined,
+  sqlModes: [],
+  zone: UNKNOWN_ZONE,
+  zoneCheck: undefined,
+};
 
 async function settle(
   connection: mysql.Connection,
-  settings: MysqlEndpoint['settings'],
-  { localIds }: Flavor,
+  { settings, database }: MysqlEndpoint,
+  { localIds, resetsSignIn, fullCatalogue }: Flavor,
   zones: Zones,
 ): Promise<Facts> {
-  const query = async (sql: string): Promise<string[][]> =>
+  const ask = async (sql: string): Promise<string[][]> =>
     (await connection.promise().query({ sql, rowsAsArray: true }))[0] as string[][];
   const assignments = Object.entries({ character_set_connection: 'utf8mb4', ...settings, ...FIXED }).map(
     (pair) => pair.join(' = '),
   );
   const setup = `SET ${assignments.join(', ')}`;
-  await query(setup).catch((error: unknown) => {
+  await ask(setup).catch((error: unknown) => {
     if (Object.keys(settings).length === 0) throw error;
     throw new Error(
       `its parameters ${Object.keys(settings).join(', ')} are set as session variables: ${messageOf(error)}`,
     );
   });
-  const [facts = []] = await query(localIds ? `${FACTS}, @@hostname, @@port` : FACTS);
+  const [facts = []] = await ask(localIds ? `${FACTS}, @@hostname, @@port` : FACTS);
   const [modes = '', zoneName = '', systemZone = '', ...address] = facts;
   const server = address.join(':');
   const key = [server, zoneName, systemZone].join();
   const fixed = fixedZone(zoneName === 'SYSTEM' ? systemZone : zoneName);
   // If another session's question failed, this one asks again.
-  if (!fixed) zones.set(key, zones.get(key)?.catch(() => learnZone(query)) ?? learnZone(query));
+  if (!fixed) zones.set(key, zones.get(key)?.catch(() => learnZone(ask)) ?? learnZone(ask));
   const zone = fixed ?? ((await zones.get(key)) as Zone);
+  const signIn = ['SET NAMES utf8mb4', ...(database ? [`USE ${mysql.escapeId(database, true)}`] : [])];
   return {
     server,
     // A reset takes the global values, which may have changed since, and skips init_connect.
-    setup: `${setup}, sql_mode = ${mysql.escape(modes)}, time_zone = ${mysql.escape(zoneName)}`,
+    setup: [
+      ...(resetsSignIn ? signIn : []),
+      `${setup}, sql_mode = ${mysql.escape(modes)}, time_zone = ${mysql.escape(zoneName)}`,
+    ].map((sql) => query(sql)),
     sqlModes: modes.split(','),
     zone,
+    zoneCheck: fullCatalogue
+      ? query(`DO CAST(IF(@@time_zone = ${mysql.escape(zoneName)}, '0', 'changed') AS SIGNED)`)
+      : undefined,
   };
 }

@@ -21,9 +21,14 @@ export function changesRows(text: string): boolean {
   return /^(INSERT|REPLACE|UPDATE|DELETE)$/.test(firstWord(text));
 }
 
+/** Whether it may run other statements, which we cannot see. MariaDB takes compound statements outside routines too. */
+export function callsProcedure(text: string): boolean {
+  return /^(CALL|EXECUTE|BEGIN|DECLARE|IF|CASE|LOOP|WHILE|REPEAT|FOR)$/.test(firstWord(text));
+}
+
 /** A reset keeps the current database and role, which these can change. */
 export function outlivesReset(text: string): boolean {
-  return /^(USE|SET|EXECUTE|BEGIN|DROP|)$/.test(firstWord(text));
+  return /^(USE|SET|DROP|)$/.test(firstWord(text)) || (callsProcedure(text) && firstWord(text) !== 'CALL');
 }
 
 /** Whether the server would commit the open transaction in order to run this. */
