@@ -163,7 +163,7 @@ test('reads a compressed file, and one that a parameter names', async () => {
 });
 
 test('copies exact values into a table, and reads nothing outside the folders', async () => {
-  await rows(`CREATE TABLE kept AS FROM '${save(utf16(CLEAN))}'`, 'write');
-  expect(await rows('FROM kept')).toBe(ROWS);
+  await rows(`CREATE TABLE "kept.csv" AS FROM '${save(utf16(CLEAN))}'`, 'write');
+  expect(await rows('FROM "kept.csv"')).toBe(ROWS);
   await expect(rows(`FROM '${folder.file('private.csv')}'`)).rejects.toThrow('Permission Error');
 });

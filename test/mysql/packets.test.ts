@@ -1,7 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { FIXED_LIMITS } from '../../src/core/limits.js';
+import { rowValues } from '../../src/core/result.js';
+import { RowWriter } from '../../src/core/row-writer.js';
 import { query } from '../../src/sources/mysql/commands.js';
 import { MAX_PAYLOAD, PacketStream } from '../../src/sources/mysql/packet-stream.js';
+import { RowReader } from '../../src/sources/mysql/row-reader.js';
 
 /** The payloads' lengths and last bytes, read from chunks of these sizes. */
 function read(bytes, sizes, longest = Number.POSITIVE_INFINITY) {
@@ -37,3 +41,19 @@ test.for([MAX_PAYLOAD - 1, MAX_PAYLOAD, MAX_PAYLOAD + 1])(
     expect(read(packets([length, 2]), [65_536])).toEqual(whole([length, 2]));
   },
 );
+
+test("reads MindsDB's MEDIUMINT, which is text in a binary row", () => {
+  const writer = new RowWriter(FIXED_LIMITS, 'object');
+  const format = { binary: true, zone: [], extendedMetadata: false, isMindsdb: true };
+  const reader = new RowReader(writer, format, {});
+  // Six names, then the character set, length, type, flags and scale.
+  const column = Buffer.from(
+    '00 00 00 00 016e 00 0c 3f00 09000000 09 0000 00 0000'.replaceAll(' ', ''),
+    'hex',
+  );
+  const row = Buffer.from('\0\0\x06-12345', 'latin1');
+  reader.addColumn(column, 0, column.length);
+  reader.startRows(false);
+  reader.read(row, 0, row.length);
+  expect(rowValues(writer.finish())).toEqual([{ n: -12345 }]);
+});

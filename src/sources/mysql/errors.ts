@@ -1,5 +1,5 @@
 import type { Call } from '../../core/call.js';
-import { AgentError, messageOf, ServerError, SluiceError } from '../../core/errors.js';
+import { AgentError, messageOf, SluiceError } from '../../core/errors.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 
 /** The fields of an error packet. */
@@ -36,10 +36,7 @@ export function faultError(
   const { number, state, message } = fault;
   if (cancellation.reason) return cancellation.reason;
   if (number === READ_ONLY_TRANSACTION && access === 'read') return writeRefused(message);
-  const text = `Error ${number} (${state}): ${message}`;
-  return endsSession(fault)
-    ? new ServerError(`the database ended the session: ${text}`)
-    : new SqlError(text, String(number));
+  return new SqlError(`Error ${number} (${state}): ${message}`, String(number));
 }
 
 /** Adds to a failure, or to the end of a trial, that the call's changes were not all rolled back. */

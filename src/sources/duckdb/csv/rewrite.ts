@@ -41,6 +41,8 @@ export async function withExactCsv(
     const [{ start, kind, text: written }, { end }] = [tokens[from] as Token, tokens[to] as Token];
     const stated = statedIn(options);
     const table = path !== undefined && stated && !stored ? await tableOf(path, stated) : undefined;
+    // A table of the database may be called so.
+    if (!table && kind === 'name' && !/[/\\*]/.test(written)) continue;
     const opening = kind === 'word' ? text.slice(start, end - 1) : `read_csv(${literal(path as string)}`;
     // The engine takes no value for a placeholder that is gone.
     const source = table
