@@ -85,10 +85,11 @@ test('returns text whole from a write, and reads it back', async () => {
 test.for([
   ['SELECT r AS v FROM reals UNION SELECT 9007199254740993 ORDER BY v DESC LIMIT 2', '9007199254740993 0.5'],
   ['WITH c (v) AS (VALUES (2), (3), (1)) SELECT v FROM c ORDER BY v DESC; -- end', '3 2 1'],
+  ["SELECT 'a' AS v UNION SELECT 'A' ORDER BY v COLLATE nocase, 1", '"A" "a"'],
   ['SELECT 1 AS v EXCEPT SELECT 2 UNION ALL VALUES (1) /* open', '1 1'],
   ["SELECT ' ' COLLATE RTRIM || char(0) AS v", '" \\u0000"'],
 ])('%s keeps its values and their order', async ([sql, values]) => {
-  const rows = values.split(/(?<=\d) /).map((value) => `{"v":${value}}`);
+  const rows = values.split(/(?<=\d|\w") /).map((value) => `{"v":${value}}`);
   expect(await app.texts('read', { sql })).toEqual(rows);
 });
 

@@ -41,9 +41,19 @@ function throughRowFunction(text: string, tokens: readonly Token[], width: numbe
   const lastPart = outer.some((token) => /^(UNION|EXCEPT|INTERSECT)$/.test(keyword(token)))
     ? ` UNION ALL SELECT ${columns.map(() => "''")} WHERE 0 `
     : '';
-  const query = text.slice(0, cut) + lastPart + text.slice(cut, end);
+  const [parts, order] = [text.slice(0, cut) + lastPart, text.slice(cut, end)];
+  const query = sortsApart(outer, cut) ? `SELECT * FROM (${parts}) ${order}` : parts + order;
   // The OFFSET keeps SQLite from working out a value anew for each mention of it.
   return `SELECT 1 FROM (WITH sluice_rows (${columns}) AS (${query}) SELECT * FROM sluice_rows LIMIT -1 OFFSET 0) WHERE ${calls.join(' + ')}`;
+}
+
+/** SQLite keeps the collation of ORDER BY from deciding a compound's duplicates, but not inside a WITH query. */
+function sortsApart(outer: readonly Token[], cut: number): boolean {
+  const words = outer.map(keyword);
+  return (
+    words.some((word, at) => /^(UNION|EXCEPT|INTERSECT)$/.test(word) && words[at + 1] !== 'ALL') &&
+    outer.some((token) => token.start > cut && keyword(token) === 'COLLATE')
+  );
 }
 
 /** The same change, with the text after RETURNING quoted. */
