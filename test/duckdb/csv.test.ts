@@ -38,7 +38,6 @@ test.for(
     'a byte order mark': `\ufeff${CLEAN}`,
     'UTF-16 with tabs': utf16(SEMICOLONS.replaceAll(';', '\t').replace(/,(\d)/g, '.$1')),
     'big-endian UTF-16': utf16(CLEAN).swap16(),
-    'Windows-1252': Buffer.from(CLEAN.replace('€', '\x80'), 'latin1'),
     CRLF: CLEAN.replaceAll('\n', '\r\n'),
     CR: CLEAN.replaceAll('\n', '\r'),
     'mixed line ends': CLEAN.replace('\n', '\r\n'),
@@ -104,6 +103,7 @@ test.for([
   ['# one, two\na,b\nx,1\n', 'comment or the header', 'skip = 1'],
   ['y,2\nx,1\n', 'may be data', 'header = false, skip = 1', '{"column0":"x","column1":1}'],
   ['a,b\nx,1\nTotal,1\n', 'called Total', 'header = true', '{"a":"x","b":1}{"a":"Total","b":1}'],
+  [Buffer.from('a,b\né,1\n', 'latin1'), 'not in UTF-8', "encoding = 'latin-1'", '{"a":"é","b":1}'],
   ['a,b\nx,1\ny\n', 'Line: 3', 'null_padding = true', '{"a":"x","b":1}{"a":"y","b":null}'],
 ])(
   'names the doubt in %j, which an option settles',

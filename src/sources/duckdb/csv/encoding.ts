@@ -1,16 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
-import { pipeline } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { AgentError } from '../../../core/errors.js';
 
-/** In Western text, accented letters neither come in long runs nor happen to form UTF-8. */
-const NOT_WESTERN = /[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]/;
-
 const START_BYTES = 256 * 1024;
 
-function bytesOf(file: string): AsyncIterable<Buffer> {
+function bytesOf(file: string): Readable {
   const stored = createReadStream(file);
   // A failure of either stream reaches the reader of the last.
   return file.endsWith('.gz') ? pipeline(stored, createGunzip(), () => {}) : stored;
@@ -29,40 +26,27 @@ export function markedEncoding(start: Buffer): string | undefined {
   return { fffe: 'utf-16le', feff: 'utf-16be' }[start.toString('hex', 0, 2)];
 }
 
-/** Writes a file again as the engine can read it: in UTF-8, with one kind of line end. Gives the encoding that it had. */
+/** Writes a file again as the engine can read it: in UTF-8, with one kind of line end. */
 export async function copyAsUtf8(
   file: string,
   start: Buffer,
   copy: string,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<void> {
   const unfinished = `${copy}.${randomUUID()}`;
+  const decoder = new TextDecoderStream(markedEncoding(start), { fatal: true });
   try {
-    for (const encoding of markedEncoding(start)
-      ? [markedEncoding(start) as string]
-      : ['utf-8', 'windows-1252']) {
-      try {
-        await writeFile(unfinished, withPlainLineEnds(decoded(file, encoding)), { signal });
-        await rename(unfinished, copy);
-        return encoding;
-      } catch (error) {
-        if (!(error instanceof TypeError)) throw error;
-      }
-    }
-    throw new AgentError('its encoding cannot be told. Save it as UTF-8.');
+    const text = Readable.toWeb(bytesOf(file)).pipeThrough(decoder);
+    await writeFile(unfinished, withPlainLineEnds(text), { signal });
+    await rename(unfinished, copy);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    throw new AgentError(
+      "it is not in UTF-8. Save it as UTF-8, or give read_csv its encoding, such as 'latin-1'.",
+    );
   } finally {
     await rm(unfinished, { force: true });
   }
-}
-
-/** Throws a TypeError at bytes that do not fit. */
-async function* decoded(file: string, encoding: string): AsyncGenerator<string> {
-  const decoder = new TextDecoder(encoding, { fatal: true });
-  for await (const bytes of bytesOf(file)) {
-    if (encoding === 'windows-1252' && NOT_WESTERN.test(bytes.toString('latin1'))) throw new TypeError();
-    yield decoder.decode(bytes, { stream: true });
-  }
-  yield decoder.decode();
 }
 
 /** Lines of spaces become empty too. What stands in quotes is kept. */

@@ -76,9 +76,8 @@ async function readFile(file: string, request: Request, reader: Reader): Promise
   }
   await mkdir(reader.copies, { recursive: true, mode: 0o700 });
   const copy = join(reader.copies, createHash('sha256').update(file).digest('hex'));
-  const encoding = await copyAsUtf8(file, start, copy, reader.cancellation.signal);
-  const table = await survey(copy, await startOf(copy), request, reader);
-  return encoding === 'windows-1252' ? { ...table, notes: [...table.notes, 'Read as Windows-1252.'] } : table;
+  await copyAsUtf8(file, start, copy, reader.cancellation.signal);
+  return survey(copy, await startOf(copy), request, reader);
 }
 
 async function survey(file: string, start: Buffer, request: Request, reader: Reader): Promise<CsvTable> {
