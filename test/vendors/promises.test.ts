@@ -6,7 +6,14 @@ test('an engine that cannot mask or hide refuses to be asked', async () => {
   const sources = {
     mssql: { kind: 'mssql', host: '127.0.0.1', database: 'shop', ...login },
     oracle: { kind: 'oracle', host: '127.0.0.1', serviceName: 'shop', ...login },
-    snowflake: { kind: 'snowflake', account: 'a', accessUrl: 'http://127.0.0.1', database: 'd', schema: 's', ...login },
+    snowflake: {
+      kind: 'snowflake',
+      account: 'a',
+      accessUrl: 'http://127.0.0.1',
+      database: 'd',
+      schema: 's',
+      ...login,
+    },
   };
   for (const source of Object.values(sources)) {
     const files = { 'tools.yaml': configOf(source, {}) };

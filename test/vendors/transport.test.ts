@@ -44,7 +44,12 @@ async function oracle(listener, fieldsFor) {
   );
   await once(listener.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void listener.close());
-  const source = { kind: 'oracle', user: 'ann', password: 'ora-test-password', ...fieldsFor(listener.address().port) };
+  const source = {
+    kind: 'oracle',
+    user: 'ann',
+    password: 'ora-test-password',
+    ...fieldsFor(listener.address().port),
+  };
   return { printed: await call(source, { kind: 'oracle-sql', statement: 'SELECT 1 FROM DUAL' }), sent };
 }
 
@@ -81,9 +86,15 @@ describe('TLS, against stand-ins', () => {
 
   test("Oracle's driver trusts only the wallet's certificate", async () => {
     const address = (port) => ({ connectionString: `tcps://127.0.0.1:${port}/shop` });
-    expect(await oracle(createTlsServer(tls), address)).toEqual({ printed: expect.stringMatching(UNTRUSTED), sent: '' });
+    expect(await oracle(createTlsServer(tls), address)).toEqual({
+      printed: expect.stringMatching(UNTRUSTED),
+      sent: '',
+    });
     folder.write('ewallet.pem', `${tls.key}${tls.cert}`);
-    const { sent } = await oracle(createTlsServer(tls), (port) => ({ ...address(port), walletLocation: folder.path }));
+    const { sent } = await oracle(createTlsServer(tls), (port) => ({
+      ...address(port),
+      walletLocation: folder.path,
+    }));
     expect(sent).toContain('(SERVICE_NAME=shop)');
   });
 
