@@ -1,7 +1,9 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { request } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { buffer } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual, promisify } from 'node:util';
 import { findProgram, freePort, npmPackages, portIsOpen, startServer } from '../test/support/programs.js';
@@ -64,6 +66,15 @@ async function startEach(config, start, ownFlags = []) {
 
 export const callMessage = (name, args, id = 1) =>
   JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: args } });
+
+/** Gives a reply's bytes. `fetch` would add more time than a quick call takes. */
+export const send = (url, body = undefined) =>
+  new Promise((resolve, reject) => {
+    const options = { method: body ? 'POST' : 'GET', headers: { 'content-type': 'application/json' } };
+    request(url, options, (response) => resolve(buffer(response)))
+      .on('error', reject)
+      .end(body);
+  });
 
 /** Starts both servers on one config over HTTP, with default settings unless Sluice gets `ownFlags`. */
 export function startBoth(config, flags = [], ownFlags = []) {
@@ -235,4 +246,10 @@ export async function latency(servers, call, rounds = ROUNDS) {
   };
   if (rounds > 1) await takingTurns(servers, measure, 1);
   return { unit: 'ms', ...(await takingTurns(servers, measure, rounds)) };
+}
+
+/** The same with single calls in turn for about two seconds, which tells small differences from noise. */
+export async function steadyLatency(servers, call) {
+  const { sluice, toolbox } = await callTime(servers, call, SECONDS / 2);
+  return latency(servers, call, Math.max(3, Math.floor((2000 * SECONDS) / (sluice + toolbox))));
 }

@@ -2,7 +2,7 @@ import { openSession, prebuiltEnvironment, SETTINGS } from '../../test/inspectio
 import { SHAPES } from '../../test/inspection/shapes.js';
 import { startPostgres } from '../../test/support/postgres.js';
 import { rowTexts } from '../../test/support/sluice.js';
-import { latency, rateOf, startBoth } from '../harness.js';
+import { callMessage, callTime, latency, send, startBoth, steadyLatency } from '../harness.js';
 
 const TABLES = 5000;
 
@@ -55,18 +55,21 @@ export default async function (row) {
 
   Object.assign(process.env, prebuiltEnvironment(postgres.login));
   await using servers = await startBoth({ tools: {} }, ['--prebuilt', 'postgres']);
-  // Both get the warm-up that the other suites give, since many of these calls take about a millisecond.
-  for (const server of [servers.sluice, servers.toolbox])
-    await rateOf(() => server.call('list_roles', {}), { clients: 4 }, 2);
+  const timing = (tool, args) => async (server) => {
+    const reply = await send(`${server.url}/mcp`, callMessage(tool, args));
+    if (!reply.includes('"result"') || reply.includes('"isError":true')) throw new Error(`${tool}: ${reply}`);
+  };
+  const quickest = timing('list_installed_extensions', {});
+  await row("Postgres `list_installed_extensions`, a process's first 100 calls", () =>
+    latency(servers, quickest, 100),
+  );
+  await callTime(servers, quickest, 3);
   for (const [tool, args, variant] of CALLS) {
     await row(`Postgres \`${tool}\` on 5,000 tables${variant}`, async () => {
-      const call = (server) => server.call(tool, args);
-      const started = performance.now();
-      const [ours, theirs] = [rowCount(await call(servers.sluice)), rowCount(await call(servers.toolbox))];
+      const count = async (server) => rowCount(await server.call(tool, args));
+      const [ours, theirs] = [await count(servers.sluice), await count(servers.toolbox)];
       if (ours !== theirs) throw new Error(`${tool}: ${ours} rows against Toolbox's ${theirs}`);
-      // About a second for each tool, so that the quick ones get a steady median.
-      const rounds = Math.min(201, Math.max(3, Math.floor(1000 / (performance.now() - started))));
-      return latency(servers, call, rounds);
+      return steadyLatency(servers, timing(tool, args));
     });
   }
 }

@@ -1,7 +1,5 @@
 // Each kind of work through each interface, one call at a time.
 import { execFile } from 'node:child_process';
-import { request } from 'node:http';
-import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { ToolboxClient as TheirClient } from '@toolbox-sdk/core';
 import { createSluice } from 'sluice-mcp';
@@ -13,6 +11,7 @@ import {
   callMessage,
   callTime,
   quietEnvironment,
+  send,
   startBoth,
   startBothOnStdio,
 } from '../harness.js';
@@ -62,14 +61,6 @@ function configs(source) {
   ]);
   return { few: configOf(source, few), many: configOf(source, { ...few, ...Object.fromEntries(more) }) };
 }
-
-const send = (url, body = undefined) =>
-  new Promise((resolve, reject) => {
-    const options = { method: body ? 'POST' : 'GET', headers: { 'content-type': 'application/json' } };
-    request(url, options, (response) => resolve(buffer(response)))
-      .on('error', reject)
-      .end(body);
-  });
 
 // An interface is a function from a piece of work to the function that does it once.
 

@@ -1,21 +1,30 @@
 import { addFiller } from '../../test/discovery/filler.js';
 import { THEATRE } from '../../test/discovery/theatre.js';
 import { startPostgres } from '../../test/support/postgres.js';
-import { configOf, startSluice, textOf } from '../../test/support/sluice.js';
-import { latency, startBoth } from '../harness.js';
+import { configOf, startSluice } from '../../test/support/sluice.js';
+import { callMessage, latency, send, startBoth, steadyLatency, takingTurns } from '../harness.js';
 
 const QUESTION = ['search_schema', { query: 'which playwright earns the most?' }];
 const ALL_NAMES = ['list_tables', { output_format: 'simple' }];
+const DESCRIPTION = ['describe_table', { table: 'patron' }];
+const ONE_TABLE = ['list_tables', { table_names: 'patron' }];
+
+const asking =
+  ({ url }, [tool, args], expected) =>
+  async () => {
+    const reply = await send(`${url}/mcp`, callMessage(tool, args));
+    if (!reply.includes(expected)) throw new Error(`${tool}: a wrong reply: ${reply.subarray(0, 200)}`);
+    return reply;
+  };
+const ask = (server) => server();
 
 /** Toolbox has no search, so a model that wants a table lists them all. */
-export default async function (row) {
-  const postgres = await startPostgres();
+async function among(count, row) {
+  const postgres = await startPostgres({ settings: { autovacuum: 'off' } });
   await using _stopping = { [Symbol.asyncDispose]: postgres.stop };
   await postgres.query(THEATRE);
-  await addFiller(postgres, 5000);
-  await postgres.query(
-    'VACUUM ANALYZE pg_class, pg_attribute, pg_constraint, pg_index, pg_type, pg_depend, patron',
-  );
+  await addFiller(postgres, count);
+  await postgres.query('VACUUM ANALYZE');
   const { user, password, host, port } = postgres.login;
   await using sluice = await startSluice(undefined, {
     args: ['--dsn', `postgres://${user}:${password}@${host}:${port}/postgres`],
@@ -23,36 +32,34 @@ export default async function (row) {
   await using both = await startBoth(
     configOf(postgres.source, { list_tables: { kind: 'postgres-list-tables' } }),
   );
-
-  const asking =
-    (call, [tool, args], expected) =>
-    async () => {
-      const text = textOf(await call(tool, args));
-      if (!text.includes(expected)) throw new Error(`${tool}: a wrong reply: ${text.slice(0, 200)}`);
-      return text;
-    };
   const pair = (ours, theirs, expected) => ({
-    sluice: asking(sluice.result, ours, expected),
-    toolbox: asking(both.toolbox.call, theirs, expected),
+    sluice: asking(sluice, ours, expected),
+    toolbox: asking(both.toolbox, theirs, expected),
   });
   const search = pair(QUESTION, ALL_NAMES, 'invoice_line');
-  const describe = pair(
-    ['describe_table', { table: 'patron' }],
-    ['list_tables', { table_names: 'patron' }],
-    'country',
-  );
-  const ask = (server) => server();
+  const tables = `${count.toLocaleString('en')} tables`;
 
-  await row('`search_schema` on 5,000 tables, first call (Toolbox: `list_tables`, names only)', () =>
-    latency(search, ask, 1),
-  );
-  await row('The same, later calls', () => latency(search, ask));
-  await row('The same, size of the answer', async () => ({
+  await row(`\`search_schema\` on ${tables}, first call`, () => latency(search, ask, 1));
+  await row(`\`search_schema\` on ${tables}, later calls`, () => latency(search, ask));
+  await row(`\`search_schema\` on ${tables}, after a commit`, async () => {
+    const afterCommit = async (server) => {
+      await postgres.query('SELECT txid_current()');
+      const started = performance.now();
+      await server();
+      return performance.now() - started;
+    };
+    return { unit: 'ms', ...(await takingTurns(search, afterCommit)) };
+  });
+  await row(`\`search_schema\` on ${tables}, size of the answer`, async () => ({
     unit: 'KB',
     sluice: (await search.sluice()).length / 1000,
     toolbox: (await search.toolbox()).length / 1000,
   }));
-  await row('`describe_table` among 5,000 tables (Toolbox: `list_tables` for that one)', () =>
-    latency(describe, ask),
+  await row(`\`describe_table\` among ${tables}`, () =>
+    steadyLatency(pair(DESCRIPTION, ONE_TABLE, 'country'), ask),
   );
+}
+
+export default async function (row) {
+  for (const count of [5000, 10_000]) await among(count, row);
 }
