@@ -2,7 +2,6 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual, promisify } from 'node:util';
@@ -112,12 +111,27 @@ export function startBothOnStdio(config, ownFlags = []) {
   return startEach(config, async (command, options) => stdioServer(command, options), ownFlags);
 }
 
+/** Lines stay bytes: `readline` takes longer to split a large reply than a server does to make it. */
+function onLines(stream, take) {
+  let partial = [];
+  stream.on('data', (chunk) => {
+    let start = 0;
+    for (let end = chunk.indexOf(10); end >= 0; start = end + 1, end = chunk.indexOf(10, start)) {
+      const last = chunk.subarray(start, end);
+      take(partial.length > 0 ? Buffer.concat([...partial, last]) : last);
+      partial = [];
+    }
+    if (start < chunk.length) partial.push(chunk.subarray(start));
+  });
+}
+
 export function stdioServer([command, ...args], options) {
   const child = spawn(command, [...args, '--stdio'], { ...options, stdio: ['pipe', 'pipe', 'ignore'] });
   const waiting = new Map();
   let ids = 0;
-  createInterface({ input: child.stdout }).on('line', (line) => {
-    const id = Number(/"id":(\d+)/.exec(line)[1]);
+  onLines(child.stdout, (line) => {
+    // A server puts the id first or last.
+    const id = Number(/"id":(\d+)/.exec(`${line.subarray(0, 40)}${line.subarray(-40)}`)[1]);
     waiting.get(id)(line);
     waiting.delete(id);
   });
