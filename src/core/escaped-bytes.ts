@@ -1,4 +1,4 @@
-import { escapeJson } from './wire.js';
+import { escapeJson, inPieces, PIECE_BYTES, type Wire } from './wire.js';
 
 // Writers of a row's JSON, escaped as inside a JSON string. Each returns the offset after what it wrote.
 
@@ -49,9 +49,10 @@ export class Fixed {
   }
 }
 
-/** A character's escape in a JSON string, escaped once more. */
-const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) =>
-  escapedBytes(escapeJson(String.fromCharCode(code))),
+/** Where in ESCAPES a character's escape in a JSON string is, and where the same escaped once more. */
+const [ONCE, TWICE] = [0, BACKSLASH + 1];
+const ESCAPES = [(json: string) => Buffer.from(json), escapedBytes].flatMap((encode) =>
+  Array.from({ length: TWICE }, (_, code) => encode(escapeJson(String.fromCharCode(code)))),
 );
 
 /** The same, each padded to two words. */
@@ -121,13 +122,35 @@ function specialBytes(word: number): number {
 }
 
 /** UTF-8 text as a JSON string. It may overwrite some bytes after its end; what is past the target's is dropped. */
-export const encodeText: Encoder = (source, start, end, target, at) => {
+export const encodeText: Encoder = (source, start, end, target, at) =>
+  quote(target, escapeInto(source, start, end, target, quote(target, at), TWICE));
+
+let scratch: Buffer | undefined;
+
+/** Text as it stands between the quotes of a JSON string. For a long one, this takes a third of `escapeJson`'s time. */
+export function escapedPieces(text: string): Wire[] {
+  const bytes = Buffer.from(text);
+  scratch ??= Buffer.allocUnsafeSlow(PIECE_BYTES * EXPANSION);
+  const target = scratch;
+  return inPieces(bytes.length, (start, end) =>
+    target.toString('latin1', 0, escapeInto(bytes, start, end, target, 0, ONCE)),
+  );
+}
+
+function escapeInto(
+  source: Buffer,
+  start: number,
+  end: number,
+  target: Buffer,
+  at: number,
+  escapes: number,
+): number {
   const input = sourceView(source);
   const output = targetView(target);
   const wordsEnd = Math.min(end, source.length - 3);
   const wordsRoom = target.length - 12;
   let from = start;
-  let to = quote(target, at);
+  let to = at;
   // Whole words are copied, and what was one too many is then written over.
   while (from < wordsEnd && to < wordsRoom) {
     const word = input.getInt32(from, true);
@@ -142,18 +165,18 @@ export const encodeText: Encoder = (source, start, end, target, at) => {
     from += plain;
     to += plain;
     if (from >= end) break;
-    const byte = input.getUint8(from++);
-    output.setInt32(to, ESCAPE_WORDS.getInt32(byte * 8, true), true);
-    output.setInt32(to + 4, ESCAPE_WORDS.getInt32(byte * 8 + 4, true), true);
-    to += ESCAPE_LENGTHS[byte] as number;
+    const entry = escapes + input.getUint8(from++);
+    output.setInt32(to, ESCAPE_WORDS.getInt32(entry * 8, true), true);
+    output.setInt32(to + 4, ESCAPE_WORDS.getInt32(entry * 8 + 4, true), true);
+    to += ESCAPE_LENGTHS[entry] as number;
   }
   for (; from < end; from++) {
     const byte = source[from] as number;
     if (byte >= SPACE && byte !== QUOTE && byte !== BACKSLASH) target[to++] = byte;
-    else to = put(ESCAPES[byte] as Buffer, target, to);
+    else to = put(ESCAPES[escapes + byte] as Buffer, target, to);
   }
-  return quote(target, to - (from - end));
-};
+  return to - (from - end);
+}
 
 /** Valid JSON text. It drops the white space between tokens and keeps all else, so numbers keep their digits. */
 export const encodeJson: Encoder = (source, start, end, target, at) => {

@@ -30,7 +30,7 @@ export function unescapeJson(wire: Wire): string {
 }
 
 /** V8 gives each string above 128 KB pages of its own, which costs more than filling them. */
-const PIECE_BYTES = 32 * 1024;
+export const PIECE_BYTES = 32 * 1024;
 
 /** Cuts text of this length into pieces, which a transport writes one after another. */
 export function inPieces(length: number, slice: (start: number, end: number) => Wire): Wire[] {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { escapedPieces } from '../core/escaped-bytes.js';
 import {
   type Content,
   escapedRowList,
@@ -7,7 +8,7 @@ import {
   type ToolResult,
   truncationNotice,
 } from '../core/result.js';
-import { enclosed, escapeJson, inPieces, toWire, unescapeJson, type Wire, wireJson } from '../core/wire.js';
+import { enclosed, escapeJson, toWire, unescapeJson, type Wire, wireJson } from '../core/wire.js';
 import type { ServedTool } from '../pipeline/served-tool.js';
 import type { Result } from './protocol.js';
 import { formatRows } from './row-formats.js';
@@ -71,7 +72,7 @@ function contentMembers(result: Content, fenced: boolean, notice: Wire | undefin
     return [`"content":[${contentBlocks(result, fenced, notice)}]${data}`];
   }
   // A text that is also a member of the data, as a file's is, is escaped once for both.
-  const escaped = inPieces(text.length, (start, end) => toWire(escapeJson(text.slice(start, end))));
+  const escaped = escapedPieces(text);
   const others = wireJson({ ...structured, [name]: undefined }).slice(1, -1);
   return [
     ...enclosed(`"content":[${BLOCK_START}`, escaped, `${BLOCK_END}],"structuredContent":{`),

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { encodeText, escapedBytes } from '../../src/core/escaped-bytes.js';
+import { encodeText, escapedBytes, escapedPieces } from '../../src/core/escaped-bytes.js';
 
 const text = fc.string({
   unit: fc.oneof(
@@ -20,5 +20,15 @@ test('text is escaped as JSON.stringify does it twice, whatever surrounds it and
       expect(target.toString('latin1', 0, expected.length)).toBe(expected.toString('latin1', 0, room));
     }),
     { seed: 1, numRuns: 3000 },
+  );
+});
+
+test('a long text is escaped as JSON.stringify does it, wherever its pieces end', () => {
+  fc.assert(
+    fc.property(fc.nat(12), text, (short, given) => {
+      const long = '\0'.repeat(32 * 1024 - short) + given;
+      expect(`"${Buffer.from(escapedPieces(long).join(''), 'latin1')}"`).toBe(JSON.stringify(long));
+    }),
+    { seed: 1, numRuns: 200 },
   );
 });
