@@ -26,7 +26,8 @@ process.on('uncaughtException', (error) => {
 // Ctrl-C reaches the whole process group, and the server lets calls finish first.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
 
-function* lines(): Generator<string> {
+/** The lines that arrive together. */
+function* batches(): Generator<string[]> {
   const buffer = Buffer.allocUnsafe(64 * 1024);
   const decoder = new StringDecoder();
   let rest = '';
@@ -34,7 +35,7 @@ function* lines(): Generator<string> {
     const parts = decoder.write(buffer.subarray(0, length)).split('\n');
     parts[0] = rest + parts[0];
     rest = parts.pop() ?? '';
-    yield* parts;
+    yield parts;
   }
 }
 
@@ -52,23 +53,37 @@ function send({ pieces = [], ...header }: Reply): void {
   for (let sent = 0; sent < reply.length; ) sent += writeSync(1, reply.slice(sent), null, 'latin1');
 }
 
+/** Taking the file's lock costs more than a key lookup, so reads that are waiting share it, though never for long. */
+const SHARED_LOCK_MILLISECONDS = 1;
 const REQUESTS_PER_TURN = 100;
-let answered = 0;
-let session: Session | undefined;
-for (const line of lines()) {
-  if (!session) {
-    session = new Session(JSON.parse(line) as ChildSettings);
-    writeSync(1, `{}${HEADER_END}${REPLY_END}`);
-    continue;
+
+const isFixedRead = (request: Request | undefined): boolean =>
+  request !== undefined && 'text' in request && request.author === 'operator' && !request.begin;
+
+function answerAll(session: Session, requests: readonly Request[]): void {
+  const until = performance.now() + SHARED_LOCK_MILLISECONDS;
+  for (const [index, request] of requests.entries()) {
+    const keepsLock = isFixedRead(request) && isFixedRead(requests[index + 1]) && performance.now() < until;
+    const drain = (rows: Reply, before: number): void => send({ ...rows, before });
+    send(session.answer('drains' in request ? { ...request, drain } : request, keepsLock));
   }
-  const request = JSON.parse(line) as Request;
-  send(
-    session.answer(
-      'drains' in request ? { ...request, drain: (rows, before) => send({ ...rows, before }) } : request,
-    ),
-  );
+}
+
+let sinceTurn = 0;
+let session: Session | undefined;
+for (const lines of batches()) {
+  if (!session && lines.length > 0) {
+    session = new Session(JSON.parse(lines.shift() as string) as ChildSettings);
+    writeSync(1, `{}${HEADER_END}${REPLY_END}`);
+  }
+  if (session)
+    answerAll(
+      session,
+      lines.map((line) => JSON.parse(line)),
+    );
   // The driver frees collected statements only between turns of the event loop.
-  if (++answered % REQUESTS_PER_TURN === 0) await setImmediate();
+  sinceTurn += lines.length;
+  if (sinceTurn >= REQUESTS_PER_TURN) sinceTurn = await setImmediate(0);
 }
 session?.close();
 // A normal exit would wait for the watching thread.

@@ -26,6 +26,7 @@ export class Queries {
   readonly #kept = new BoundedCache<string, Query>(200);
   readonly #schemaVersion: Statement;
   #knownVersion: unknown;
+  #hold: ReturnType<Statement['iterate']> | undefined;
 
   constructor(
     private readonly database: Database,
@@ -40,22 +41,29 @@ export class Queries {
     );
   }
 
+  /** The read lock stays until `release`. While it does, no other process can change the schema under a query's column names. */
   use<T>(text: string, reusable: boolean, work: (query: Query) => T): T {
-    // While this is open, no other process can change the schema under a query's column names.
-    const hold = this.#schemaVersion.iterate();
     try {
-      this.#follow(hold.next().value[0]);
+      if (!this.#hold) {
+        this.#hold = this.#schemaVersion.iterate();
+        this.#follow(this.#hold.next().value[0]);
+      }
       const query = reusable ? this.#kept.obtain(text, this.#compile) : this.#compile(text);
       // It would be in the way of DROP, VACUUM and some pragmas.
-      if (query.names.length === 0 || /pragma\b/i.test(text)) hold.return?.();
+      if (query.names.length === 0 || /pragma\b/i.test(text)) this.release();
       return work(query);
     } catch (error) {
       // The driver would report this failure again when the statement is next reset.
       this.#kept.delete(text);
+      this.release();
       throw error;
-    } finally {
-      hold.return?.();
     }
+  }
+
+  release(): void {
+    const hold = this.#hold;
+    this.#hold = undefined;
+    hold?.return?.();
   }
 
   /** After a rollback, a version of the schema can come again with another meaning. */

@@ -48,7 +48,8 @@ export class Session {
 
   constructor(private readonly settings: ChildSettings) {}
 
-  answer(request: Request): Reply {
+  /** With `keepsLock`, a read leaves its lock for the next request, which must be an operator's read that is already waiting. */
+  answer(request: Request, keepsLock = false): Reply {
     this.#objection = undefined;
     try {
       return 'end' in request
@@ -58,6 +59,7 @@ export class Session {
       return { failure: this.#failure(this.#objection ?? error), holdsState: this.#holdsState };
     } finally {
       this.#request = this.#blanks = undefined;
+      if (!keepsLock) for (const { queries } of this.#connections.values()) queries.release();
     }
   }
 
