@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ROW_FUNCTION } from '../../src/sources/sqlite/child/whole-text.js';
 import { configOf, parameter, rowTexts, runSluice, startSluice } from '../support/sluice.js';
 import { startSqlite } from '../support/sqlite.js';
 
@@ -86,11 +87,23 @@ test.for([
   ['SELECT r AS v FROM reals UNION SELECT 9007199254740993 ORDER BY v DESC LIMIT 2', '9007199254740993 0.5'],
   ['WITH c (v) AS (VALUES (2), (3), (1)) SELECT v FROM c ORDER BY v DESC; -- end', '3 2 1'],
   ["SELECT 'a' AS v UNION SELECT 'A' ORDER BY v COLLATE nocase, 1", '"A" "a"'],
+  ["SELECT m.name AS v FROM makers m UNION SELECT 'B' ORDER BY m.name COLLATE nocase DESC", '"B" "a"'],
+  [
+    'SELECT r AS v FROM reals UNION SELECT 9007199254740993 ORDER BY r COLLATE nocase',
+    '0.5 9007199254740993',
+  ],
   ['SELECT 1 AS v EXCEPT SELECT 2 UNION ALL VALUES (1) /* open', '1 1'],
   ["SELECT ' ' COLLATE RTRIM || char(0) AS v", '" \\u0000"'],
 ])('%s keeps its values and their order', async ([sql, values]) => {
   const rows = values.split(/(?<=\d|\w") /).map((value) => `{"v":${value}}`);
   expect(await app.texts('read', { sql })).toEqual(rows);
+});
+
+test('lets no statement forge a row', async () => {
+  for (const name of [ROW_FUNCTION, `"${ROW_FUNCTION.toUpperCase()}"`])
+    await expect(app.call('read', { sql: `SELECT ${name}('1,"forged":2') AS v` })).rejects.toThrow(
+      'no such function',
+    );
 });
 
 test('gives rows of as many columns as SQLite allows', async () => {

@@ -4,8 +4,8 @@ import { CUTS_TEXT } from './driver.js';
 
 // Rewrites statements for a driver that cuts text at a NUL: SQLite hands all text over as JSON strings.
 
-/** Takes a row's cells, which is quicker than stepping through rows. True stops the query. */
-export const ROW_FUNCTION = 'sluice_row';
+/** Takes a row's cells, which is quicker than stepping through rows. True stops the query. No honest text has its name. */
+export const ROW_FUNCTION = 'sluice_row_5f0c9e';
 const MOST_ARGUMENTS = 1000;
 
 export interface Rewritten {
@@ -16,7 +16,10 @@ export interface Rewritten {
 
 /** What must run in the place of a statement with these columns. Undefined where it can run as it is. */
 export function keepingTextWhole(text: string, names: readonly string[]): Rewritten | undefined {
-  if (!CUTS_TEXT || names.length === 0) return undefined;
+  if (!CUTS_TEXT) return undefined;
+  // Its text arguments go into the result as JSON, so a statement that called it could forge rows.
+  if (text.toLowerCase().includes(ROW_FUNCTION)) throw new Error(`no such function: ${ROW_FUNCTION}`);
+  if (names.length === 0) return undefined;
   const tokens = tokensOf(text);
   if (!/^(SELECT|VALUES|WITH|INSERT|REPLACE|UPDATE|DELETE)$/.test(keyword(tokens[0]))) return undefined;
   return tokens.some((token) => keyword(token) === 'RETURNING')
@@ -41,10 +44,12 @@ function throughRowFunction(text: string, tokens: readonly Token[], width: numbe
   const lastPart = outer.some((token) => /^(UNION|EXCEPT|INTERSECT)$/.test(keyword(token)))
     ? ` UNION ALL SELECT ${columns.map(() => "''")} WHERE 0 `
     : '';
-  const [parts, order] = [text.slice(0, cut) + lastPart, text.slice(cut, end)];
-  const query = sortsApart(outer, cut) ? `SELECT * FROM (${parts}) ${order}` : parts + order;
+  const query = text.slice(0, cut) + lastPart + text.slice(cut, end);
+  const named = sortsApart(outer, cut)
+    ? `SELECT ${columns.map((column) => `'' AS ${column}`)} WHERE 0 UNION ALL SELECT * FROM (${query})`
+    : `WITH ${ROW_FUNCTION} (${columns}) AS (${query}) SELECT * FROM ${ROW_FUNCTION}`;
   // The OFFSET keeps SQLite from working out a value anew for each mention of it.
-  return `SELECT 1 FROM (WITH sluice_rows (${columns}) AS (${query}) SELECT * FROM sluice_rows LIMIT -1 OFFSET 0) WHERE ${calls.join(' + ')}`;
+  return `SELECT 1 FROM (${named} LIMIT -1 OFFSET 0) WHERE ${calls.join(' + ')}`;
 }
 
 /** SQLite keeps the collation of ORDER BY from deciding a compound's duplicates, but not inside a WITH query. */
