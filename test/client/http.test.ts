@@ -1,8 +1,11 @@
+import { createServer, globalAgent } from 'node:https';
 import { ToolboxClient as TheirClient } from '@toolbox-sdk/core';
 import axios from 'axios';
 import { build } from 'esbuild';
 import { Protocol, ToolboxClient } from 'sluice-mcp/client';
-import { beforeEach, expect, test, vi } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { startUpstream } from '../http/upstream.js';
+import { openssl, selfSigned } from '../support/certificate.js';
 import { configOf, parameter, startSluice } from '../support/sluice.js';
 import { startSqlite } from '../support/sqlite.js';
 import { listen, listenJson, SETUP, sql } from './fixture.js';
@@ -127,6 +130,27 @@ test('says when there was no reply, or half of one', async () => {
   await expect(new ToolboxClient(cutting.url).loadToolset()).rejects.toMatchObject({
     code: 'outcome-unknown',
   });
+});
+
+test('never sends a call again when a kept connection dies under it', async () => {
+  using server = await standIn(({ method }, request) => {
+    if (method === 'tools/call') request.socket.destroy();
+  });
+  const [tool] = await new ToolboxClient(server.url).loadToolset();
+  await expect(tool()).rejects.toMatchObject({ code: 'no-reply' });
+  expect(server.seen.filter(({ method }) => method === 'tools/call')).toHaveLength(1);
+});
+
+test.skipIf(!openssl)('speaks HTTPS, and only to a server that it trusts', async () => {
+  const { key, cert } = selfSigned('IP:127.0.0.1');
+  await using server = await startUpstream(() => ({ result: { tools: [{ name: 'one' }] } }), {
+    create: (handle) => createServer({ key, cert }, handle),
+  });
+  const client = new ToolboxClient(`https://127.0.0.1:${server.port}`);
+  await expect(client.loadToolset()).rejects.toThrow('self-signed');
+  globalAgent.options.ca = cert;
+  onTestFinished(() => void delete globalAgent.options.ca);
+  expect(await client.loadToolset()).toHaveLength(1);
 });
 
 test('resolves headers for each request, warns once of plain HTTP, and never quotes a value', async () => {

@@ -1,12 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { expect, onTestFinished, test } from 'vitest';
 import { openHttpClient } from '../../src/core/http-client.js';
 import { AddressGuard } from '../../src/sources/http/address-guard.js';
 import { openHttpApi } from '../../src/sources/http/api.js';
-import { findProgram } from '../support/programs.js';
-import { scratch } from '../support/sluice.js';
+import { openssl, selfSigned } from '../support/certificate.js';
 import { startUpstream } from './upstream.js';
 
 // Every connection here goes to a loopback server of the test's own, and names are resolved by the test.
@@ -95,14 +92,8 @@ test('configured headers follow a redirect only within the origin, and a body on
   expect(await send(`${front.url}/?to=/next&status=303`, post)).toMatchObject({ method: 'GET', body: '' });
 });
 
-const openssl = findProgram('openssl', { debian: 'openssl' });
-
 test.skipIf(!openssl)('a certificate is checked against the name, through a tunnel too', async () => {
-  using folder = scratch();
-  const request =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=api.test';
-  execFileSync(openssl, request.split(' '), { cwd: folder.path, stdio: 'ignore' });
-  const [key, cert] = [readFileSync(folder.file('key')), readFileSync(folder.file('cert'))];
+  const { key, cert } = selfSigned('DNS:api.test');
   await using server = await startUpstream(() => 'ok', {
     create: (handle) => createServer({ key, cert }, handle),
   });

@@ -1,5 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { connect } from 'node:net';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
@@ -8,8 +6,7 @@ import { openHttpClient } from '../../src/core/http-client.js';
 import { proxyChooser } from '../../src/core/proxy-settings.js';
 import { AddressGuard } from '../../src/sources/http/address-guard.js';
 import { openHttpApi } from '../../src/sources/http/api.js';
-import { findProgram } from '../support/programs.js';
-import { scratch } from '../support/sluice.js';
+import { openssl, selfSigned } from '../support/certificate.js';
 import { startUpstream } from './upstream.js';
 
 // The proxy is a loopback server that leads only to another one, and names are resolved by the test.
@@ -80,14 +77,8 @@ test('the proxy is asked only for what the guard admits, and for another host by
   ]);
 });
 
-const openssl = findProgram('openssl', { debian: 'openssl' });
-
 test.skipIf(!openssl)("HTTPS is tunnelled, and the certificate must be the server's", async () => {
-  using folder = scratch();
-  const request =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=api.test';
-  execFileSync(openssl, request.split(' '), { cwd: folder.path, stdio: 'ignore' });
-  const [key, cert] = [readFileSync(folder.file('key')), readFileSync(folder.file('cert'))];
+  const { key, cert } = selfSigned('DNS:api.test');
   await using server = await startUpstream(() => 'ok', {
     create: (handle) => createServer({ key, cert }, handle),
   });
