@@ -11,7 +11,9 @@ let cautious;
 
 beforeAll(async () => {
   const sourceOf = (type) => /^(alloydb|cloud-monitoring|databaseinsights)/.exec(type)?.[1] ?? 'sql';
-  const types = [...READS, ...WRITES, ['alloydb-list-clusters']].map(([type]) => type);
+  const types = [...READS, ...WRITES, ['alloydb-list-clusters'], ['alloydb-list-instances']].map(
+    ([type]) => type,
+  );
   const config = {
     sources: {
       sql: { kind: 'cloud-sql-admin', defaultProject: 'acme', ...google.fields },
@@ -125,6 +127,25 @@ test.for([
     iamUser: true,
   });
   expect(google.requests.at(-1).body).toEqual({ name, type: 'CLOUD_IAM_SERVICE_ACCOUNT' });
+});
+
+test('gives a login with a password the host that MySQL requires', async () => {
+  google.answer({ 'SqlUsersService.Insert': {} });
+  await app.call('cloud-sql-create-users', { ...main, name: 'ann', password: 'p', iamUser: false });
+  expect(google.requests).toMatchObject([{ body: { name: 'ann', password: 'p', host: '%' } }]);
+});
+
+test("lists one AlloyDB cluster's instances only in a named region", async () => {
+  await expect(app.call('alloydb-list-instances', { cluster: 'c' })).rejects.toThrow(
+    "the cluster's location",
+  );
+  google.answer({ ListInstances: { instances: [{ name: 'i' }] } });
+  expect(await app.call('alloydb-list-instances', { cluster: 'c', location: 'us-east1' })).toEqual([
+    { name: 'i' },
+  ]);
+  expect(google.requests).toMatchObject([
+    { path: '/v1/projects/acme/locations/us-east1/clusters/c/instances' },
+  ]);
 });
 
 test('waits for operations', async () => {

@@ -36,7 +36,11 @@ export const alloyDbTools = [
     description: 'List AlloyDB instances.',
     config: baseUrlField,
     parameters: { project, location: everywhere, cluster: preset('-', "The cluster's ID, or - for all.") },
-    request: (args) => ({ path: `${clusterPath(args)}/instances` }),
+    request(args) {
+      if (args.location === '-' && args.cluster !== '-')
+        throw new ArgumentError("give the cluster's location too, or leave out both to list all instances");
+      return { path: `${clusterPath(args)}/instances` };
+    },
     items: listOf('instances'),
   }),
   tool('alloydb-list-users', {

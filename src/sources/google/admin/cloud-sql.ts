@@ -120,7 +120,8 @@ export const cloudSqlTools = [
         : 'CLOUD_IAM_USER';
       return {
         path: `${instancePath(project, instance)}/users`,
-        body: iamUser ? { name, type } : { name, password },
+        // MySQL requires a host for its own logins, and the other engines ignore it.
+        body: iamUser ? { name, type } : { name, password, host: '%' },
       };
     },
     async answer(api, request, call, { project, instance, name, iamUser }) {
