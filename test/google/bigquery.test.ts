@@ -330,12 +330,22 @@ describe('allowedDatasets', () => {
     ['SELECT 1', { referencedRoutines: [{ projectId: 'acme', datasetId: 'hr', routineId: 'f' }] }],
     ['DROP TABLE hr.t', { statementType: 'DROP_TABLE', ddlTargetTable: table('hr') }],
     ['CREATE TABLE shop.t LIKE hr.t', { statementType: 'CREATE_TABLE', ddlTargetTable: table('shop') }],
+    [
+      'CREATE TABLE shop.t LIKE hr.t AS SELECT 1',
+      { statementType: 'CREATE_TABLE_AS_SELECT', ddlTargetTable: table('shop') },
+    ],
     ['CALL shop.p()', { statementType: 'SCRIPT' }],
     ["SELECT * FROM EXTERNAL_QUERY('c', 'SELECT 1')", {}],
     ['SELECT * FROM `region-us`.INFORMATION_SCHEMA.JOBS', {}],
     ['SELECT * FROM information_schema.schemata', {}],
     ['SELECT * FROM other-co.shop.INFORMATION_SCHEMA.TABLES', {}],
     ['SELECT * FROM ML.WEIGHTS(MODEL `hr.pay`)', {}],
+    ['SELECT * FROM ML.WEIGHTS(MODEL\bhr.pay)', {}],
+    ['SELECT * FROM ML.WEIGHTS(MODEL\u00a0hr.pay)', {}],
+    ["SELECT * FROM\u3000EXTERNAL_QUERY('c', 'SELECT 1')", {}],
+    ['SELECT * FROM ML.WEIGHTS(MODEL hr.2024_pay)', {}],
+    ['SELECT * FROM ML.WEIGHTS(MODEL acme.2024_hr.pay)', {}],
+    ['SELECT * FROM acme.2shop.INFORMATION_SCHEMA.TABLES', {}],
     ["SELECT '''it's''' FROM hr . /**/ INFORMATION_SCHEMA.TABLES -- '", {}],
   ])('refuse %s, case %#', async ([sql, facts]) => {
     google.answer({ InsertJob: jobs(facts) });
@@ -347,8 +357,18 @@ describe('allowedDatasets', () => {
 
   test('admit what they name', async () => {
     google.answer({ InsertJob: jobs({ referencedTables: [table('shop'), table('sales', 'other-co')] }) });
-    const sql = 'SELECT model, a-b FROM other-co.sales.INFORMATION_SCHEMA.TABLES, ML.WEIGHTS(MODEL shop.m)';
+    const sql =
+      'SELECT .5, model, a-b FROM other-co.sales.INFORMATION_SCHEMA.TABLES, ML.WEIGHTS(MODEL acme.shop.2m)';
     expect(await app.call('narrow', { sql })).toEqual([{ n: 1 }]);
+  });
+
+  test("do not take a query's LIKE for a copy", async () => {
+    const facts = { statementType: 'CREATE_TABLE_AS_SELECT', ddlTargetTable: table('shop') };
+    google.answer({ InsertJob: jobs(facts) });
+    const sql = 'CREATE TABLE shop.t LIKE shop.u AS SELECT * FROM shop.u WHERE u.a LIKE u.b';
+    expect(await app.call('narrow', { sql, dry_run: true })).toMatchObject([
+      { statistics: { query: facts } },
+    ]);
   });
 
   test('bind the other tools too', async () => {

@@ -169,6 +169,19 @@ test('blocks writes by default', async () => {
   expect(google.names()).not.toContain('BeginTransaction');
 });
 
+test.for([
+  "\bCALL cancel_query('1')",
+  "CALL\u00a0cancel_query('1')",
+  '\u2003EXPORT DATA OPTIONS () AS SELECT 1',
+  "@{a.b=STRUCT{x:1}} CALL cancel_query('1')",
+  "@5 CALL cancel_query('1')",
+  "@0x5 @{a.b=1} CALL cancel_query('1')",
+  ";CALL cancel_query('1')",
+])('blocks %j, whatever hides its first word', async (sql) => {
+  await expect(app.call('read', { sql })).rejects.toThrow('writes are blocked');
+  expect(google.requests).toEqual([]);
+});
+
 test("holds an operator's script to readOnly", async () => {
   expect(await app.call('twoReads')).toEqual([{ n: 1 }]);
   await expect(app.call('hiddenWrite')).rejects.toThrow('read-only');

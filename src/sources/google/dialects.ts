@@ -1,5 +1,5 @@
 import type { Dialect } from '../../sql/dialect.js';
-import { keyword, tokenize, withoutComments } from '../../sql/tokens.js';
+import { keyword, type Token, tokenize, withoutComments } from '../../sql/tokens.js';
 
 const RESERVED = new Set(
   `ALL AND ANY ARRAY AS ASC ASSERT_ROWS_MODIFIED AT BETWEEN BY CASE CAST COLLATE CONTAINS CREATE CROSS CUBE CURRENT
@@ -9,6 +9,9 @@ const RESERVED = new Set(
   RESPECT RIGHT ROLLUP ROWS SELECT SET SOME STRUCT TABLESAMPLE THEN TO TREAT TRUE UNBOUNDED UNION UNNEST USING WHEN
   WHERE WINDOW WITH WITHIN`.split(/\s+/),
 );
+
+/** What a hint has outside its braces. A number, as in `@5` or `@0x5`, comes as an empty word and its rest. */
+const HINT_WORD = /^([@}]|X[\dA-F]+|)$/;
 
 /** Google's APIs find a statement's placeholders themselves. */
 export function unbound(lexing: Omit<Dialect, 'placeholder' | 'bindMark'>): Dialect {
@@ -44,8 +47,19 @@ export function uncommented(text: string): string {
   return (kept + text.slice(from)).trim();
 }
 
+/** The tokens that matter. GoogleSQL also parts them by a backspace, and by Unicode's spaces. */
+export function tokensOf(text: string, dialect: Dialect): Token[] {
+  return withoutComments(tokenize(text.replace(/[\b\p{Zs}]/gu, ' '), dialect));
+}
+
 /** The tokens in upper case, after any statement hint such as `@{LOCK_SCANNED_RANGES=exclusive}`. */
 export function wordsOf(text: string, dialect: Dialect): string[] {
-  const words = withoutComments(tokenize(text, dialect)).map(keyword);
-  return words[0] === '@' ? words.slice(words.indexOf('}') + 1) : words;
+  const words = tokensOf(text, dialect).map(keyword);
+  if (words[0] !== '@') return words;
+  let depth = 0;
+  const first = words.findIndex((word) => {
+    depth += word === '{' ? 1 : word === '}' ? -1 : 0;
+    return depth === 0 && !HINT_WORD.test(word);
+  });
+  return words.slice(first);
 }

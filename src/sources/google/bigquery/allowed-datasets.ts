@@ -1,6 +1,6 @@
 import { Refusal } from '../../../core/errors.js';
-import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../../sql/tokens.js';
-import { GOOGLE_SQL } from '../dialects.js';
+import { keyword, type Token, unquoted } from '../../../sql/tokens.js';
+import { GOOGLE_SQL, tokensOf } from '../dialects.js';
 import type { DatasetReference, Job, Session } from './jobs.js';
 
 /** A dry run lists no more tables, or graphs, than this. */
@@ -11,6 +11,8 @@ const TRANSPARENT =
   /^(SELECT|INSERT|UPDATE|DELETE|MERGE|TRUNCATE_TABLE|CREATE_TABLE_AS_SELECT|(CREATE|ALTER|DROP)_(TABLE|VIEW))$/;
 /** What these read is missing from a dry run. */
 const UNSEEN = /^(EXTERNAL_QUERY|EXTERNAL_OBJECT_TRANSFORM)$/;
+/** The words in front of a name that a dry run leaves out. */
+const IN_QUERY = /^(MODEL|CLONE|COPY)$/;
 
 export function isTransparent({ statistics }: Job): boolean {
   return TRANSPARENT.test(statistics?.query?.statementType ?? '');
@@ -66,25 +68,26 @@ export class AllowedDatasets {
       facts.referencedRoutines,
       facts.referencedPropertyGraphs,
       targets,
-      this.#namedIn(
-        text,
-        facts.statementType === 'CREATE_TABLE' ? /^(CLONE|COPY|LIKE)$/ : /^(MODEL|CLONE|COPY)$/,
-      ),
+      this.#namedIn(text, facts.statementType),
     ];
     for (const dataset of reached.flatMap((list) => list ?? []))
       if (!isTemporary(dataset, session)) this.require(dataset);
   }
 
   /** The datasets of models, of copied tables and of INFORMATION_SCHEMA views. */
-  #namedIn(text: string, introducers: RegExp): DatasetReference[] {
-    const tokens = withoutComments(tokenize(text, GOOGLE_SQL));
+  #namedIn(text: string, statementType = ''): DatasetReference[] {
+    const tokens = tokensOf(text, GOOGLE_SQL);
     const found: DatasetReference[] = [];
+    // LIKE names a table until the query begins, and from there on compares.
+    let introducers = statementType.startsWith('CREATE_TABLE') ? /^(CLONE|COPY|LIKE)$/ : IN_QUERY;
     for (let index = 0; index < tokens.length; ) {
       const before = keyword(tokens[index - 1]);
+      const first = tokens[index];
       const [parts, next] = dottedName(tokens, index);
       index = Math.max(next, index + 1);
       if (parts.some((part) => part.includes('\\'))) this.#refuse('a name holds a backslash');
       const upper = parts.map((part) => part.toUpperCase());
+      if (statementType === 'CREATE_TABLE_AS_SELECT' && keyword(first) === 'AS') introducers = IN_QUERY;
       const unseen = upper.find((part) => UNSEEN.test(part));
       if (unseen) this.#refuse(`${unseen} reads outside any dataset`);
       const schema = upper.indexOf('INFORMATION_SCHEMA');
@@ -115,9 +118,12 @@ function dottedName(tokens: readonly Token[], start: number): [string[], number]
   let index = start;
   for (let token = tokens[index]; token; token = tokens[++index]) {
     const isPart = token.kind === 'word' || token.kind === 'name';
-    const touches = tokens[index - 1]?.end === token.start;
+    const previous = tokens[index - 1];
+    // After a dot a part may start with digits, and so come as a number and a word: `.2024`, `_pay`.
+    const isJoint =
+      token.text === '-' || name.endsWith('-') || (previous?.kind === 'number' && token.kind === 'word');
     const continues =
-      name.endsWith('.') || token.text === '.' || (touches && (token.text === '-' || name.endsWith('-')));
+      name.endsWith('.') || token.text.startsWith('.') || (isJoint && previous?.end === token.start);
     if (name === '' ? !isPart : !continues || !(isPart || /^[\d.-]/.test(token.text))) break;
     name += unquoted(token);
   }
