@@ -2,6 +2,15 @@ import type { Duplex } from 'node:stream';
 import * as v from 'valibot';
 import { described, port, secret, text } from './fields.js';
 
+/** Anything else would match no key, and the server would be reported as an impostor. */
+const hostKey = v.pipe(
+  text(),
+  v.regex(
+    /^\s*(SHA256:[A-Za-z0-9+/]{43}=?|\S+\s+AAAA\S+)(\s|$)/,
+    'must start with a fingerprint (SHA256:…) or a public key (ssh-ed25519 AAAA…)',
+  ),
+);
+
 /** A source type that lists this as its `ssh` field must connect through `context.tunnel` when that is set. */
 export const sshField = described(
   v.optional(
@@ -15,7 +24,7 @@ export const sshField = described(
       ),
       passphrase: v.optional(secret()),
       agent: described(v.optional(text()), "The agent's socket; SSH_AUTH_SOCK if unset."),
-      hostKey: described(v.optional(text()), "The server's fingerprint (SHA256:…) or public key."),
+      hostKey: described(v.optional(hostKey), "The server's fingerprint (SHA256:…) or public key."),
       knownHosts: described(
         v.optional(text()),
         'Where the host key is looked up otherwise; ~/.ssh/known_hosts if unset.',

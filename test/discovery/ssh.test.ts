@@ -52,6 +52,11 @@ describe.skipIf(!sshd || !findPostgres())('SSH tunnels', () => {
     ).toContain(ANSWER);
   });
 
+  test.concurrent('a hostKey that is no key is a config error, not an impostor', async () => {
+    for (const hostKey of [`256 ${server.fingerprint('host')} (ED25519)`, 'SHA256:cut', 'MD5:16:27:ac'])
+      expect(await query({ ...key('plain'), hostKey })).toContain('must start with a fingerprint');
+  });
+
   test.concurrent('signs in with an agent', async () => {
     const socket = server.folder.file('agent');
     const agent = await startServer('ssh-agent', ['-D', '-a', socket], { ready: () => statSync(socket) });

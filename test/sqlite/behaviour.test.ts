@@ -218,6 +218,12 @@ test('names a file that does not exist, and does not make one', async () => {
   expect(existsSync(path)).toBe(false);
 });
 
+test('names a missing folder, in which a write can make no file', async () => {
+  const args = ['invoke', 'execute_sql', '{"sql":"CREATE TABLE t (a)"}', '--write-mode', 'allowed'];
+  const { stderr } = await runSluice([...args, '--dsn', `sqlite:${sqlite.path}.typo/new.db`]);
+  expect(stderr).toContain('new.db: its folder does not exist');
+});
+
 test('lists tables through the prebuilt', async () => {
   const listed = async (args) =>
     JSON.parse((await listTables(sqlite.path, args)).stdout).map((row) => row.object_details);

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { messageOf, Refusal, WriteRefused } from '../../../core/errors.js';
 import { Concealment } from '../../../sql/concealment.js';
 import { writeRefused } from '../../../sql/errors.js';
@@ -149,8 +150,8 @@ export class Session {
     const existing = this.#connections.get(forOperator);
     if (existing) return existing;
     const { path, access, foreignKeys, onlyLookups = false } = this.settings;
-    if (access === 'read' && !existsSync(path))
-      throw Object.assign(new Error('the file does not exist'), { errcode: 14 });
+    const [needed, what] = access === 'read' ? [path, 'the file'] : [dirname(path), 'its folder'];
+    if (!existsSync(needed)) throw Object.assign(new Error(`${what} does not exist`), { errcode: 14 });
     const database = new sqlite.DatabaseSync(path, {
       enableForeignKeyConstraints: foreignKeys,
       enableDoubleQuotedStringLiterals: forOperator,
