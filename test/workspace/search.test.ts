@@ -194,6 +194,8 @@ test('a slow search holds up no other call, and a cancel frees every thread', as
   const search = app.result('grep_files', args, { signal: cancel.signal });
   await sleep(500);
   expect(await Promise.race([search, app.text('read_file', { path: 'plain' })])).toBe('found');
+  const another = app.text('grep_files', { path: 'plain', pattern: 'found' });
+  expect(await Promise.race([search, another])).toBe('plain:1:found');
   cancel.abort();
   await expect(search).rejects.toThrow();
   expect(await app.text('grep_files', { path: 'plain', pattern: 'found' })).toBe('plain:1:found');

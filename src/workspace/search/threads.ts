@@ -6,7 +6,7 @@ import { packageFile } from '../../core/package.js';
 import { Pool, type Pooled } from '../../core/pool.js';
 import type { Finding, Job, Query } from './query.js';
 
-const THREADS = Math.min(availableParallelism(), 8);
+const THREADS_PER_SEARCH = Math.min(availableParallelism(), 8);
 /** Batches start small, since the first few files may fill the page. */
 const [FIRST_BATCH, LARGEST_BATCH] = [64, 2048];
 
@@ -46,7 +46,8 @@ interface Batch {
 
 /** Searches files off the server's own thread. Threads start when needed, and end once they stand idle. */
 export class SearchThreads {
-  readonly #pool = new Pool(async () => new Thread(), THREADS);
+  /** One slow search leaves threads for the others. */
+  readonly #pool = new Pool(async () => new Thread(), 2 * THREADS_PER_SEARCH);
 
   /** Searches the files that `list` adds, while it lists more. Findings go to `take` in order, until it answers false. */
   async search(
@@ -58,10 +59,10 @@ export class SearchThreads {
     let [paths, size, wanted] = [[] as string[], FIRST_BATCH, true];
     let running: Batch | undefined;
     const advance = async (): Promise<boolean> => {
-      const earlier = running;
+      const earlier = (await running?.findings) ?? [];
       running = this.start(query, paths, cancellation);
       [paths, size] = [[], Math.min(2 * size, LARGEST_BATCH)];
-      for (const finding of (await earlier?.findings) ?? []) wanted &&= await take(finding);
+      for (const finding of earlier) wanted &&= await take(finding);
       return wanted;
     };
     try {
@@ -75,7 +76,7 @@ export class SearchThreads {
 
   start(query: Query, paths: readonly string[], cancellation: Cancellation): Batch {
     const job = { query, paths, cursor: new Int32Array(new SharedArrayBuffer(4)) };
-    const shares = Array.from({ length: Math.min(THREADS, paths.length) }, () =>
+    const shares = Array.from({ length: Math.min(THREADS_PER_SEARCH, paths.length) }, () =>
       this.#pool.use(cancellation, (thread) => thread.run(job, cancellation)),
     );
     const findings = Promise.all(shares).then((all) => all.flat().sort((a, b) => a.index - b.index));
