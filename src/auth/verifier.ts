@@ -33,7 +33,7 @@ interface Provider {
 }
 
 /** The token is not good. Any other error means that the provider could not be asked. */
-export class InvalidToken extends Error {}
+class InvalidToken extends Error {}
 
 /** Checks tokens against one authorization server. */
 export class Verifier {

@@ -5,7 +5,7 @@ import type { Problems } from '../config/problems.js';
 import { count, described, text } from '../core/fields.js';
 import { type Compiled, type Group, sound } from './catalog.js';
 
-export const MEMBER_KINDS = ['tools', 'prompts', 'resources', 'resourceTemplates'] as const;
+const MEMBER_KINDS = ['tools', 'prompts', 'resources', 'resourceTemplates'] as const;
 type MemberKind = (typeof MEMBER_KINDS)[number];
 
 export type Members = { [Kind in MemberKind]: Compiled<NonNullable<ReturnType<Group[Kind]['get']>>> };
