@@ -4,6 +4,8 @@ import { createServer } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startSshd } from '../discovery/ssh-server.js';
+import { boltStandIn } from '../stores/bolt-stand-in.js';
+import { cqlStandIn, int, short } from '../stores/cql-stand-in.js';
 import { httpStandIn, running } from '../stores/stand-in.js';
 import { startMssqlStandIn, textCell } from '../support/mssql.js';
 import { findProgram } from '../support/programs.js';
@@ -122,6 +124,46 @@ describe.skipIf(!sshd)('SSH tunnels, to stand-ins', () => {
     const fields = (key) => (port) => ({ host: '127.0.0.1', port, serviceName: 'shop', ...through(key) });
     expect((await oracle(createServer(), fields('plain'))).sent).toContain('(SERVICE_NAME=shop)');
     expect((await oracle(createServer(), fields('stranger'))).sent).toBe('');
+  });
+
+  test('Neo4j goes through the tunnel or nowhere, to one server', async () => {
+    const bolt = await boltStandIn('the-password', () => ({ fields: ['said'], records: [['hello']] }));
+    onTestFinished(bolt.stop);
+    const say = (scheme, key) =>
+      call(
+        {
+          kind: 'neo4j',
+          uri: `${scheme}://127.0.0.1:${bolt.port}`,
+          user: 'neo4j',
+          password: 'the-password',
+          ...through(key),
+        },
+        { kind: 'neo4j-cypher', statement: 'RETURN 1' },
+      );
+    expect(await say('bolt', 'stranger')).not.toContain('hello');
+    expect(await say('neo4j', 'plain')).toContain('must name one server');
+    expect(await say('bolt', 'plain')).toContain('hello');
+  });
+
+  test('Cassandra goes through the tunnel or nowhere', async () => {
+    const cql = await cqlStandIn('the-password', () => ({
+      columns: { n: short(9) },
+      rows: () => [[int(424242)]],
+    }));
+    onTestFinished(cql.stop);
+    const ask = (key) =>
+      call(
+        {
+          kind: 'cassandra',
+          hosts: [`127.0.0.1:${cql.port}`],
+          username: 'u',
+          password: 'the-password',
+          ...through(key),
+        },
+        { kind: 'cassandra-cql', statement: 'SELECT n FROM t' },
+      );
+    expect(await ask('stranger')).not.toContain('424242');
+    expect(await ask('plain')).toContain('424242');
   });
 
   test("Couchbase's discovery and query go through the tunnel", async () => {

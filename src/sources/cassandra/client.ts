@@ -21,17 +21,25 @@ export async function createClient(
   const { keyspace, username, password, protoVersion, localDC } = config;
   const { loadBalancing, retry } = driver.policies;
   const addresses = config.hosts.map((host) => parseAddress(host, USUAL_PORT) ?? { host, port: USUAL_PORT });
+  const { tunnel } = context;
+  const tunnelled =
+    tunnel &&
+    (await Promise.all(
+      addresses.map(async ({ host, port }) => `127.0.0.1:${await tunnel.localPort(host, port)}`),
+    ));
   let policy: Cassandra.policies.loadBalancing.LoadBalancingPolicy = new loadBalancing.TokenAwarePolicy(
     localDC ? new loadBalancing.DCAwareRoundRobinPolicy(localDC) : new loadBalancing.RoundRobinPolicy(),
   );
-  if (config.disableInitialHostLookup) {
+  // Peers would be dialled directly, past the tunnel.
+  if (tunnelled) policy = new loadBalancing.AllowListPolicy(policy, tunnelled);
+  else if (config.disableInitialHostLookup) {
     const resolved = addresses.map(async ({ host, port }) =>
       (await lookup(host, { all: true })).map(({ address }) => `${address}:${port}`),
     );
     policy = new loadBalancing.AllowListPolicy(policy, (await Promise.all(resolved)).flat());
   }
   const client = new driver.Client({
-    contactPoints: config.hosts,
+    contactPoints: tunnelled ?? config.hosts,
     applicationName: context.userAgent,
     ...(keyspace && { keyspace }),
     ...(username && { credentials: { username, password: password?.reveal() ?? '' } }),

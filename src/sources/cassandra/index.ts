@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { type ConfigOf, count, described, secret, text } from '../../core/fields.js';
 import { capability, defineSource, type SourceContext } from '../../core/source.js';
+import { sshField } from '../../core/tunnel.js';
 import { nonEmptyList } from '../stores/fields.js';
 import { type StatementStore, statementTool } from '../stores/statement-tool.js';
 import { CQL } from './dialect.js';
@@ -20,6 +21,7 @@ const fields = {
     v.optional(v.boolean(), false),
     'Use only the listed hosts, and not their peers.',
   ),
+  ssh: sshField,
   caPath: path("the authority that signed the nodes' certificates, which turns TLS on"),
   certPath: path('a client certificate'),
   keyPath: path("that certificate's key"),

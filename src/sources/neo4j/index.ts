@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { type ConfigOf, count, described, secret, text } from '../../core/fields.js';
 import { capability, defineSource } from '../../core/source.js';
 import { defineConfiguredTool } from '../../core/tool.js';
+import { sshField } from '../../core/tunnel.js';
 import {
   CYPHER_PARAMETER,
   EXPLAIN_PARAMETER,
@@ -25,6 +26,7 @@ const fields = {
     ),
     'The database; neo4j if unset.',
   ),
+  ssh: sshField,
   allowHostAccess: hostAccessField,
 };
 
@@ -38,6 +40,11 @@ const neo4j = defineSource({
     "The server's read access mode, and a guard against LOAD CSV and procedures that reach further.",
   provides: [NEO4J],
   config: fields,
+  check({ ssh, uri }, report) {
+    // The driver would dial a cluster's members directly, and check a certificate against the tunnel's address.
+    if (ssh && !/^bolt(\+ssc)?:\/\//.test(uri))
+      report.error('with ssh, the uri must name one server, as bolt:// or bolt+ssc://', 'uri');
+  },
   open: async (config, context) => (await import('./store.js')).Neo4jStore.open(config, context),
 });
 

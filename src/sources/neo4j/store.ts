@@ -1,11 +1,13 @@
 import type { Driver as Connection, Plan, ResultSummary } from 'neo4j-driver';
 import type { Call } from '../../core/call.js';
+import { parseDsn } from '../../core/dsn.js';
 import { messageOf, outcomeUnknown, ServerError, SluiceError } from '../../core/errors.js';
 import { stringifyJson } from '../../core/json.js';
 import { loadDriver } from '../../core/package.js';
 import type { Rows } from '../../core/result.js';
 import { RowWriter } from '../../core/row-writer.js';
 import type { SourceContext } from '../../core/source.js';
+import type { Tunnel } from '../../core/tunnel.js';
 import { SqlError, writeRefused } from '../../sql/errors.js';
 import { guardCypher } from '../cypher/guard.js';
 import type { CypherQuery } from '../cypher/tools.js';
@@ -14,6 +16,7 @@ import { rowsOf } from '../stores/rows.js';
 import type { Neo4jConfig } from './index.js';
 import { type Driver, plainValue } from './values.js';
 
+const USUAL_PORT = 7687;
 const CONNECT_TIMEOUT = 10_000;
 /** The server's own limit is a backstop, for when Sluice is gone. */
 const BACKSTOP_MS = 500;
@@ -23,6 +26,11 @@ const REFUSED_WRITE =
 const NOT_THE_QUERY =
   /^Neo\.(?:\w+\.Security\.(?!Forbidden)|\w+\.Database\.|TransientError\.General\.DatabaseUnavailable)/;
 
+async function throughTunnel(uri: string, tunnel: Tunnel): Promise<string> {
+  const { scheme, host = 'localhost', port = USUAL_PORT } = parseDsn(uri);
+  return `${scheme}://127.0.0.1:${await tunnel.localPort(host, Number(port))}`;
+}
+
 export class Neo4jStore {
   private constructor(
     private readonly driver: Driver,
@@ -30,9 +38,10 @@ export class Neo4jStore {
     readonly config: Neo4jConfig,
   ) {}
 
-  static async open(config: Neo4jConfig, { userAgent }: SourceContext): Promise<Neo4jStore> {
+  static async open(config: Neo4jConfig, { userAgent, tunnel }: SourceContext): Promise<Neo4jStore> {
     const { default: driver } = await loadDriver('neo4j-driver', () => import('neo4j-driver'));
-    const connection = driver.driver(config.uri, driver.auth.basic(config.user, config.password.reveal()), {
+    const uri = tunnel ? await throughTunnel(config.uri, tunnel) : config.uri;
+    const connection = driver.driver(uri, driver.auth.basic(config.user, config.password.reveal()), {
       userAgent,
       useBigInt: true,
       telemetryDisabled: true,
