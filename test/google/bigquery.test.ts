@@ -443,7 +443,7 @@ describe('schema search', () => {
             type: 'RECORD',
             mode: 'REPEATED',
             fields: [
-              { name: 'price', type: 'FLOAT' },
+              { name: 'graph_table', type: 'FLOAT' },
               { name: 'when', type: 'RANGE', rangeElementType: { type: 'DATE' } },
             ],
           },
@@ -478,7 +478,7 @@ describe('schema search', () => {
     expect(described).toEqual([
       expect.stringMatching(/^shop\.`order`.*12 rows.*Partitioned by day/),
       expect.stringMatching(/buyer INT64 not null -> shop.users\(id\).*Who paid/),
-      '  lines ARRAY<STRUCT<price FLOAT64, `when` RANGE<DATE>>>',
+      '  lines ARRAY<STRUCT<`graph_table` FLOAT64, `when` RANGE<DATE>>>',
     ]);
     const listed = async (token) => (await app.texts('sql-search-schema', {}, as(token))).join();
     expect(await listed('token-of-ann')).toMatch(/^(?!.*secret).*`events_\*`/);
@@ -572,6 +572,17 @@ describe('other tools', () => {
     expect(started()[0].configuration.query.query).toBe(
       'SELECT * FROM AI.FORECAST((SELECT * FROM `shop.sales`\n), data_col => "a\\"b", timestamp_col => "day", horizon => 10, id_cols => ["x"])',
     );
+  });
+
+  test.for([
+    ['shop.ventes-été 2024', 'SELECT * FROM `shop.ventes-été 2024`'],
+    ['`example.com:acme.shop.ग्राहक`', 'SELECT * FROM `example.com:acme.shop.ग्राहक`'],
+    ['`other-co`.sales.`events_*`', 'SELECT * FROM `other-co.sales.events_*`'],
+    ['FROM shop.sales', 'FROM shop.sales'],
+    ['FROM`shop.sales`', 'FROM`shop.sales`'],
+  ])('tell a table from a query in %s', async ([history_data, query]) => {
+    await app.call('bigquery-forecast', { history_data, timestamp_col: 'day', data_col: 'a' });
+    expect(started()[0].configuration.query.query).toContain(`FORECAST((${query}\n)`);
   });
 
   test('analyze contributions in a session of their own, from one query only', async () => {

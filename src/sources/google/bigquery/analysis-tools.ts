@@ -8,15 +8,16 @@ import { nameList } from '../parameters.js';
 import { BIGQUERY } from './source.js';
 import { modelStatement } from './sql-tools.js';
 
-const TABLE_NAME = /^`?([\w:-]+(?:\.[\w:-]+){1,3})`?$/;
+/** Only the last part may hold spaces, or any script's letters. With a `*` it is a wildcard table. */
+const TABLE_NAME = /^(?:`?[\w:-]+`?\.){1,3}`?[\p{L}\p{M}\p{N}\p{Pc}\p{Pd}\p{Zs}*]+`?$/u;
 const INPUT = 'A table, as dataset.table or project.dataset.table, or a query.';
 
 /** JSON's escapes all mean the same in GoogleSQL. */
 const literal = (value: string | readonly string[]): string => JSON.stringify(value);
 
 function inputQuery(input: string): string {
-  const table = TABLE_NAME.exec(input.trim())?.[1];
-  return table ? `SELECT * FROM \`${table}\`` : input.trimEnd().replace(/;$/, '');
+  const text = input.trim();
+  return TABLE_NAME.test(text) ? `SELECT * FROM \`${text.replaceAll('`', '')}\`` : text.replace(/;$/, '');
 }
 
 const forecast = defineTool({
