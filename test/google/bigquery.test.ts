@@ -600,6 +600,17 @@ describe('other tools', () => {
     ).rejects.toThrow('not one query');
   });
 
+  test.for([
+    ['SUM(a)', [], '*'],
+    ['sum( a )/SUM(`net pay`)', ['order'], 'a, `net pay`, test, `order`'],
+    ['SUM(a)/COUNT(distinct b)', ['b', 'c'], 'a, b, test, c'],
+  ])('give a model for %s exactly its columns', async ([contribution_metric, dimension_id_cols, columns]) => {
+    const args = { input_data: 'shop.t', contribution_metric, is_test_col: 'test', dimension_id_cols };
+    await app.call('bigquery-analyze-contribution', args);
+    await expect.poll(() => google.sent('GetQueryResults')).toHaveLength(3);
+    expect(started()[0].configuration.query.query).toContain(` AS SELECT ${columns} FROM \`shop.t\``);
+  });
+
   test("relay the data agent's answer, after the start of its data, and from the data's jurisdiction", async () => {
     const result = { schema: { fields: [{ name: 'n' }] }, data: Array(5).fill({ n: '1' }) };
     google.answer({

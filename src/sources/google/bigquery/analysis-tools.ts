@@ -4,20 +4,33 @@ import { defineTool } from '../../../core/tool.js';
 import { operatorStatement } from '../../../sql/database.js';
 import { writeRefused } from '../../../sql/errors.js';
 import { runSql } from '../../../sql/run.js';
+import { spellGoogleSql } from '../dialects.js';
 import { nameList } from '../parameters.js';
 import { BIGQUERY } from './source.js';
 import { modelStatement } from './sql-tools.js';
 
 /** Only the last part may hold spaces, or any script's letters. With a `*` it is a wildcard table. */
 const TABLE_NAME = /^(?:`?[\w:-]+`?\.){1,3}`?[\p{L}\p{M}\p{N}\p{Pc}\p{Pd}\p{Zs}*]+`?$/u;
+const METRIC_COLUMN = /(?<=\()[^()]+(?=\))/g;
 const INPUT = 'A table, as dataset.table or project.dataset.table, or a query.';
 
 /** JSON's escapes all mean the same in GoogleSQL. */
 const literal = (value: string | readonly string[]): string => JSON.stringify(value);
 
-function inputQuery(input: string): string {
+function inputQuery(input: string, columns = '*'): string {
   const text = input.trim();
-  return TABLE_NAME.test(text) ? `SELECT * FROM \`${text.replaceAll('`', '')}\`` : text.replace(/;$/, '');
+  return TABLE_NAME.test(text)
+    ? `SELECT ${columns} FROM \`${text.replaceAll('`', '')}\``
+    : text.replace(/;$/, '');
+}
+
+/** A model's input must hold exactly the columns that its options name. Without dimensions, it takes the rest. */
+function contributionColumns(metric: string, test: string, dimensions: readonly string[] = []): string {
+  if (dimensions.length === 0) return '*';
+  const measured = (metric.match(METRIC_COLUMN) ?? []).map((one) =>
+    one.trim().replace(/^DISTINCT\s+|`/gi, ''),
+  );
+  return [...new Set([...measured, test, ...dimensions])].map(spellGoogleSql).join(', ');
 }
 
 const forecast = defineTool({
@@ -60,7 +73,8 @@ const analyzeContribution = defineTool({
       type: 'array',
       items: { type: 'string' },
       required: false,
-      description: 'The columns to segment by.',
+      description:
+        "The columns to segment by. A query must then return only these, the metric's and is_test_col.",
     },
     top_k_insights_by_apriori_support: { type: 'integer', default: 30, description: 'The most segments.' },
     pruning_method: {
@@ -73,7 +87,8 @@ const analyzeContribution = defineTool({
   freeForm: true,
   run: ({ source, args, call }) =>
     source.inSession(call, async (kept) => {
-      const input = modelStatement(inputQuery(args.input_data), call);
+      const columns = contributionColumns(args.contribution_metric, args.is_test_col, args.dimension_id_cols);
+      const input = modelStatement(inputQuery(args.input_data, columns), call);
       // Once BigQuery has found the input to be one query, it can only end the statement below.
       const { statistics, jobReference } = await source.inspect(input, call, kept);
       if (statistics?.query?.statementType !== 'SELECT') throw writeRefused('input_data is not one query');
