@@ -7,7 +7,7 @@ export interface Quote {
   readonly undoubled?: boolean;
 }
 
-/** How an engine reads SQL text. Patterns must be sticky. */
+/** How an engine reads SQL text. Patterns for tokens must be sticky. */
 export interface Dialect {
   /** By opening text, in lower case: `'`, `"`, `e'`. */
   readonly quotes: Readonly<Record<string, Quote>>;
@@ -16,6 +16,8 @@ export interface Dialect {
   readonly nestedComments?: boolean;
   /** Matches a whole token whose inside cannot be escaped, such as a dollar-quoted string. */
   readonly opaque?: RegExp;
+  /** Finds each character that, outside quotes, the engine may read otherwise than we do. It must be global. */
+  readonly ambiguous?: RegExp;
   /** Matches a placeholder as authors write it: `?`, a sign and a number, or a sign and a name. */
   readonly placeholder: RegExp;
   /** The placeholder that the driver takes for the value at a position, counted from 1. */

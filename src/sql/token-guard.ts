@@ -1,5 +1,6 @@
 import type { Call } from '../core/call.js';
 import { Refusal, WriteRefused } from '../core/errors.js';
+import { ambiguities } from './ambiguity.js';
 import type { Span, SqlStatement } from './database.js';
 import type { Dialect } from './dialect.js';
 import { SqlError } from './errors.js';
@@ -49,6 +50,8 @@ interface Term extends Span {
   readonly text: string;
   /** Whether it touches a number, where engines differ on the place at which the word starts: `1eDELETE`. */
   readonly glued: boolean;
+  /** Set on a word that is surely what it spells, unlike the `AS` in the names `ÁS` and `a#AS`. */
+  readonly plain?: boolean;
 }
 
 type Step = (terms: readonly Term[], index: number) => boolean;
@@ -56,6 +59,9 @@ type Matcher = (terms: readonly Term[], within?: readonly Span[]) => Span | unde
 
 /** Some engines read these as white space, where our tokenizer sees a symbol or part of a word. */
 const NOT_IN_WORDS = /[^\p{L}\p{N}\p{M}_$]+/u;
+const PLAIN_WORD = /^\w+$/;
+/** These join the next word to a name on one engine or another. */
+const NAME_SIGN = /[#@$.]$/;
 const CONTROL = /^\p{Cc}$/u;
 
 /** A conservative guard for engines whose own parser is not to be had. */
@@ -72,7 +78,7 @@ export function tokenGuard(dialect: Dialect, rules: GuardRules): TokenGuard {
 
   function requireRead(text: string, terms: readonly Term[]): void {
     const first = terms.find((term) => !isSymbol(term, '('));
-    if (first && !(first.kind === 'word' && reading.has(first.text)))
+    if (first && !(first.plain && reading.has(first.text)))
       throw new WriteRefused(`the statement starts with ${quote(text, first)}, which is not known to read`);
     if (!rules.batches && terms.some((term) => isSymbol(term, ';')))
       throw new WriteRefused('several statements were sent, and a read must be exactly one');
@@ -88,10 +94,10 @@ export function tokenGuard(dialect: Dialect, rules: GuardRules): TokenGuard {
       if (tokens.at(-1)?.kind === 'unclosed') throw new SqlError('a quote or a comment is never closed');
       if (tokens.some((token) => isExecutable(token) && touches(token, holes)))
         throw new Refusal('a comment that the engine would run is refused: write its content as plain SQL.');
-      if (tokens.some((token) => endsAtLoneReturn(token, text) && touches(token, holes)))
-        throw new Refusal(
-          'a comment ends at a carriage return with no line feed, which engines read differently.',
-        );
+      for (const found of ambiguities(text, tokens, dialect)) {
+        if (touches(found, holes))
+          throw new Refusal(`${found.what} is refused, because engines read it differently: leave it out.`);
+      }
       const terms = termsOf(tokens);
       for (const [why, match] of never) {
         const found = match(terms, holes);
@@ -132,37 +138,39 @@ export function tokenGuard(dialect: Dialect, rules: GuardRules): TokenGuard {
   };
 }
 
-function endsAtLoneReturn({ kind, text, end }: Token, whole: string): boolean {
-  return kind === 'comment' && !text.startsWith('/*') && whole[end] === '\r' && whole[end + 1] !== '\n';
-}
-
 function termsOf(tokens: readonly Token[]): Term[] {
   const terms: Term[] = [];
   for (const [index, token] of tokens.entries()) {
     const { kind, start, end } = token;
     if (kind === 'comment' || (kind === 'symbol' && CONTROL.test(token.text))) continue;
     if (kind !== 'word') {
-      terms.push({
-        kind,
-        text: kind === 'name' ? folded(unquoted(token)) : kind === 'number' ? token.text : keyword(token),
-        start,
-        end,
-        glued: false,
-      });
+      terms.push({ kind, text: textOf(token), start, end, glued: false });
       continue;
     }
     const before = tokens[index - 1];
     if (before?.text === '0' && before.end === start && /^x[\da-f]*$/i.test(token.text)) continue;
-    const glued = before?.end === start && (before.kind === 'number' || /[\\\d]$/.test(before.text));
+    const touched = before?.end === start ? before : undefined;
+    // In T-SQL, a backslash continues a binary number on the next line.
+    const glued = before?.text === '\\' || touched?.kind === 'number' || /\d$/.test(touched?.text ?? '');
+    const isJoined = touched?.kind === 'placeholder' || NAME_SIGN.test(touched?.text ?? '');
+    const plain = !isJoined && PLAIN_WORD.test(token.text);
     for (const part of token.text.split(NOT_IN_WORDS))
-      if (part) terms.push({ kind, text: folded(part), start, end, glued: glued || part !== token.text });
+      if (part)
+        terms.push({ kind, text: folded(part), start, end, glued: glued || part !== token.text, plain });
   }
   while (isSymbol(terms.at(-1), ';')) terms.pop();
   return terms;
 }
 
+function textOf(token: Token): string {
+  if (token.kind === 'name') return folded(unquoted(token));
+  // What we take for a placeholder may be a colon and a name, as in `JSON_OBJECT('key' :name)`.
+  if (token.kind === 'placeholder' && token.text.startsWith(':')) return folded(token.text.slice(1));
+  return token.kind === 'number' ? token.text : keyword(token);
+}
+
 /** A collation may ignore width, accents and trailing spaces in names. */
-function folded(name: string): string {
+export function folded(name: string): string {
   const plain = /^[\w$]*$/.test(name) ? name : name.normalize('NFKD').replace(/[\p{M}\p{C}]/gu, '');
   return plain.trim().toUpperCase();
 }
@@ -222,25 +230,24 @@ function compileChoice(written: string, opens: boolean): Step {
   return (terms, index) => {
     const { kind, text, glued } = terms[index] as Term;
     const same = isPrefix ? text.startsWith(wanted) : text === wanted || (glued && text.endsWith(wanted));
-    if (!same || (kind !== 'word' && !(isName && kind === 'name'))) return false;
+    if (!same || (kind !== 'word' && !(isName && (kind === 'name' || kind === 'placeholder')))) return false;
     const [before, after] = [terms[index - 1], terms[index + 1]];
     if (!opens || !before) return true;
-    const isAlias = before.kind === 'word' && before.text === 'AS' && endsItem(after);
+    const isAlias = before.plain && before.text === 'AS' && endsItem(after);
     return !isAlias && (isName || !qualifies(terms[index - 2], before));
   };
 }
 
 /** Whether these are a name and its dot. In T-SQL, `$.` is a whole number. */
 function qualifies(owner: Term | undefined, dot: Term): boolean {
-  const isName = owner?.kind === 'name' || (owner?.kind === 'word' && !owner.glued);
+  const isName =
+    owner?.kind === 'name' || (owner?.kind === 'word' && !owner.glued && !/^\d/.test(owner.text));
   return isSymbol(dot, '.') && isName && owner.end === dot.start;
 }
 
 /** Tells `SELECT 1 AS copy, …` from `CREATE PROCEDURE p AS EXEC …`. */
 function endsItem(next: Term | undefined): boolean {
-  return (
-    !next || isSymbol(next, ',') || isSymbol(next, ')') || (next.kind === 'word' && next.text === 'FROM')
-  );
+  return !next || isSymbol(next, ',') || isSymbol(next, ')') || (next.plain === true && next.text === 'FROM');
 }
 
 function isSymbol(term: Term | undefined, symbol: string): boolean {

@@ -159,6 +159,7 @@ describe('DuckDB in memory', () => {
     ['read', 'EXPLAIN (ANALYZE, FORMAT json) CHECKPOINT', 'writes are blocked'],
     ['write', 'EXPLAIN ANALYZE DETACH memory', 'reaches beyond'],
     ['write', '/* a */ explain analyse LOAD json', 'reaches beyond'],
+    ['read', "SELECT e'a'\n'\\', * FROM query('SELECT 1') -- '", 'continues another'],
     ['read', 'EXPLAIN PRAGMA disable_optimizer', 'every caller'],
     ['read', `SELECT ${'('.repeat(100_000)}`, 'nested more than 100 deep'],
     ['read', `SELECT ${'['.repeat(101)}1${']'.repeat(101)}`, 'nested more than 100 deep'],

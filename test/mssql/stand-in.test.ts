@@ -142,7 +142,10 @@ describe("SQL Server's driver, against a stand-in", () => {
     'SELECT 1eDELETE FROM bins',
     'SELECT $.DELETE FROM bins',
     'SELECT £.DELETE FROM bins',
-    'SELECT 1\u00a0DELETE\u00a0FROM bins',
+    'SELECT 1 ÁS DELETE FROM bins',
+    'SELECT 1 a#AS DELETE FROM bins',
+    'SELECT 1 a@éAS DELETE FROM bins',
+    'SELECT 0x1\\\naUPDATE bins SET n = 1',
     "SELECT 1 /* /* */ ' */ DELETE FROM bins --'",
     "SELECT [a']] b] DELETE FROM bins --'",
     'SELECT * INTO copy FROM bins',
@@ -163,6 +166,8 @@ describe("SQL Server's driver, against a stand-in", () => {
     ["BULK INSERT bins FROM 'bins.csv'", 'allowHostAccess'],
     ['DELETE FROM bins; COMMIT; DROP TABLE bins', 'one transaction of its own'],
     ["SELECT 1 --\r'\nDELETE FROM bins --'", 'carriage return'],
+    ['SELECT 1\u00a0DELETE\u00a0FROM bins', 'U+00A0'],
+    ['SELECT 1 ÁS SHUTDOWN', 'allowHostAccess'],
   ])('S37: refuses %j even where writes are on', async ([sql, why]) => {
     await expect(app.call('write', { sql })).rejects.toThrow(why);
     expect(sent()).toEqual([]);

@@ -9,7 +9,7 @@ export const CLICKHOUSE_DIALECT: Dialect = {
   },
   lineComment: /(?:--|\/\/|#[ !])[^\n]*/y,
   nestedComments: true,
-  opaque: /(\$(?:[A-Za-z_]\w*)?\$)[\s\S]*?(?:\1|$)/y,
+  opaque: /(\$\w*\$)[\s\S]*?(?:\1|$)/y,
   placeholder: /\?|\$\d+|@\w+/y,
   bindMark: () => '?',
   emptyList: 'NULL',

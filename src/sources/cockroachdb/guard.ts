@@ -3,7 +3,7 @@ import { Refusal } from '../../core/errors.js';
 import type { SqlStatement } from '../../sql/database.js';
 import { writeRefused } from '../../sql/errors.js';
 import { explainedIn } from '../../sql/explained.js';
-import { tokenGuard } from '../../sql/token-guard.js';
+import { folded, tokenGuard } from '../../sql/token-guard.js';
 import { keyword, tokenize, withoutComments } from '../../sql/tokens.js';
 import { leavesDatabase, reachOfFunction } from '../postgres/guard/reach.js';
 import { phrase } from '../postgres/guard/rules.js';
@@ -50,7 +50,8 @@ export function guardModel(statement: SqlStatement, call: Pick<Call, 'access'>):
     const [before, after] = [keyword(tokens[index - 1]), keyword(tokens[index + 1])];
     if (token.kind === 'number' && before === '[' && /^(AS|\()$/.test(after))
       throw new Refusal('a table that is named by its number is refused: write its name.');
-    const name = after === '(' ? nameOf(token) : '';
+    // The engine takes İ and ı for i.
+    const name = after === '(' ? folded(nameOf(token)).toLowerCase() : '';
     const reach = reachOfFunction(name);
     if (reach && leavesDatabase(reach))
       throw new Refusal(`the statement was refused: ${phrase({ name, reach })}.`);

@@ -10,6 +10,8 @@ const CYPHER: Dialect = {
     '`': { kind: 'name', close: '`' },
   },
   lineComment: /\/\/[^\r\n]*/y,
+  // An escape such as \u0009 parts words as the character itself would.
+  ambiguous: /\\/g,
   placeholder: /\$\w+/y,
   bindMark: (position) => `$${position}`,
 };

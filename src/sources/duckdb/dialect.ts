@@ -3,7 +3,7 @@ import { POSTGRES_DIALECT } from '../postgres/dialect.js';
 
 export const DUCKDB_DIALECT: Dialect = {
   ...POSTGRES_DIALECT,
-  placeholder: /\$\w+|\?/y,
+  placeholder: /\$\d+|\$\w+|\?/y,
   emptyList: 'SELECT NULL WHERE false',
 };
 

@@ -23,8 +23,6 @@ export const GUARD = tokenGuard(DUCKDB_DIALECT, {
 });
 
 const [findCopy, findTo] = [GUARD.finder('COPY'), GUARD.finder('TO')];
-/** The engine turns these into spaces before it parses, and so would see other words and quotes than we do. */
-const UNICODE_SPACE = /[\u00a0\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff]/;
 
 /** The parser's time grows faster than the square of the depth, and it cannot be interrupted. */
 const MOST_DEPTH = 100;
@@ -46,11 +44,6 @@ export function guard(statement: SqlStatement, call: Pick<Call, 'access'>): SqlS
   // To DuckDB, a folder that may be read may be written too.
   if (author === 'model' && findCopy(text) && findTo(text))
     throw new Refusal("COPY … TO is refused: the source's folders are for reading.");
-  if (
-    UNICODE_SPACE.test(text) &&
-    tokenize(text, DUCKDB_DIALECT).some((token) => token.kind === 'word' && UNICODE_SPACE.test(token.text))
-  )
-    throw new Refusal('a Unicode space outside quotes is refused: write a plain space.');
   const checked = GUARD.guard(statement, call);
   const inner = author === 'model' && explainedIn(text, DUCKDB_DIALECT);
   if (inner) GUARD.guard({ ...statement, text: inner.text }, inner.runs ? call : { access: 'write' });

@@ -5,6 +5,8 @@ export const MSSQL_DIALECT: Dialect = {
   ...STANDARD_LEXING,
   quotes: { ...STANDARD_LEXING.quotes, '[': { kind: 'name', close: ']' } },
   nestedComments: true,
+  // A currency sign is a number, so `£OR£` is three tokens.
+  ambiguous: /(?!\$)\p{Sc}(?=\d*\p{L})/gu,
   placeholder: /@[\w@#$]+/y,
   bindMark: (position) => `@p${position}`,
   reusesMarks: true,

@@ -3,7 +3,10 @@ import { COLON_MARK, Q_STRING, STANDARD_LEXING } from '../../sql/driver-dialects
 
 export const ORACLE_DIALECT: Dialect = {
   ...STANDARD_LEXING,
-  opaque: new RegExp(`[nN]?${Q_STRING.source}`, Q_STRING.flags),
+  // A name may hold a #, and so end in #q.
+  opaque: new RegExp(`(?<!#)[nN]?${Q_STRING.source}`, Q_STRING.flags),
+  // The engine may take full-width punctuation for ASCII's.
+  ambiguous: /(?![＃＄＿])(?=[\uff01-\uff5e])[\p{P}\p{S}]/gu,
   placeholder: COLON_MARK,
   bindMark: (position) => `:p${position}`,
   reusesMarks: true,

@@ -4,6 +4,8 @@ export const SNOWFLAKE_DIALECT: Dialect = {
   quotes: { "'": { kind: 'string', close: "'", backslash: true }, '"': { kind: 'name', close: '"' } },
   lineComment: /(?:--|\/\/)[^\n\r]*/y,
   opaque: /\$\$.*?(?:\$\$|$)/sy,
+  // A stage's path may hold what would start a comment or a string anywhere else.
+  ambiguous: /@(?=(?:"[^"]*"|[^\s@",)])*?(?:--|\/[/*]|'))/g,
   placeholder: /\?|(?<![\w'"\]]):\d+/y,
   bindMark: () => '?',
   emptyList: 'SELECT NULL WHERE FALSE',

@@ -8,8 +8,10 @@ export const SQLITE_DIALECT: Dialect = {
     '`': { kind: 'name', close: '`' },
     '[': { kind: 'name', close: ']', undoubled: true },
   },
-  lineComment: /--[^\n]*/y,
-  placeholder: /\?\d*|[:@$][\w\u0080-\uffff]+/y,
+  // A byte-order mark in front of a token is skipped too.
+  lineComment: /--[^\n]*|\ufeff/y,
+  // A name may have Tcl's suffix, in which quotes and dashes mean nothing: `$a(--)`.
+  placeholder: /\?\d*|[:@$#][\w$\u0080-\uffff]+(?:\([^\t-\r )]*\)?)?/y,
   bindMark: (_position, value) => binding(value).mark,
   emptyList: '',
   fixedScripts: true,
