@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { failure, HANG, inTurn, toolsOfTypes, useGoogle } from '../support/google.js';
-import { insight, main, READS, WRITES } from '../support/google-admin.js';
+import { cluster, insight, main, READS, WRITES } from '../support/google-admin.js';
 import { configOf, parameter, rowTexts } from '../support/sluice.js';
 
 const google = useGoogle();
@@ -129,6 +129,13 @@ test.for([
   expect(google.requests.at(-1).body).toEqual({ name, type: 'CLOUD_IAM_SERVICE_ACCOUNT' });
 });
 
+test("gives a service account's name as AlloyDB takes it", async () => {
+  google.answer({ CreateUser: {} });
+  const user = 'robot@acme.iam.gserviceaccount.com';
+  await app.call('alloydb-create-user', { ...cluster, user, userType: 'ALLOYDB_IAM_USER' });
+  expect(google.requests).toMatchObject([{ query: { userId: 'robot@acme.iam' } }]);
+});
+
 test('gives a login with a password the host that MySQL requires', async () => {
   google.answer({ 'SqlUsersService.Insert': {} });
   await app.call('cloud-sql-create-users', { ...main, name: 'ann', password: 'p', iamUser: false });
@@ -232,6 +239,34 @@ test("works out how a VM reaches an instance, under Toolbox's keys", async () =>
   expect((await report({ vm_zone: 'b' })).validation.issues[0]).toContain('no public address');
   await expect(report({ database_name: 'a"b' })).rejects.toThrow('database_name may hold');
   await expect(report({ language: 'cobol' })).rejects.toThrow('language must be');
+});
+
+test.for([
+  ['PRIVATE', { sslMode: 'ALLOW_UNENCRYPTED_AND_ENCRYPTED', requireSsl: false }, undefined],
+  ['PRIVATE', { sslMode: 'ENCRYPTED_ONLY' }, 'cloud-sql-proxy --private-ip acme:us-east1:main'],
+  ['PRIVATE', { requireSsl: true }, 'cloud-sql-proxy --private-ip acme:us-east1:main'],
+  ['PRIMARY', {}, 'cloud-sql-proxy acme:us-east1:main'],
+  ['OUTGOING', { pscConfig: { pscEnabled: true } }, 'cloud-sql-proxy --psc acme:us-east1:main'],
+])('finds the way to an instance with a %s address and %j', async ([type, settings, command]) => {
+  const network = '/projects/acme/global/networks/default';
+  google.answer({
+    'SqlInstancesService.Get': {
+      databaseVersion: 'POSTGRES_17',
+      ipAddresses: [{ type, ipAddress: '10.0.0.3' }],
+      settings: { ipConfiguration: { privateNetwork: network, ...settings } },
+    },
+    'Instances.Get': {
+      networkInterfaces: [{ network }],
+      serviceAccounts: [{ scopes: ['https://www.googleapis.com/auth/cloud-platform'] }],
+    },
+  });
+  const [report] = await cautious.call('cloud-sql-connect-gce', {
+    instance_connection_name: 'acme:us-east1:main',
+    vm_name: 'web',
+    vm_zone: 'a',
+  });
+  expect(report.validation.valid).toBe(true);
+  expect(report.environmentConfig.authProxyCommand).toBe(command);
 });
 
 test('lets no name choose another resource or host', async () => {

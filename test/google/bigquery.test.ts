@@ -485,6 +485,27 @@ describe('schema search', () => {
     expect(await listed('token-of-bob')).not.toContain('users');
   });
 
+  test('offers no wildcard that would match a view or an external table', async () => {
+    const types = {
+      a_20240101: 'EXTERNAL',
+      a_20240102: 'EXTERNAL',
+      b_20240101: 'TABLE',
+      b_20240102: 'TABLE',
+      b_all: 'VIEW',
+      c_20240101: 'TABLE',
+      c_20240102: 'TABLE',
+    };
+    google.answer({
+      ListDatasets: { datasets: [{ datasetReference: { projectId: 'acme', datasetId: 'shop' } }] },
+      ListTables: {
+        tables: Object.entries(types).map(([id, type]) => ({ tableReference: named(id), type })),
+      },
+      GetTable: {},
+    });
+    const listed = (await app.texts('sql-search-schema', {}, as('token-of-di'))).join();
+    expect(listed.match(/\b[abc]_[\w*]+/g).sort()).toEqual([...Object.keys(types).slice(0, 5), 'c_*']);
+  });
+
   test('does not take a spent quota for an empty dataset', async () => {
     google.answer({
       ListDatasets: { datasets: [{ datasetReference: { projectId: 'acme', datasetId: 'shop' } }] },

@@ -46,6 +46,9 @@ export function checkLogin(
   if (usesIam(config) && config.readUser) report.error('cannot be used with an IAM login', 'readUser');
 }
 
+/** Postgres knows a service account by its address without the ending. */
+export const postgresLogin = (email: string): string => email.replace(/\.gserviceaccount\.com$/, '');
+
 /** The configured login, or else what `fromEmail` makes of Sluice's own identity. */
 export async function loginName(
   { api }: Dialer,

@@ -14,6 +14,7 @@ import {
   instanceFields,
   loginName,
   over,
+  postgresLogin,
 } from './database-login.js';
 
 /** Postgres, reached through one of Google's connectors. */
@@ -42,7 +43,7 @@ export function managedPostgres<F extends Fields>(
           sourceName: context.name,
           host: config.instance,
           database: config.database,
-          user: await loginName(dialer, config, (email) => email.replace(/\.gserviceaccount\.com$/, '')),
+          user: await loginName(dialer, config, postgresLogin),
           password: () => config.password?.reveal() ?? '',
           dial: dialer.dial,
           // The dialer's connection is already encrypted.

@@ -1,4 +1,5 @@
 import { ArgumentError } from '../../../core/errors.js';
+import { postgresLogin } from '../database-login.js';
 import { waitTool } from '../operations.js';
 import { name, optional, preset, project } from '../parameters.js';
 import { path } from '../paths.js';
@@ -139,7 +140,7 @@ export const alloyDbTools = [
         throw new ArgumentError('userType must be ALLOYDB_IAM_USER, or ALLOYDB_BUILT_IN with a password');
       return {
         path: `${clusterPath(args)}/users`,
-        query: { userId: args.user },
+        query: { userId: builtIn ? args.user : postgresLogin(args.user) },
         body: { userType, databaseRoles, password: builtIn ? password : undefined },
       };
     },

@@ -1,6 +1,7 @@
 import { ArgumentError } from '../../../core/errors.js';
 import type { ToolType } from '../../../core/tool.js';
 import type { Asker, GoogleApi } from '../api.js';
+import { postgresLogin } from '../database-login.js';
 import { awaitOperation, type Operation, pausesOf, waitTool } from '../operations.js';
 import { name, optional, preset, project } from '../parameters.js';
 import { path } from '../paths.js';
@@ -125,8 +126,8 @@ export const cloudSqlTools = [
       };
     },
     async answer(api, request, call, { project, instance, name, iamUser }) {
-      // Postgres takes a service account's address without its ending, and MySQL takes it whole.
-      const short = iamUser ? name.replace(/\.gserviceaccount\.com$/, '') : name;
+      // MySQL takes a service account's address whole.
+      const short = iamUser ? postgresLogin(name) : name;
       const shortens =
         short !== name && (await engineOf(api, instancePath(project, instance), call)) === 'POSTGRES';
       const body = { ...request.body, name: shortens ? short : name };

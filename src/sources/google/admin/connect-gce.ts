@@ -15,7 +15,12 @@ interface Instance {
   readonly ipAddresses?: readonly { readonly type: string; readonly ipAddress: string }[];
   readonly settings?: {
     readonly connectorEnforcement?: string;
-    readonly ipConfiguration?: { readonly privateNetwork?: string; readonly sslMode?: string };
+    readonly ipConfiguration?: {
+      readonly privateNetwork?: string;
+      readonly sslMode?: string;
+      readonly requireSsl?: boolean;
+      readonly pscConfig?: { readonly pscEnabled?: boolean };
+    };
   };
 }
 
@@ -31,7 +36,8 @@ interface Machine {
 interface Route {
   /** Set where the VM needs no proxy. */
   readonly directIp: string | undefined;
-  readonly isPublic: boolean;
+  /** The proxy's option for the address to use, where that is not the public one. */
+  readonly proxyOption: string | undefined;
   readonly email: string | undefined;
   readonly validation: object;
 }
@@ -107,12 +113,15 @@ async function findMachine(
 function routeOf({ ipAddresses = [], settings = {} }: Instance, machine: Machine): Route {
   const { networkInterfaces = [], serviceAccounts: [account] = [] } = machine;
   const address = (kind: string) => ipAddresses.find(({ type }) => type === kind)?.ipAddress;
-  const { privateNetwork, sslMode } = settings.ipConfiguration ?? {};
+  const { privateNetwork, sslMode = '', requireSsl, pscConfig } = settings.ipConfiguration ?? {};
   const vpc = privateNetwork?.replace(/^.*?projects\//, '/projects/');
   const sameNetwork = networkInterfaces.some(({ network }) => vpc && network?.endsWith(vpc));
   const privateIp = sameNetwork ? address('PRIVATE') : undefined;
-  const needsProxy =
-    settings.connectorEnforcement === 'REQUIRED' || sslMode === 'TRUSTED_CLIENT_CERTIFICATE_REQUIRED';
+  const isPublic = !privateIp && address('PRIMARY') !== undefined;
+  const usesPsc = !privateIp && !isPublic && pscConfig?.pscEnabled;
+  // The connection strings and the samples ask for no TLS, so the proxy must bring it.
+  const needsTls = requireSsl || /^(ENCRYPTED_ONLY|TRUSTED_CLIENT_CERTIFICATE_REQUIRED)$/.test(sslMode);
+  const needsProxy = settings.connectorEnforcement === 'REQUIRED' || needsTls;
   const directIp = needsProxy ? undefined : privateIp;
   const check = (name: string, holds: unknown, otherwise: string, message: string) =>
     holds ? { name, status: 'pass', message: '' } : { name, status: otherwise, message };
@@ -120,12 +129,14 @@ function routeOf({ ipAddresses = [], settings = {} }: Instance, machine: Machine
     check(
       'Address',
       privateIp ?? address('PRIMARY'),
-      'fail',
-      "The instance has no public address, and no private one in the VM's network.",
+      usesPsc ? 'warn' : 'fail',
+      usesPsc
+        ? "The VM's network needs a Private Service Connect endpoint and a DNS record for the instance."
+        : "The instance has no public address, and no private one in the VM's network.",
     ),
     check(
       'Way out',
-      privateIp ?? networkInterfaces.some(({ accessConfigs }) => accessConfigs?.length),
+      !isPublic || networkInterfaces.some(({ accessConfigs }) => accessConfigs?.length),
       'warn',
       'The VM has no external address, so it needs Cloud NAT to reach a public one.',
     ),
@@ -142,7 +153,7 @@ function routeOf({ ipAddresses = [], settings = {} }: Instance, machine: Machine
   const validation = { valid: issues.length === 0, checks, issues, recommendations: messages('warn') };
   return {
     directIp,
-    isPublic: !privateIp && address('PRIMARY') !== undefined,
+    proxyOption: isPublic ? undefined : usesPsc ? '--psc' : '--private-ip',
     email: account?.email,
     validation,
   };
@@ -179,7 +190,7 @@ export const connectGce = restTools(CLOUD_SQL_ADMIN)('cloud-sql-connect-gce', {
     const engine = own(ENGINES, databaseType);
     if (!engine) throw new AgentError(`the instance's engine, ${databaseVersion}, is not known.`);
 
-    const { directIp, isPublic, email = 'SERVICE_ACCOUNT', validation } = routeOf(instance, machine);
+    const { directIp, proxyOption, email = 'SERVICE_ACCOUNT', validation } = routeOf(instance, machine);
     const target = {
       host: directIp ?? '127.0.0.1',
       port: engine.port,
@@ -189,7 +200,7 @@ export const connectGce = restTools(CLOUD_SQL_ADMIN)('cloud-sql-connect-gce', {
     const [recommendedMethod, ...alternativeMethods] = Object.entries(METHODS)
       .slice(directIp ? 0 : 1)
       .map(([method, facts], index) => ({ method, priority: index + 1, ...facts }));
-    const proxy = `cloud-sql-proxy ${isPublic ? '' : '--private-ip '}${connectionName}`;
+    const proxy = ['cloud-sql-proxy', proxyOption, connectionName].filter(Boolean).join(' ');
     const proxySteps = [
       [
         'Turn on the API',

@@ -14,12 +14,19 @@ const PAGE = { maxResults: 1000 };
 /** Each costs a request. */
 const MOST_TABLES = 2000;
 const REQUESTS_AT_ONCE = 10;
+/** A query fails if its wildcard matches one of these. */
+const NO_WILDCARD = /^(VIEW|MATERIALIZED_VIEW|EXTERNAL)$/;
 const SQL_TYPES: Readonly<Record<string, string>> = {
   INTEGER: 'INT64',
   FLOAT: 'FLOAT64',
   BOOLEAN: 'BOOL',
   RECORD: 'STRUCT',
 };
+
+interface ListedTable {
+  readonly tableReference: TableReference;
+  readonly type?: string;
+}
 
 interface TableResource {
   readonly type?: string;
@@ -60,7 +67,7 @@ export function tablePages(
   api: GoogleApi,
   dataset: DatasetReference,
   call: Call,
-): AsyncIterable<{ tables?: { tableReference: TableReference }[] }> {
+): AsyncIterable<{ tables?: ListedTable[] }> {
   return api.pages({ path: `${datasetPath(dataset)}/tables`, query: PAGE }, call);
 }
 
@@ -77,14 +84,9 @@ export async function readSchema(
       datasets.push(...(page.datasets ?? []).map((one) => one.datasetReference));
   }
   const listed = await eachPermitted(datasets, async (dataset) => {
-    const shards = new Map<string, TableReference[]>();
-    for await (const { tables = [] } of tablePages(api, dataset, call)) {
-      for (const { tableReference: table } of tables) {
-        const wildcard = table.tableId.replace(/(?<=_)\d{8}$/, '*');
-        if (!shards.get(wildcard)?.push(table)) shards.set(wildcard, [table]);
-      }
-    }
-    return [...shards];
+    const tables: ListedTable[] = [];
+    for await (const page of tablePages(api, dataset, call)) tables.push(...(page.tables ?? []));
+    return [...byWildcard(tables)];
   });
   if (listed.length > MOST_TABLES)
     throw new Refusal(
@@ -98,6 +100,24 @@ export async function readSchema(
     return [shards.length > 1 ? folded : table];
   });
   return { tables, routines: [] };
+}
+
+/** Groups the tables that have a date on their names, where a query can name them as one. */
+function byWildcard(tables: readonly ListedTable[]): Map<string, TableReference[]> {
+  const unusable = new Set(
+    tables
+      .filter(({ type = '' }) => NO_WILDCARD.test(type))
+      .flatMap(({ tableReference: { tableId } }) =>
+        [...tableId.matchAll(/_/g)].map(({ index }) => `${tableId.slice(0, index)}_*`),
+      ),
+  );
+  const shards = new Map<string, TableReference[]>();
+  for (const { tableReference: table } of tables) {
+    const wildcard = table.tableId.replace(/(?<=_)\d{8}$/, '*');
+    const name = unusable.has(wildcard) ? table.tableId : wildcard;
+    if (!shards.get(name)?.push(table)) shards.set(name, [table]);
+  }
+  return shards;
 }
 
 /** Leaves out what the caller may list and not read, and what has gone since. */
