@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { answersThroughSsh, findSshd } from '../support/driver-server.js';
 import { findFirebird, startFirebird } from '../support/firebird.js';
 import { configOf, parameter, runSluice, startSluice, textOf } from '../support/sluice.js';
@@ -202,5 +204,32 @@ describe.skipIf(!findFirebird())('Firebird', () => {
     await expect(value('1')).rejects.toThrow('cannot connect');
     await server.resume();
     expect(await value('1')).toBe('1');
+  });
+
+  test("answers a write that reaches the server together with a kept statement's expiry", async () => {
+    let delay = 0;
+    // With each request held for 100 ms, the expiry falls while the write's third is.
+    const relay = createServer((client) => {
+      const upstream = connect(server.source.port, '127.0.0.1').on('error', () => {});
+      upstream.pipe(client.on('error', () => {}).on('close', () => upstream.destroy()));
+      client.on('data', (bytes) => {
+        if (!upstream.writableCorked) {
+          upstream.cork();
+          setTimeout(() => upstream.uncork(), delay);
+        }
+        upstream.write(bytes);
+      });
+    });
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void relay.close());
+    const source = { ...server.source, port: relay.address().port, maxConnections: 1, queryTimeout: '10s' };
+    const tools = {
+      kept: fixed('SELECT COUNT(*) AS n FROM aisles'),
+      write: fixed('DELETE FROM aisles WHERE id = -1'),
+    };
+    await using own = await startSluice(configOf(source, tools));
+    await own.call('kept');
+    delay = 100;
+    expect(await own.call('write')).toEqual([{ rowsAffected: 0 }]);
   });
 });

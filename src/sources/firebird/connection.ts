@@ -56,6 +56,7 @@ export class FirebirdConnection implements DriverConnection {
   /** An empty statement. With its handle known, a text can be prepared in the packet that starts its transaction. */
   #spare: Promise<Statement>;
   #closed = false;
+  #executing = false;
   readonly #unanswered = new Set<Done<never>>();
 
   constructor(private readonly wire: Attachment) {
@@ -93,11 +94,13 @@ export class FirebirdConnection implements DriverConnection {
     const prepared = this.#kept.get(text) ?? (await this.#prepare(sql));
     this.#kept.delete(text);
     let keep = false;
+    this.#executing = true;
     try {
       const rows = await this.#execute(prepared, values, work);
       keep = performance.now() < prepared.expires;
       return rows;
     } finally {
+      this.#executing = false;
       if (keep) this.#kept.set(text, prepared);
       prepared.statement[keep ? 'close' : 'drop']();
     }
@@ -174,8 +177,9 @@ export class FirebirdConnection implements DriverConnection {
     if (!this.usable || this.#kept.get(text)?.statement !== statement) return;
     this.#kept.delete(text);
     statement.drop();
-    // The driver would hold that back until the next request.
-    this.#socket.write(Buffer.alloc(0));
+    // The driver holds that back until the next request. During a statement it must: a server that gets
+    // both at once puts off the statement's answer until it has one to the drop, which gets none.
+    if (!this.#executing) this.#socket.write(Buffer.alloc(0));
   }
 
   async #execute(
