@@ -6,14 +6,16 @@ import type { SqlDatabase, SqlStatement } from '../../../sql/database.js';
 import { runSql } from '../../../sql/run.js';
 import { type AccessConfig, confinedBy } from '../../postgres/config.js';
 
-export type CallExtension = (database: SqlDatabase, statement: SqlStatement, call: Call) => Promise<Rows>;
-
 /** Calls functions that write and run SQL of their own from the model's words, out of the guard's sight. */
-export function extensionCaller({ source }: ToolContext, runsDdl = false): CallExtension {
+export function callExtension(
+  database: SqlDatabase,
+  statement: SqlStatement,
+  call: Call,
+  { source }: ToolContext,
+  runsDdl = false,
+): Promise<Rows> {
   const access = (source?.config ?? {}) as AccessConfig;
   const field = confinedBy(runsDdl ? access : { ...access, allowDdl: undefined });
-  return (database, statement, call) => {
-    if (field) throw new Refusal(`this tool cannot keep to ${field}, which its source sets.`);
-    return runSql(database, [statement], call);
-  };
+  if (field) throw new Refusal(`this tool cannot keep to ${field}, which its source sets.`);
+  return runSql(database, [statement], call);
 }

@@ -5,7 +5,7 @@ import { defineConfiguredTool } from '../../../core/tool.js';
 import { operatorStatement } from '../../../sql/database.js';
 import { POSTGRES } from '../../postgres/capability.js';
 import { managedPostgres } from '../managed-postgres.js';
-import { extensionCaller } from './extension-call.js';
+import { callExtension } from './extension-call.js';
 import { vectorAssistTools } from './vector-assist.js';
 
 const alloydb = managedPostgres(
@@ -40,7 +40,7 @@ const naturalLanguage = defineConfiguredTool({
       const more = names.length > 0 ? ', param_names => $3::text[], param_values => $4::text[]' : '';
       const sql = `SELECT alloydb_ai_nl.execute_nl_query(nl_question => $1, nl_config_id => $2${more})`;
       const values = [args.question, nlConfig, ...(more ? [names, texts] : [])];
-      return extensionCaller(context)(source, operatorStatement(sql, values), call);
+      return callExtension(source, operatorStatement(sql, values), call, context);
     },
   }),
 });

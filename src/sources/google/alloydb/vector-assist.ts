@@ -7,7 +7,7 @@ import { sqlValue } from '../../../sql/fixed-statement.js';
 import { runSql } from '../../../sql/run.js';
 import { POSTGRES } from '../../postgres/capability.js';
 import { definitionsOf } from '../parameters.js';
-import { extensionCaller } from './extension-call.js';
+import { callExtension } from './extension-call.js';
 import hnswIndexSql from './sql/hnsw-index.sql';
 
 const SQL_TYPES = {
@@ -168,7 +168,7 @@ export const vectorAssistTools: ToolType[] = Object.entries(ROWS).map(([name, ro
       defaults: { queryTimeout: 300_000 },
       async run({ source, args, call }) {
         await row.check?.(source, args, call);
-        return extensionCaller(context, row.runsDdl)(source, statementFor(name, row, args), call);
+        return callExtension(source, statementFor(name, row, args), call, context, row.runsDdl);
       },
     }),
   }),
