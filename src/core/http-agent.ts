@@ -2,7 +2,8 @@ import { isIP, type LookupFunction, type Socket } from 'node:net';
 import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
 import { Agent, buildConnector, Client, type Dispatcher, fetch, util } from 'undici';
 import { Refusal } from './errors.js';
-import { bare, type HttpProxy, portOf, proxyChooser } from './proxy-settings.js';
+import { bare, bracketed } from './host.js';
+import { type HttpProxy, portOf, proxyChooser } from './proxy-settings.js';
 import type { Tunnel } from './tunnel.js';
 
 const CONNECT_TIMEOUT = 10_000;
@@ -45,10 +46,7 @@ export function createAgent({ tls, check, tunnel }: Route): Dispatcher {
     const { protocol, hostname, port } = proxy.url;
     if (isForwarded(target))
       return connect(toProxy, { protocol, hostname: bare(hostname), host: hostname, port });
-    const httpSocket = await openProxyTunnel(
-      proxy,
-      `${isIP(host) === 6 ? `[${host}]` : host}:${portOf(target)}`,
-    );
+    const httpSocket = await openProxyTunnel(proxy, `${bracketed(host)}:${portOf(target)}`);
     return target.protocol === 'https:' ? connect(direct, { ...target, httpSocket }) : httpSocket;
   }).compose((dispatch) => (request, handler) => {
     const origin = new URL(String(request.origin));

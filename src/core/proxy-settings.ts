@@ -1,6 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import { ServerError } from './errors.js';
+import { bare } from './host.js';
 import { Secret } from './secret.js';
 
 export interface HttpProxy {
@@ -13,7 +14,6 @@ type Target = Pick<URL, 'protocol' | 'hostname' | 'port'>;
 
 const NEVER_PROXIED = ['localhost', '127.0.0.0/8', '::1'];
 
-export const bare = (hostname: string): string => hostname.replace(/^\[|\]$/g, '');
 export const portOf = ({ protocol, port }: Omit<Target, 'hostname'>): number =>
   Number(port || (protocol === 'https:' ? 443 : 80));
 

@@ -1,8 +1,8 @@
-import { isIPv6 } from 'node:net';
+import { bracketed } from '../core/host.js';
 import type { HttpClient, HttpRequest, HttpResponse } from '../core/http-client.js';
 import type { SqlStatement } from './database.js';
 import type { Dialect } from './dialect.js';
-import { tokenize } from './tokens.js';
+import { replacePlaceholders } from './placeholders.js';
 
 // For engines that take a statement as the body of an HTTP request.
 
@@ -18,7 +18,7 @@ export function requestOrReconnect(http: HttpClient, request: HttpRequest): Prom
 }
 
 export function originOf(host: string, port: number, secure: boolean | undefined): string {
-  return `${secure ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return `${secure ? 'https' : 'http'}://${bracketed(host)}:${port}`;
 }
 
 /** Writes each value in place of its mark, between spaces so that it joins no token beside it. */
@@ -28,9 +28,5 @@ export function withLiterals(
   literal: (value: unknown) => string,
 ): string {
   if (values.length === 0) return text;
-  const marks = tokenize(text, dialect).filter(({ kind }) => kind === 'placeholder');
-  const pieces = marks.map(
-    ({ start }, index) => `${text.slice(marks[index - 1]?.end ?? 0, start)} ${literal(values[index])} `,
-  );
-  return pieces.join('') + text.slice(marks.at(-1)?.end);
+  return replacePlaceholders(text, dialect, (_, index) => ` ${literal(values[index])} `);
 }

@@ -4,6 +4,7 @@ import type { DriverDatabase } from './driver-database.js';
 import { guarded } from './run.js';
 import { type CatalogueQueries, introspectWith } from './schema/catalogue.js';
 import type { Introspection } from './schema/model.js';
+import { quoteName } from './tokens.js';
 
 const reading = (call: Call): Call => ({ ...call, access: 'read' });
 
@@ -24,5 +25,5 @@ export function introspectDriver(database: DriverDatabase, queries: CatalogueQue
 
 /** For engines that read an unquoted name as upper case. */
 export function spellUpperCase(name: string): string {
-  return /^[A-Z][A-Z\d_$]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
+  return /^[A-Z][A-Z\d_$]*$/.test(name) ? name : quoteName(name);
 }

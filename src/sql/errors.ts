@@ -22,3 +22,9 @@ function shortened(message: string): string {
 export function writeRefused(engineMessage: string): WriteRefused {
   return new WriteRefused(`the statement writes (${engineMessage})`);
 }
+
+/** A hardened server, or a product that only speaks an engine's protocol, may refuse a query of Sluice's own. */
+export function ifUnanswerable(error: unknown): undefined {
+  if (error instanceof SqlError) return undefined;
+  throw error;
+}

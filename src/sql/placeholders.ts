@@ -2,7 +2,7 @@ import { AgentError } from '../core/errors.js';
 import type { Span, SqlStatement } from './database.js';
 import type { Dialect } from './dialect.js';
 import type { ScriptPart } from './script.js';
-import { keyword } from './tokens.js';
+import { keyword, tokenize } from './tokens.js';
 
 interface Slot extends Span {
   readonly written: string;
@@ -71,4 +71,17 @@ export function bindSlots(
         return { start: start + by, end: end + by };
       }),
   };
+}
+
+/** The text with what `write` gives in the place of each placeholder. */
+export function replacePlaceholders(
+  text: string,
+  dialect: Dialect,
+  write: (mark: string, index: number) => string,
+): string {
+  const marks = tokenize(text, dialect).filter(({ kind }) => kind === 'placeholder');
+  const pieces = marks.map(
+    (mark, index) => text.slice(marks[index - 1]?.end ?? 0, mark.start) + write(mark.text, index),
+  );
+  return pieces.join('') + text.slice(marks.at(-1)?.end);
 }

@@ -53,6 +53,11 @@ export function unquoted({ text, quote }: Token): string {
   return quote ? text.slice(1, -1).replaceAll(quote.close + quote.close, quote.close) : text;
 }
 
+/** A name in standard SQL's double quotes. */
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
 function scan(
   text: string,
   start: number,

@@ -1,5 +1,6 @@
 import { isRecord, stringifyJson } from '../../core/json.js';
 import type { Concealment } from '../../sql/concealment.js';
+import { quoteName } from '../../sql/tokens.js';
 import type { Data } from '../documents.js';
 import type { Snapshot } from './changes.js';
 
@@ -29,8 +30,6 @@ export interface Original {
   /** Removes the copies that are left on a server. */
   close?(): Promise<void>;
 }
-
-export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 /** An INSERT for one seeded row. A list or a map is stored as JSON unless `keepsLists`. */
 export function insertion(

@@ -9,9 +9,10 @@ import type { ReachedRelation } from '../../sources/postgres/guard/catalogue.js'
 import catalogueSql from '../../sources/postgres/guard/catalogue.sql';
 import { maskedIn } from '../../sources/postgres/guard/masks.js';
 import type { Concealment } from '../../sql/concealment.js';
+import { quoteName } from '../../sql/tokens.js';
 import type { Data } from '../documents.js';
 import type { TableState } from './changes.js';
-import { type DatabaseCopy, insertion, type Original, quoteName } from './copy.js';
+import { type DatabaseCopy, insertion, type Original } from './copy.js';
 import abandonedSql from './postgres-abandoned.sql';
 import grantsSql from './postgres-grants.sql';
 import settingsSql from './postgres-settings.sql';

@@ -4,8 +4,9 @@ import { messageOf } from '../../core/errors.js';
 import { Decimal, parseJson } from '../../core/json.js';
 import { readConcealedSchema } from '../../sources/sqlite/child/concealed-schema.js';
 import { type Database, sqlite } from '../../sources/sqlite/child/driver.js';
+import { quoteName } from '../../sql/tokens.js';
 import type { Data } from '../documents.js';
-import { type DatabaseCopy, insertion, type Original, quoteName } from './copy.js';
+import { type DatabaseCopy, insertion, type Original } from './copy.js';
 import tablesSql from './sqlite-tables.sql';
 
 const LOCK_TIMEOUT = 5000;

@@ -1,6 +1,6 @@
 import { resolveSrv } from 'node:dns/promises';
-import { isIP } from 'node:net';
 import { ServerError } from '../../core/errors.js';
+import { bracketed } from '../../core/host.js';
 import type { HttpClient } from '../../core/http-client.js';
 import { httpFailure } from '../stores/http.js';
 
@@ -16,8 +16,6 @@ interface ClusterNode {
     Record<string, { readonly hostname: string; readonly ports?: Ports }>
   >;
 }
-
-const bracketed = (host: string): string => (isIP(host) === 6 ? `[${host}]` : host);
 
 /** Asks the cluster where its query service runs. */
 export async function findQueryNodes(client: HttpClient, connectionString: string): Promise<string[]> {

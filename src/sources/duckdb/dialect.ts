@@ -8,4 +8,3 @@ export const DUCKDB_DIALECT: Dialect = {
 };
 
 export const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
-export const identifier = (name: string): string => `"${name.replaceAll('"', '""')}"`;

@@ -1,10 +1,8 @@
 import type { ConfigOf, Fields } from '../../core/fields.js';
 import { defineSource, type SourceContext, type SourceType } from '../../core/source.js';
-import { warnOfUnmatched } from '../../sql/access-typos.js';
 import { SQL } from '../../sql/database.js';
 import { POSTGRES } from '../postgres/capability.js';
 import { accessFields, checkAccess, sessionFields } from '../postgres/config.js';
-import namedColumns from '../postgres/guard/named-columns.sql';
 import { NOT_YET_RUN } from './config.js';
 import {
   CONNECT_TIMEOUT_MS,
@@ -52,11 +50,7 @@ export function managedPostgres<F extends Fields>(
           settings: { application_name: context.userAgent },
         };
         const database = new PostgresDatabase(endpoint, config, context.log);
-        void warnOfUnmatched(
-          database.concealment,
-          (tables) => database.query(namedColumns, [tables]),
-          context,
-        );
+        void database.warnOfTypos(context);
         return database;
       });
     },

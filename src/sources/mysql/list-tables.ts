@@ -3,7 +3,7 @@ import { stringifyJson } from '../../core/json.js';
 import { RowWriter } from '../../core/row-writer.js';
 import { defineTool } from '../../core/tool.js';
 import type { SqlDatabase } from '../../sql/database.js';
-import { type CatalogueRow, catalogueRows } from '../../sql/schema/catalogue.js';
+import { type CatalogueRow, catalogueRows, grouped } from '../../sql/schema/catalogue.js';
 import { LIST_TABLES_PARAMETERS } from '../../sql/table-listing.js';
 import { MYSQL } from './capability.js';
 import { namedQuery } from './named-query.js';
@@ -43,12 +43,7 @@ function reader(source: SqlDatabase, names: string, call: Call): (sql: string) =
 }
 
 function groupedBy(rows: Rows, ...fields: string[]): Map<string, CatalogueRow[]> {
-  const groups = new Map<string, CatalogueRow[]>();
-  for (const row of rows) {
-    const key = fields.map((field) => row[field]).join('\0');
-    if (!groups.get(key)?.push(row)) groups.set(key, [row]);
-  }
-  return groups;
+  return grouped(rows, (row) => fields.map((field) => row[field]).join('\0'));
 }
 
 async function readDetails(read: (sql: string) => Promise<Rows>): Promise<(table: CatalogueRow) => object> {

@@ -1,5 +1,5 @@
-import { isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
+import { bracketed } from '../../core/host.js';
 import { loadDriver } from '../../core/package.js';
 import type { SourceContext } from '../../core/source.js';
 import { CONNECT_TIMEOUT_MS, type DriverEngine } from '../../sql/driver-connection.js';
@@ -60,9 +60,5 @@ export async function openOracle(config: OracleConfig, context: SourceContext): 
 async function connectString(config: OracleConfig, { tunnel }: SourceContext): Promise<string> {
   const { tnsAlias, connectionString, host = '', port, serviceName } = config;
   if (tunnel) return `127.0.0.1:${await tunnel.localPort(host, port)}/${serviceName}`;
-  return (
-    tnsAlias?.trim() ||
-    connectionString?.trim() ||
-    `${isIPv6(host) ? `[${host}]` : host}:${port}/${serviceName}`
-  );
+  return tnsAlias?.trim() || connectionString?.trim() || `${bracketed(host)}:${port}/${serviceName}`;
 }

@@ -3,6 +3,8 @@ import type { Logger } from '../../core/log.js';
 import { Pool } from '../../core/pool.js';
 import type { Rows } from '../../core/result.js';
 import { SharedTrips } from '../../core/shared-trips.js';
+import type { SourceContext } from '../../core/source.js';
+import { warnOfUnmatched } from '../../sql/access-typos.js';
 import { Concealment } from '../../sql/concealment.js';
 import {
   operatorStatement,
@@ -20,6 +22,7 @@ import { POSTGRES_DIALECT } from './dialect.js';
 import type { PostgresEndpoint } from './endpoint.js';
 import { Guard, type GuardedStatement } from './guard/guard.js';
 import { Identity, type Settings } from './guard/identity.js';
+import namedColumns from './guard/named-columns.sql';
 import { Lease } from './lease.js';
 import { canShareTrip, type Read, readTogether } from './shared-reads.js';
 import { signIn } from './sign-in.js';
@@ -128,6 +131,11 @@ export class PostgresDatabase implements SqlDatabase {
     return ownRead((work) =>
       this.#execute(operatorStatement(text, values), work, this.#identity.fixed, true),
     );
+  }
+
+  /** Logs each entry of `mask` and `hide` that matches nothing. */
+  warnOfTypos(context: SourceContext): Promise<void> {
+    return warnOfUnmatched(this.concealment, (tables) => this.query(namedColumns, [tables]), context);
   }
 
   async introspection(): Promise<Introspection> {

@@ -2,12 +2,11 @@ import { userInfo } from 'node:os';
 import { parseDsn } from '../../core/dsn.js';
 import { defineSource } from '../../core/source.js';
 import { suggest } from '../../core/spelling.js';
-import { warnOfUnmatched } from '../../sql/access-typos.js';
 import { SQL } from '../../sql/database.js';
 import { SSL_MODES } from '../../sql/server-fields.js';
+import { quoteName } from '../../sql/tokens.js';
 import { POSTGRES } from './capability.js';
 import { accessFields, checkAccess, serverFields, sessionFields } from './config.js';
-import namedColumns from './guard/named-columns.sql';
 
 export const postgres = defineSource({
   type: 'postgres',
@@ -38,7 +37,7 @@ export const postgres = defineSource({
         connection_limit: maxConnections,
         ...others
       } = parsed.query;
-      const queryParams = schema ? { search_path: `"${schema.replaceAll('"', '""')}"`, ...others } : others;
+      const queryParams = schema ? { search_path: quoteName(schema), ...others } : others;
       return { host, port, user, password, database, maxConnections, queryParams };
     },
   },
@@ -53,7 +52,7 @@ export const postgres = defineSource({
       { ...config, maxConnections },
       context.log,
     );
-    void warnOfUnmatched(database.concealment, (tables) => database.query(namedColumns, [tables]), context);
+    void database.warnOfTypos(context);
     return database;
   },
 });

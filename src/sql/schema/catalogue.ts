@@ -140,8 +140,11 @@ function listOf(value: unknown): unknown[] | undefined {
 
 type Group = [CatalogueRow, ...CatalogueRow[]];
 
-function grouped(rows: readonly CatalogueRow[], keyOf: (row: CatalogueRow) => string): Map<string, Group> {
-  const groups = new Map<string, Group>();
+export function grouped<Key>(
+  rows: readonly CatalogueRow[],
+  keyOf: (row: CatalogueRow) => Key,
+): Map<Key, Group> {
+  const groups = new Map<Key, Group>();
   for (const row of rows) {
     const key = keyOf(row);
     const group = groups.get(key);

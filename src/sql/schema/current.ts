@@ -2,7 +2,7 @@ import type { Call } from '../../core/call.js';
 import { Refusal } from '../../core/errors.js';
 import { stringifyJson } from '../../core/json.js';
 import type { SqlDatabase } from '../database.js';
-import { SqlError } from '../errors.js';
+import { ifUnanswerable } from '../errors.js';
 import { SchemaView } from './view.js';
 
 interface Kept {
@@ -18,12 +18,6 @@ const UNVERSIONED_MS = 30_000;
 const MAX_KEPT_TABLES = 20_000;
 
 const keptByDatabase = new WeakMap<SqlDatabase, Map<string, Kept>>();
-
-/** A hardened server, or a product that only speaks an engine's protocol, may refuse a query that saves work. */
-export function ifUnanswerable(error: unknown): undefined {
-  if (error instanceof SqlError) return undefined;
-  throw error;
-}
 
 /** The schema as this caller may see it now. */
 export async function currentSchema(database: SqlDatabase, call: Call): Promise<SchemaView> {

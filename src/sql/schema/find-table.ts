@@ -1,6 +1,7 @@
 import type { Call } from '../../core/call.js';
 import type { SqlDatabase } from '../database.js';
-import { currentSchema, ifUnanswerable } from './current.js';
+import { ifUnanswerable } from '../errors.js';
+import { currentSchema } from './current.js';
 import type { Introspection, Table, TableDetails } from './model.js';
 import { listed, oneLine } from './text.js';
 import { bareName, SchemaView } from './view.js';

@@ -1,11 +1,10 @@
 import { nearest } from '../../core/spelling.js';
+import { quoteName } from '../tokens.js';
 import { JoinGraph } from './joins.js';
 import type { Schema, Table } from './model.js';
 import { type Entry, SchemaIndex } from './ranking.js';
 
-export const doubleQuoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
-
-const spellPlainly = (name: string): string => (/^[A-Za-z_]\w*$/.test(name) ? name : doubleQuoted(name));
+const spellPlainly = (name: string): string => (/^[A-Za-z_]\w*$/.test(name) ? name : quoteName(name));
 
 /** A name as written, without the quotes of any engine. */
 export const bareName = (written: string): string => written.replace(/["`[\]]/g, '').trim();

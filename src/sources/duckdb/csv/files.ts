@@ -6,7 +6,8 @@ import { BoundedCache } from '../../../core/bounded-cache.js';
 import type { Cancellation } from '../../../core/cancellation.js';
 import { AgentError, messageOf } from '../../../core/errors.js';
 import { SqlError } from '../../../sql/errors.js';
-import { identifier, literal } from '../dialect.js';
+import { quoteName } from '../../../sql/tokens.js';
+import { literal } from '../dialect.js';
 import { type CsvColumn, columnsOf, type Survey } from './columns.js';
 import { copyAsUtf8, markedEncoding, startOf } from './encoding.js';
 import { layoutOf, type Stated } from './layout.js';
@@ -92,7 +93,7 @@ async function survey(file: string, start: Buffer, request: Request, reader: Rea
   const sampled = `SELECT [${cells}] AS cells FROM ${rows} LIMIT ${request.sample ?? 'ALL'}`;
   const surveys = await reader.query<Survey>(surveySql.replace('%ROWS%', () => sampled)).catch(withOwnAdvice);
   const columns = columnsOf(layout, surveys, request);
-  const values = columns.map(({ sql, name }) => `${sql} AS ${identifier(name)}`);
+  const values = columns.map(({ sql, name }) => `${sql} AS ${quoteName(name)}`);
   const filled = cells.map((cell) => `nullif(trim(csv.${cell}), '')`);
   return {
     sql: `SELECT ${values} FROM ${rows} csv WHERE coalesce(${filled}) IS NOT NULL`,

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { SqlStatement } from '../../../sql/database.js';
-import { keyword, type Token, tokenize, unquoted, withoutComments } from '../../../sql/tokens.js';
-import { DUCKDB_DIALECT, identifier, literal } from '../dialect.js';
+import { keyword, quoteName, type Token, tokenize, unquoted, withoutComments } from '../../../sql/tokens.js';
+import { DUCKDB_DIALECT, literal } from '../dialect.js';
 import type { CsvTable } from './files.js';
 import type { Stated } from './layout.js';
 
@@ -54,7 +54,7 @@ export async function withExactCsv(
     const whole = BEFORE_WHOLE_TABLE.test(keyword(tokens[from - 1]));
     // A bare call keeps what a subquery would hide, such as the column filename.
     result += text.slice(at, start) + (table || whole ? `(${source})` : source.slice('FROM '.length));
-    if (unnamed && !whole && next !== 'WITH') result += ` AS ${identifier(alias)} `;
+    if (unnamed && !whole && next !== 'WITH') result += ` AS ${quoteName(alias)} `;
     at = end;
   }
   return result + text.slice(at);

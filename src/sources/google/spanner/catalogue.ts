@@ -1,7 +1,12 @@
 import type { Call } from '../../../core/call.js';
 import { AgentError } from '../../../core/errors.js';
 import type { Rows } from '../../../core/result.js';
-import { catalogueRows, introspectWith, type CatalogueRow as Row } from '../../../sql/schema/catalogue.js';
+import {
+  catalogueRows,
+  grouped,
+  introspectWith,
+  type CatalogueRow as Row,
+} from '../../../sql/schema/catalogue.js';
 import type { Introspection } from '../../../sql/schema/model.js';
 import { spell as spellPostgres } from '../../postgres/schema/spelling.js';
 import { rowsOf } from '../../stores/rows.js';
@@ -40,12 +45,6 @@ export function introspect(database: SpannerDatabase): Introspection {
       /relation (?<table>\S+) does not exist/,
     ],
   };
-}
-
-function grouped(rows: readonly Row[], keyOf: (row: Row) => unknown): Map<unknown, Row[]> {
-  const groups = new Map<unknown, Row[]>();
-  for (const row of rows) if (!groups.get(keyOf(row))?.push(row)) groups.set(keyOf(row), [row]);
-  return groups;
 }
 
 function among(names: string): (schema: unknown, name: unknown) => boolean {

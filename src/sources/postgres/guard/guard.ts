@@ -3,7 +3,7 @@ import type { Call } from '../../../core/call.js';
 import { canName, filledTokens } from '../../../sql/access-holes.js';
 import type { Concealment } from '../../../sql/concealment.js';
 import type { SqlStatement } from '../../../sql/database.js';
-import { SqlError } from '../../../sql/errors.js';
+import { ifUnanswerable } from '../../../sql/errors.js';
 import { shapeOf } from '../../../sql/shape.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
 import { lookUp, type ReadAsCaller } from './catalogue.js';
@@ -53,10 +53,7 @@ export class Guard {
     const outline = await outlineOf(text).catch(() => undefined);
     const changes = outline?.statements.map(({ kind }) => DATA_CHANGE.test(kind));
     if (!outline || changes?.lastIndexOf(true) !== 0 || findingsOf(outline).length > 0) return false;
-    // An engine that only resembles Postgres may not understand the question.
-    const reached = await lookUp(outline, call, this.read).catch((error: unknown) => {
-      if (!(error instanceof SqlError)) throw error;
-    });
+    const reached = await lookUp(outline, call, this.read).catch(ifUnanswerable);
     if (!reached) return false;
     const { relations, functions } = reached;
     return (

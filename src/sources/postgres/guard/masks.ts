@@ -1,11 +1,12 @@
 import type { RangeVar } from 'libpg-query';
 import { concealedRefusal, maskedUse } from '../../../sql/access-refusals.js';
 import { type Concealment, MASKED } from '../../../sql/concealment.js';
+import { quoteName } from '../../../sql/tokens.js';
 import type { Reached, ReachedFunction, ReachedRelation } from './catalogue.js';
 import { namesIn, type Outline, type Relation } from './outline.js';
 import { REACH_PHRASES, reachOfFunction, reachOfRelation } from './reach.js';
 import { DATA_CHANGE, findingsOf, phrase } from './rules.js';
-import { quoteName, type Substitute } from './substitute.js';
+import type { Substitute } from './substitute.js';
 
 /** The column by which one of Postgres's own listings names a table. */
 const LISTED_NAME = /^(table_name|tablename|viewname|matviewname|relname)$/;

@@ -1,6 +1,6 @@
 import { Refusal } from '../../../core/errors.js';
 import type { Span } from '../../../sql/database.js';
-import { keyword, tokenize, withoutComments } from '../../../sql/tokens.js';
+import { keyword, quoteName, tokenize, withoutComments } from '../../../sql/tokens.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
 import { type Outline, outlineOf, type Relation } from './outline.js';
 
@@ -9,10 +9,6 @@ export interface Substitute {
   readonly relation: Relation;
   readonly columns: string;
   readonly filter?: string | undefined;
-}
-
-export function quoteName(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
 }
 
 export function qualifiedName({ schema, name }: Relation): string {

@@ -1,4 +1,4 @@
-import { doubleQuoted } from '../../../sql/schema/view.js';
+import { quoteName } from '../../../sql/tokens.js';
 
 /** The key words that cannot name a table or a column unless they are quoted. */
 const RESERVED = new Set(
@@ -13,4 +13,4 @@ const RESERVED = new Set(
 );
 
 export const spell = (name: string): string =>
-  /^[a-z_][a-z\d_]*$/.test(name) && !RESERVED.has(name) ? name : doubleQuoted(name);
+  /^[a-z_][a-z\d_]*$/.test(name) && !RESERVED.has(name) ? name : quoteName(name);

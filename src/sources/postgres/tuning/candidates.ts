@@ -1,5 +1,5 @@
 import { operatorStatement } from '../../../sql/database.js';
-import { keyword, type Token, tokenize, unquoted } from '../../../sql/tokens.js';
+import { keyword, quoteName, type Token, tokenize, unquoted } from '../../../sql/tokens.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
 import type { PlanNode, Planner } from './planner.js';
 import indexableTables from './sql/indexable-tables.sql';
@@ -44,7 +44,7 @@ function nodesOf(node: PlanNode): PlanNode[] {
 /** An index also answers `min` and `max`. They show only in outputs, where a lone table's columns have no alias. */
 function clausesOf(node: PlanNode, loneAlias: unknown): string[] {
   const texts = (field: string): string[] => [node[field] ?? []].flat().map(String);
-  const prefix = typeof loneAlias === 'string' ? `"${loneAlias.replaceAll('"', '""')}".` : '';
+  const prefix = typeof loneAlias === 'string' ? `${quoteName(loneAlias)}.` : '';
   const extremes = texts('Output').flatMap((text) => [...text.matchAll(/\b(?:min|max)\(\(?([^()]+)\)/g)]);
   return [...CLAUSES.flatMap(texts), ...extremes.flatMap(([, column = '']) => [column, prefix + column])];
 }

@@ -2,6 +2,7 @@ import type { Call } from '../../../core/call.js';
 import { AgentError } from '../../../core/errors.js';
 import { rowValues } from '../../../core/result.js';
 import { operatorStatement, type RunStatement, type SqlStatement } from '../../../sql/database.js';
+import { replacePlaceholders } from '../../../sql/placeholders.js';
 import { tokenize } from '../../../sql/tokens.js';
 import type { PostgresDatabase } from '../database.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
@@ -57,17 +58,16 @@ export class Planner {
    * typical one. EXPLAIN's own GENERIC_PLAN needs Postgres 16 and the simple protocol.
    */
   async withUnknownValues({ text, explain }: Admitted): Promise<SqlStatement> {
-    const marks = tokenize(explain.text, POSTGRES_DIALECT).filter(({ kind }) => kind === 'placeholder');
-    if (marks.length === 0) return explain;
+    if (!tokenize(explain.text, POSTGRES_DIALECT).some(({ kind }) => kind === 'placeholder')) return explain;
     await this.rows({ ...explain, text: `PREPARE sluice_tuning AS ${text}` });
     const [prepared] = await this.rows<{ types: string[] }>(PARAMETER_TYPES).finally(() =>
       this.rows(operatorStatement('DEALLOCATE sluice_tuning')),
     );
-    const pieces = marks.map((mark, index) => {
-      const type = prepared?.types[Number(mark.text.slice(1)) - 1];
-      return `${explain.text.slice(marks[index - 1]?.end ?? 0, mark.start)}((SELECT NULL::${type})::${type})`;
-    });
-    return { ...explain, text: pieces.join('') + explain.text.slice(marks.at(-1)?.end) };
+    const unknownValue = (mark: string): string => {
+      const type = prepared?.types[Number(mark.slice(1)) - 1];
+      return `((SELECT NULL::${type})::${type})`;
+    };
+    return { ...explain, text: replacePlaceholders(explain.text, POSTGRES_DIALECT, unknownValue) };
   }
 }
 

@@ -1,4 +1,4 @@
-import { keyword, type Token, unquoted } from '../../../sql/tokens.js';
+import { keyword, quoteName, type Token, unquoted } from '../../../sql/tokens.js';
 import { tokensOf } from './concealed-schema.js';
 import { CUTS_TEXT } from './driver.js';
 
@@ -89,10 +89,6 @@ function withQuotedReturning(text: string, tokens: readonly Token[], names: read
     return left.splice(0, (names.length - items.length) / stars + 1).map(quoteName);
   });
   return `${slice(0, outer[start]?.start)} ${values.map(quoted)} ${slice(cut)}`;
-}
-
-function quoteName(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
 }
 
 function withoutAlias(item: readonly Token[], name: string | undefined): readonly Token[] {

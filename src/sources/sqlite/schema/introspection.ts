@@ -1,8 +1,7 @@
 import type { SqlDatabase } from '../../../sql/database.js';
 import { introspectWith } from '../../../sql/schema/catalogue.js';
 import type { Introspection, TableDetails } from '../../../sql/schema/model.js';
-import { doubleQuoted } from '../../../sql/schema/view.js';
-import { keyword, tokenize, withoutComments } from '../../../sql/tokens.js';
+import { keyword, quoteName, tokenize, withoutComments } from '../../../sql/tokens.js';
 import columns from './columns.sql';
 import defaults from './defaults.sql';
 import { explain } from './explain.js';
@@ -42,7 +41,7 @@ export function introspect(database: SqlDatabase): Introspection {
       };
     },
     spell: (name) =>
-      /^[a-z_]\w*$/i.test(name) && !RESERVED.has(name.toLowerCase()) ? name : doubleQuoted(name),
+      /^[a-z_]\w*$/i.test(name) && !RESERVED.has(name.toLowerCase()) ? name : quoteName(name),
     unknownName: [
       /no such table: (?<table>.+) \(\d+\)/,
       /(?:no such column:|has no column named) (?<column>.+?)(?: - should this.*)? \(\d+\)/,

@@ -2,7 +2,7 @@ import type { Call } from '../../../core/call.js';
 import type { SqlDatabase } from '../../../sql/database.js';
 import { type CatalogueRow, catalogueRows } from '../../../sql/schema/catalogue.js';
 import type { Table } from '../../../sql/schema/model.js';
-import { doubleQuoted } from '../../../sql/schema/view.js';
+import { quoteName } from '../../../sql/tokens.js';
 
 const SAMPLE_ROWS = 1000;
 const MOST_DISTINCT = 100;
@@ -23,14 +23,14 @@ export async function commonValues(
     .slice(0, MOST_COLUMNS);
   if (names.length === 0) return new Map();
   const cells = names
-    .map(doubleQuoted)
+    .map(quoteName)
     .map(
       (name, index) =>
         `iif(typeof(${name}) = 'text', substr(${name}, 1, ${LONGEST_VALUE}), NULL) AS c${index}`,
     );
   const rows = await catalogueRows(
     database,
-    `SELECT ${cells} FROM ${doubleQuoted(table.name)} LIMIT ${SAMPLE_ROWS}`,
+    `SELECT ${cells} FROM ${quoteName(table.name)} LIMIT ${SAMPLE_ROWS}`,
     [],
     call,
   );
@@ -56,7 +56,7 @@ export async function rowEstimate(
 ): Promise<number | undefined> {
   const ask = async (text: string, ...values: unknown[]): Promise<CatalogueRow> =>
     (await catalogueRows(database, text, values, call))[0] ?? {};
-  const from = `FROM ${doubleQuoted(name)}`;
+  const from = `FROM ${quoteName(name)}`;
   const { count } = await ask(`SELECT count(*) AS count FROM (SELECT 1 ${from} LIMIT ${MOST_ROWS_COUNTED})`);
   if (Number(count) < MOST_ROWS_COUNTED) return Number(count);
   const { analyzed } = await ask(
