@@ -20,31 +20,44 @@ export async function warmUp({ tools }: Group): Promise<void> {
   const toolsBySource = new Map<SourceHandle, ServedTool[]>();
   for (const tool of tools.values()) {
     const { source, variantFor } = tool;
-    if (!source || variantFor || !isSql(source) || warmed.has(source)) continue;
+    if (!source || variantFor || warmed.has(source)) continue;
     if (toolsBySource.get(source)?.push(tool) === undefined) toolsBySource.set(source, [tool]);
   }
   const warming = [...toolsBySource].map(async ([handle, served]) => {
     warmed.add(handle);
     // The first call meets the same error, and reports it.
-    await warmSource(handle, served).catch((error: unknown) =>
+    await (isSql(handle) ? warmSql : warmStore)(handle, served).catch((error: unknown) =>
       handle.context.log.debug(`source "${handle.name}" was not warmed up: ${messageOf(error)}`),
     );
   });
   await Promise.all(warming);
 }
 
-async function warmSource(handle: SourceHandle, tools: readonly ServedTool[]): Promise<void> {
+/** Connects, and asks what a tool must know of the server, such as whether its commands write. */
+async function warmStore(handle: SourceHandle, tools: readonly ServedTool[]): Promise<void> {
+  if (!handle.type.connectsEarly?.(handle.config) || !mayConnect(handle, tools)) return;
+  const source = await handle.open();
+  await source.ping?.();
+  await probe(handle, (call) => Promise.all(tools.map(({ behaviour }) => behaviour.verify?.(source, call))));
+}
+
+async function warmSql(handle: SourceHandle, tools: readonly ServedTool[]): Promise<void> {
   const takesSql = tools.some(({ behaviour, type }) => behaviour.freeForm || SCHEMA_TOOLS.includes(type));
   // Opening loads the driver, and connects to nothing. The source is not retained, so a shutdown does not wait for this.
-  const database = handle.type.connectsEarly ? ((await handle.open()) as SqlDatabase) : undefined;
-  const mayConnect = !handle.config.ssh && !dependsOnCaller(handle, tools);
+  const database = handle.type.connectsEarly?.(handle.config)
+    ? ((await handle.open()) as SqlDatabase)
+    : undefined;
   const searches = tools.some(({ type }) => type === SEARCH_TOOL);
   await Promise.all([
     database &&
-      mayConnect &&
+      mayConnect(handle, tools) &&
       (takesSql ? probe(handle, (call) => prepareSchema(database, call, searches)) : database.ping?.()),
     takesSql && handle.config.checks !== false && loadChecks(database?.dialect),
   ]);
+}
+
+function mayConnect(handle: SourceHandle, tools: readonly ServedTool[]): boolean {
+  return !handle.config.ssh && !dependsOnCaller(handle, tools);
 }
 
 /** Whether the caller's claims or policy decide the role, or what may be seen. */

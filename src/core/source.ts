@@ -89,8 +89,8 @@ export interface SourceType<F extends Fields = Fields, S extends Source = Source
   impliedSettings?(config: ConfigOf<F>, toolType: string): ToolSettings;
   /** Set where it keeps locks or other state that several workers could not share. */
   readonly singleProcess?: boolean;
-  /** Set on a SQL source whose connection and catalogue cost nothing to use, so that they are readied before the first call. */
-  readonly connectsEarly?: boolean;
+  /** Whether its connection and catalogue cost nothing to use, so that they are readied before the first call. */
+  connectsEarly?(config: ConfigOf<F>): boolean;
   readonly features?: Partial<Features> | undefined;
   /** Checks that span fields. */
   check?(config: ConfigOf<F>, report: ConfigReport): void;

@@ -23,6 +23,8 @@ const clickhouse = defineSource({
   provides: [CLICKHOUSE, SQL],
   features: { ...CLICKHOUSE_FEATURES, enforces: ALL_RESTRICTIONS },
   config: fields,
+  // A query wakes an idle service of ClickHouse Cloud, which then bills.
+  connectsEarly: ({ host }) => !/\.clickhouse\.cloud\.?$/i.test(host),
   check(config, report) {
     checkConfinement(config, confiningField(config), report);
     const { protocol, secure, sslrootcert, sslcert } = config;

@@ -16,6 +16,7 @@ const firebird = defineSource({
   provides: [FIREBIRD, SQL],
   features: FIREBIRD_FEATURES,
   config: fields,
+  connectsEarly: () => true,
   check({ password }, report) {
     // The driver would try the factory password in its place.
     if (password.reveal() === '') report.error('must not be empty', 'password');

@@ -52,7 +52,7 @@ function product<F extends Fields>(definition: Product<F>): SourceType {
     testedOn: testedOn ?? 'MySQL as a stand-in, for the wire protocol only; never on the real engine.',
     readOnlyBy: READ_ONLY_BY[flavor.readOnlyBy],
     features: { ...flavor.features, ...(flavor.fullCatalogue && { enforces: ALL_RESTRICTIONS }) },
-    connectsEarly: flavor.fullCatalogue === true,
+    connectsEarly: () => flavor.fullCatalogue === true,
     provides: [...provides, SQL],
     config: {
       ...serverFields,

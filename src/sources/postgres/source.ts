@@ -14,7 +14,7 @@ export const postgres = defineSource({
   testedOn: 'PostgreSQL 15, directly and through PgBouncer; the inspection tools also on 18.',
   readOnlyBy: "A read-only transaction that is always rolled back, and a guard on Postgres's own parser.",
   features: { copiedBy: 'template-database', enforces: ALL_RESTRICTIONS },
-  connectsEarly: true,
+  connectsEarly: () => true,
   provides: [POSTGRES, SQL],
   config: { ...serverFields, ...sessionFields, ...accessFields },
   check(config, report) {

@@ -15,7 +15,7 @@ export const sqlite = defineSource({
   testedOn: 'SQLite 3.53, embedded.',
   readOnlyBy: "A query-only connection, and SQLite's authorizer.",
   features: { copiedBy: 'file', enforces: ALL_RESTRICTIONS },
-  connectsEarly: true,
+  connectsEarly: () => true,
   provides: [SQLITE, SQL],
   config: {
     database: described(text(), 'A path from the working directory, a file: URI, or :memory:.'),
