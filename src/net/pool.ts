@@ -16,6 +16,8 @@ interface Waiter<C> {
 export const DEFAULT_POOL_SIZE = 10;
 export const MAX_WAITING_CALLS = 1000;
 const IDLE_MILLISECONDS = 60_000;
+/** People pause for minutes between questions, and signing in takes several round trips, so the last one stays longer. */
+const LAST_IDLE_MILLISECONDS = 30 * IDLE_MILLISECONDS;
 /** How long calls share the open connections after the server has refused one more. */
 const REFUSAL_PAUSE_MILLISECONDS = 1000;
 
@@ -48,6 +50,8 @@ export class Pool<C extends Pooled> {
   #failedAt: number | undefined;
   /** How many idle connections no call has needed since the last sweep. */
   #unused = 0;
+  /** For how long no call has needed any of them. */
+  #idleFor = 0;
   #closed = false;
 
   constructor(
@@ -160,7 +164,10 @@ export class Pool<C extends Pooled> {
   }
 
   #closeUnused(): void {
-    for (const connection of this.#idle.splice(0, this.#unused)) this.#discard(connection);
+    const allUnused = this.#unused === this.#open;
+    this.#idleFor = allUnused ? this.#idleFor + IDLE_MILLISECONDS : 0;
+    const kept = allUnused && this.#idleFor < LAST_IDLE_MILLISECONDS ? 1 : 0;
+    for (const connection of this.#idle.splice(0, this.#unused - kept)) this.#discard(connection);
     this.#unused = this.#idle.length;
   }
 }

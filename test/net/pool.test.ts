@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Cancellation } from '../../src/core/cancellation.js';
 import { Pool } from '../../src/net/pool.js';
 
@@ -26,5 +26,20 @@ test('connects alone after sign-ins that came together were all refused, and the
   pool.closeIdle();
   refusals = Number.POSITIVE_INFINITY;
   expect((await burst()).map(({ reason }) => reason.message)).toEqual(Array(3).fill('refused'));
+  pool.close();
+});
+
+test('closes idle connections within two minutes, and the last one after half an hour', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  let closed = 0;
+  const pool = new Pool(async () => ({ usable: true, close: () => closed++ }));
+  const call = () => pool.use(new Cancellation(), async () => {});
+  const closedAfter = (minutes) => vi.advanceTimersByTime(minutes * 60_000) && closed;
+  vi.advanceTimersByTime(60 * 60_000);
+  await Promise.all([call(), call(), call()]);
+  expect([closedAfter(2), closedAfter(25)]).toEqual([2, 2]);
+  await call();
+  expect([closedAfter(25), closedAfter(7)]).toEqual([2, 3]);
   pool.close();
 });
