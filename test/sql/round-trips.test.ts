@@ -1,53 +1,49 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startDelayingProxy } from '../support/delaying-proxy.js';
-import { CALLS, ENGINES, TRIPS_TABLE, tripsConfig } from '../support/round-trips.js';
+import { ENGINES, throughProxy } from '../support/round-trips.js';
 import { configOf, parameter, rowTexts, startSluice } from '../support/sluice.js';
 
-const ONE_EACH = {
-  lookup: 1,
-  execute_sql: 1,
-  list_tables: 1,
-  search_schema: 1,
-  describe_table: 1,
-  explain_query: 1,
-  update: 1,
-};
-/** The most that a warm call may take. `write` keeps an undo. */
-const EXPECTED = {
+/** The warm calls that may take more than one round trip. `write` keeps an undo. */
+const MORE_THAN_ONE = {
   // A plan can tell of rows that a policy hides, so the guard first asks whether there is one.
-  Postgres: { ...ONE_EACH, array: 1, explain_query: 2, write: 8 },
-  MariaDB: { ...ONE_EACH, describe_table: 2, write: 14 },
-  // MySQL cannot make a commit depend on there being no warning.
-  MySQL: { ...ONE_EACH, describe_table: 2, update: 2, write: 14 },
+  Postgres: { explain_query: 2, analyze_health: 10, suggest_indexes: 30, write: 8 },
+  MariaDB: { describe_table: 2, analyze_health: 13, suggest_indexes: 3, write: 14 },
+  MySQL: { describe_table: 2, analyze_health: 13, suggest_indexes: 3, update: 2, write: 14 },
+  ClickHouse: { describe_table: 2 },
+  Firebird: { lookup: 2, execute_sql: 2, search_schema: 2, describe_table: 4, update: 5 },
+  // Which command reads a key depends on its type.
+  Redis: { read_key: 2 },
+  MongoDB: {},
 };
 /** Sluice's own reads behind an earlier call can add to a count, and never take from it. */
-const MAX_CALLS = 5;
+const MAX_CALLS = 6;
 
-for (const engine of ENGINES) {
+for (const engine of ENGINES.filter(({ name }) => name in MORE_THAN_ONE)) {
   describe.skipIf(!engine.find())(engine.name, () => {
     let server;
     beforeAll(async () => {
       server = await engine.start();
-      await server.query(TRIPS_TABLE);
+      await engine.load(server);
     });
     afterAll(() => server.stop());
 
-    test.for([false, true])('round trips of a warm call, with checks on (TLS: %s)', async (tls) => {
-      await using proxy = await startDelayingProxy(server.login.port, { delay: 5 });
-      const source = { ...server.source, ...engine.tls(tls), port: proxy.port };
-      await using app = await startSluice(tripsConfig(source, engine.mark));
-      const counts: Record<string, number> = {};
-      for (const [tool, expected] of Object.entries(EXPECTED[engine.name])) {
-        for (let n = 1; n <= MAX_CALLS && !(counts[tool] <= expected); n++) {
-          await proxy.settled();
-          counts[tool] = await proxy.countRoundTrips(async () =>
-            rowTexts(await app.result(tool, CALLS[tool](n))),
+    const links = engine.tls === 'server' ? [false, true] : [false];
+    test.for(links)('round trips of a warm call, with checks on (TLS: %s)', async (tls) => {
+      const tools = Object.keys(engine.tools);
+      await using way = await throughProxy(engine, server, tools, { delay: 5, tls });
+      await using app = await startSluice(way.config);
+      const tooMany: Record<string, number> = {};
+      for (const tool of tools) {
+        const expected = MORE_THAN_ONE[engine.name][tool] ?? 1;
+        let count = Number.POSITIVE_INFINITY;
+        for (let n = 1; n <= MAX_CALLS && count > expected; n++) {
+          await way.proxy.settled();
+          count = await way.proxy.countRoundTrips(async () =>
+            rowTexts(await app.result(tool, engine.tools[tool].args(n))),
           );
         }
+        if (count > expected) tooMany[tool] = count;
       }
-      expect(Object.entries(counts).filter(([tool, count]) => count > EXPECTED[engine.name][tool])).toEqual(
-        [],
-      );
+      expect(tooMany).toEqual({});
     });
 
     if (engine.name !== 'Postgres') return;
