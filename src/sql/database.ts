@@ -4,6 +4,7 @@ import type { RowShape, Rows } from '../core/result.js';
 import { capability, type Features, type Source } from '../core/source.js';
 import type { Concealment } from './access/concealment.js';
 import type { AccessEngine } from './access/engine.js';
+import type { RunBatch } from './batch.js';
 import type { ChangeTracking } from './changes/model.js';
 import type { Dialect } from './dialect.js';
 import type { Introspection } from './schema/model.js';
@@ -13,8 +14,12 @@ import type { SqlStatement } from './statement.js';
 export type Work = Pick<Call, 'access' | 'limits' | 'shape' | 'cancellation' | 'plainRead'> &
   Partial<Pick<Call, 'caller' | 'restrictions'>>;
 
-/** Runs one statement of a transaction, within the call's limits unless it is given its own. A `shape` counts only with them. */
-export type RunStatement = (statement: SqlStatement, limits?: Limits, shape?: RowShape) => Promise<Rows>;
+export interface RunStatement {
+  /** Runs one statement of a transaction, within the call's limits unless it is given its own. A `shape` counts only with them. */
+  (statement: SqlStatement, limits?: Limits, shape?: RowShape): Promise<Rows>;
+  /** Set where the driver can send several in one round trip. */
+  readonly batch?: RunBatch | undefined;
+}
 
 /** What an engine supplies. Tools go through `runSql`, which applies the guard. */
 export interface SqlDatabase extends Source {

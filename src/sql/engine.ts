@@ -1,6 +1,7 @@
 import type { Rows } from '../core/result.js';
 import type { Features } from '../core/source.js';
 import type { Pooled } from '../net/pool.js';
+import type { BatchItem, Outcome } from './batch.js';
 import type { Work } from './database.js';
 import type { Dialect } from './dialect.js';
 import type { SqlStatement } from './statement.js';
@@ -29,6 +30,8 @@ export interface Connection extends Pooled {
    * itself: a driver may send its own begin, commit and reset around it, all in one write.
    */
   run(statement: SqlStatement, work: Work): Promise<Rows>;
+  /** Is called only in a transaction. `RunBatch` says what it does. A failure that is no `AgentError` is thrown. */
+  runBatch?(items: readonly BatchItem[], work: Work): Promise<Outcome[] | undefined>;
   commit(): Promise<void>;
   /** Is called even if the connection was lost. False means that some changes may remain. */
   rollBack(): Promise<unknown>;

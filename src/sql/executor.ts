@@ -1,11 +1,12 @@
 import type { Call } from '../core/call.js';
-import { messageOf, Refusal, ServerError } from '../core/errors.js';
+import { type AgentError, messageOf, Refusal, ServerError } from '../core/errors.js';
 import type { Restrictions } from '../core/restrictions.js';
 import type { Rows } from '../core/result.js';
 import { type Features, featuresOf } from '../core/source.js';
 import { busyIfTimedOut, Pool, type Pooled } from '../net/pool.js';
 import { Concealment, concealmentOf } from './access/concealment.js';
 import { withheldError, withheldWarnings } from './access/engine-messages.js';
+import type { RunBatch } from './batch.js';
 import type { RunStatement, SqlDatabase, Work } from './database.js';
 import type { Dialect } from './dialect.js';
 import { CONNECT_TIMEOUT_MS, type Connection, type Engine, Retry, type TransactionMode } from './engine.js';
@@ -82,23 +83,40 @@ export abstract class SqlExecutor<C extends Connection = Connection> implements 
     if (!this.features.transactions)
       throw new Refusal('this engine has no transactions, so send one statement in each call.');
     const running = this.#perform(work, options?.dryRun ? 'dryRun' : work.access, (lease) =>
-      action(async (statement, limits, shape = work.shape) => {
-        const effects = this.#engine.effectsOf(statement, work);
-        if (!effects.commitsImplicitly)
-          return this.withheld(
-            lease.run(statement, effects, limits && { ...work, limits, shape }),
-            work,
-            statement,
-          );
-        throw new Refusal(
-          `the statements were rolled back: ${effects.commitsImplicitly} cannot share a transaction on this engine, so send it in a call of its own.`,
-        );
-      }),
+      action(this.#runner(lease, work)),
     );
     // A deferred constraint fails in the commit.
     return this.#conceals(work)
       ? running.catch((error: unknown) => Promise.reject(withheldError(error)))
       : running;
+  }
+
+  #runner(lease: Lease<C>, work: Work): RunStatement {
+    const run: RunStatement = async (statement, limits, shape = work.shape) => {
+      const effects = this.#engine.effectsOf(statement, work);
+      if (effects.commitsImplicitly)
+        throw new Refusal(
+          `the statements were rolled back: ${effects.commitsImplicitly} cannot share a transaction on this engine, so send it in a call of its own.`,
+        );
+      return this.withheld(
+        lease.run(statement, effects, limits && { ...work, limits, shape }),
+        work,
+        statement,
+      );
+    };
+    const batch: RunBatch = async (items) => {
+      const effects = items.map(({ statement }) => this.#engine.effectsOf(statement, work));
+      const outcomes = await lease.runBatch(items, effects);
+      if (!outcomes || !this.#conceals(work)) return outcomes;
+      return items.map(({ statement: { text, exempt } }, at) => {
+        const outcome = outcomes[at];
+        if (!outcome || exempt === 'all') return outcome;
+        return outcome instanceof Error
+          ? (withheldError(outcome, text) as AgentError)
+          : withheldWarnings(outcome);
+      });
+    };
+    return lease.connection.runBatch ? Object.assign(run, { batch }) : run;
   }
 
   /** Wherever anything is concealed from the caller, an engine's errors and warnings are put in our own words. */

@@ -7,6 +7,7 @@ import {
   SluiceError,
 } from '../core/errors.js';
 import type { Rows } from '../core/result.js';
+import type { BatchItem, Outcome } from './batch.js';
 import type { Work } from './database.js';
 import { type Connection, type Effects, MISREAD_VALUE, Retry, type TransactionMode } from './engine.js';
 import { notUndone, SqlError } from './errors.js';
@@ -74,15 +75,24 @@ export class Lease<C extends Connection> {
 
   /** `work` differs from the call's where the statement has limits of its own. */
   async run(statement: SqlStatement, effects: Effects, work = this.work): Promise<Rows> {
-    work.cancellation.throwIfCancelled();
-    this.#statementsSent++;
-    const mayWrite = work.access === 'write' && !effects.onlyReads;
-    this.#mayHaveWritten ||= mayWrite;
-    this.#mayHaveCommitted ||= mayWrite && effects.mayCommit === true;
-    this.needsReset ||= effects.leavesState === true;
+    const mayWrite = this.#beforeSending(effects);
     const rows = await this.wait(this.connection.run(statement, work));
-    if (rows.warnings && (this.#inTransaction || !mayWrite)) refuseMisreadArguments(statement, rows);
+    const misread = rows.warnings && (this.#inTransaction || !mayWrite) && misreadArgument(statement, rows);
+    if (misread) throw misread;
     return rows;
+  }
+
+  /** `effects` are those of the items, in their order. */
+  async runBatch(items: readonly BatchItem[], effects: readonly Effects[]): Promise<Outcome[] | undefined> {
+    if (!this.connection.runBatch || effects.some((each) => each.commitsImplicitly || each.mayCommit))
+      return undefined;
+    for (const each of effects) this.#beforeSending(each);
+    const outcomes = await this.wait(this.connection.runBatch(items, this.work));
+    return outcomes?.map((outcome, at) =>
+      outcome && !(outcome instanceof Error)
+        ? (misreadArgument((items[at] as BatchItem).statement, outcome) ?? outcome)
+        : outcome,
+    );
   }
 
   /** Waits for the driver, and tells the loss of the connection from an answer. */
@@ -103,6 +113,17 @@ export class Lease<C extends Connection> {
   async reset(): Promise<void> {
     if (this.connection.reset) await this.#cleanUp(() => this.connection.reset?.());
     else this.reusable = false;
+  }
+
+  /** Notes what a statement may do, and tells whether it may write. */
+  #beforeSending(effects: Effects): boolean {
+    this.work.cancellation.throwIfCancelled();
+    this.#statementsSent++;
+    const mayWrite = this.work.access === 'write' && !effects.onlyReads;
+    this.#mayHaveWritten ||= mayWrite;
+    this.#mayHaveCommitted ||= mayWrite && effects.mayCommit === true;
+    this.needsReset ||= effects.leavesState === true;
+    return mayWrite;
   }
 
   /** False if changes may remain. A connection that fails to roll back is closed, which has the same effect. */
@@ -166,11 +187,9 @@ function connectionLost(cause: unknown): ServerError {
 }
 
 /** Programs parse a fixed tool's rows and show no warning, so there a misread argument must fail the call. */
-function refuseMisreadArguments({ author, values }: SqlStatement, { warnings }: Rows): void {
+function misreadArgument({ author, values }: SqlStatement, { warnings }: Rows): ArgumentError | undefined {
   const hasArguments = author === 'template' || (author === 'operator' && values.length > 0);
   const misread = hasArguments && warnings?.find(({ code }) => code === MISREAD_VALUE);
-  if (misread)
-    throw new ArgumentError(
-      `the database misread a value, so the call was not completed: ${misread.message}`,
-    );
+  if (!misread) return undefined;
+  return new ArgumentError(`the database misread a value, so the call was not completed: ${misread.message}`);
 }

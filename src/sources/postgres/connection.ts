@@ -1,8 +1,9 @@
-import { outcomeUnknown, ServerError } from '../../core/errors.js';
+import { AgentError, outcomeUnknown, ServerError } from '../../core/errors.js';
 import { FIXED_LIMITS } from '../../core/limits.js';
 import type { Rows } from '../../core/result.js';
 import { rowValues } from '../../rows/row-text.js';
 import { RowWriter } from '../../rows/row-writer.js';
+import type { BatchItem, Outcome } from '../../sql/batch.js';
 import type { Work } from '../../sql/database.js';
 import { type Connection, Retry, type TransactionMode } from '../../sql/engine.js';
 import { notUndone } from '../../sql/errors.js';
@@ -130,6 +131,32 @@ export class PostgresConnection implements Connection {
     }
     companions?.take(checks.map(({ reader }) => reader.finish()));
     return main.reader.waitsForTypes ? this.learnTypes(main.reader, work) : main.reader.finish();
+  }
+
+  async runBatch(items: readonly BatchItem[], work: Work): Promise<Outcome[] | undefined> {
+    if (!items.every(needsNoStepBefore)) return undefined;
+    if (!this.client.usable) throw this.#notSent(false);
+    const before = [...this.#opening.splice(0), ...this.#deferred.splice(0)];
+    const batch = items.map(({ statement: { text, values }, onAnswer, ...rows }) => ({
+      text,
+      values: values.map((value) => parameterText(value)),
+      reader: this.reader(rows),
+      onComplete: onAnswer,
+    }));
+    this.#modelWrote ||=
+      work.access === 'write' && items.some(({ statement }) => statement.author === 'model');
+    const reply = await this.#send([...before, ...batch]);
+    const failure = reply.fault || reply.lost ? this.#failure(reply, work) : undefined;
+    const completed = reply.completed - before.length;
+    if (failure && (completed < 0 || reply.lost || !(failure instanceof AgentError))) throw failure;
+    const outcomes: Outcome[] = [];
+    for (const [at, { reader }] of batch.entries()) {
+      if (at >= completed) outcomes.push(at === completed ? (failure as AgentError) : undefined);
+      else if (!reader.waitsForTypes) outcomes.push(reader.finish());
+      // A transaction that has failed cannot be asked for types.
+      else outcomes.push(failure ? undefined : await this.learnTypes(reader, work));
+    }
+    return outcomes;
   }
 
   async commit(): Promise<void> {
@@ -272,6 +299,12 @@ export class PostgresConnection implements Connection {
     if (reply.fault || reply.lost) throw this.error(reply, { access: 'read' });
     return rowValues<ArrayType>(reader.finish());
   }
+}
+
+/** Whether `run` would neither make settings for it nor ask for its types. */
+function needsNoStepBefore({ statement, limits }: BatchItem): boolean {
+  const { settings, lockTimeout, builtIn, values }: GuardedStatement = statement;
+  return !settings && !lockTimeout && !limits.drain && (builtIn === true || !values.some(Array.isArray));
 }
 
 /** Its literal, `{}`, is the only one that is valid JSON too. A JSON parameter refuses any other before the statement runs. */

@@ -4,6 +4,7 @@ import type { Rows } from '../../../core/result.js';
 import { withWarnings } from '../../../core/warning.js';
 import { rowValues } from '../../../rows/row-text.js';
 import { RowWriter } from '../../../rows/row-writer.js';
+import type { BatchItem, Outcome } from '../../../sql/batch.js';
 import type { Work } from '../../../sql/database.js';
 import { type Connection, DRY_RUN_LOCK_SECONDS, Retry, type TransactionMode } from '../../../sql/engine.js';
 import { notUndone } from '../../../sql/errors.js';
@@ -21,6 +22,7 @@ import {
   outlivesReset,
 } from '../statement-kinds.js';
 import { NumericLookups, refuseUnconvertibleInstants } from './arguments.js';
+import { mayBeBatched, resultsOf, withWarningQueries } from './batch.js';
 import { type Ending, Exchange, type Result, SettingsChanged, throwIfCancelled } from './exchange.js';
 import { type MysqlSession, ROLLBACK } from './session.js';
 import { UNKNOWN_ZONE } from './time-zone.js';
@@ -86,6 +88,25 @@ export class MysqlConnection implements Connection {
   run(statement: SqlStatement, work: Work): Promise<Rows> {
     if (this.#usage?.mode) return this.#runInTransaction(statement, work);
     return work.access === 'read' ? this.#readAlone(statement, work) : this.#writeAlone(statement, work);
+  }
+
+  /** Only a direct session has autocommit off, without which a statement after a deadlock would commit by itself. */
+  async runBatch(items: readonly BatchItem[], work: Work): Promise<Outcome[] | undefined> {
+    if (!this.session.isDirect || !items.every(mayBeBatched)) return undefined;
+    let killing: Promise<unknown> | undefined;
+    // A KILL stops one statement, and the server goes on to the next.
+    const statements = withWarningQueries(items, () => {
+      if (work.cancellation.reason) killing = this.server.kill(this.session);
+    });
+    const results = resultsOf(items, await this.#send(statements, work, 'batch'));
+    await killing;
+    if (this.#exchange.channel.lost) throw this.#exchange.channel.lost;
+    const outcomes: Outcome[] = [];
+    for (const [at, { statement }] of items.entries()) {
+      const result = results[at];
+      outcomes.push(result && (await this.#outcomeOf(statement, result, work)));
+    }
+    return outcomes;
   }
 
   async commit(): Promise<void> {
@@ -199,6 +220,17 @@ export class MysqlConnection implements Connection {
     return this.#judge(statement, result, work);
   }
 
+  async #outcomeOf(statement: SqlStatement, result: Result, work: Work): Promise<Outcome> {
+    try {
+      this.#exchange.check(result.reply, work.access);
+      if (statement.builtIn) return rowsOf(result);
+      return await this.#judge(statement, await this.#exchange.followUp(result), work);
+    } catch (error) {
+      if (error instanceof AgentError) return error;
+      throw error;
+    }
+  }
+
   /** Gives the rows of a statement that can still be rolled back, or says why it must be. */
   async #judge(statement: SqlStatement, result: Result, work: Work): Promise<Rows> {
     refuseMisreadArguments(statement, result.conditions ?? []);
@@ -232,12 +264,12 @@ export class MysqlConnection implements Connection {
     return zoneChanged || (reader.hasLocalTimestamp && reply.warnings === 0);
   }
 
-  /** Sends statements, after the call's opening if they are its first. It throws the error of any. */
+  /** Sends statements, after the call's opening if they are its first. Outside a batch, it throws the error of any. */
   async #send(statements: readonly SqlStatement[], work: Work, ending: Ending): Promise<Result[]> {
     const usage = this.#usage as Usage;
     for (const statement of statements) {
       const { text } = statement;
-      if (this.session.isMariadb && work.caller)
+      if (this.session.isMariadb && work.caller && !(ending === 'batch' && statement.builtIn))
         await this.#numericLookups.refuseWords(statement, (sql, values) => this.#ask(sql, values, work));
       // SET or a hint may change it.
       usage.mayHaveChangedZone ||= /time_zone/i.test(text);
@@ -285,7 +317,7 @@ export class MysqlConnection implements Connection {
       usage.uncommitted = work.access === 'write' && usage.mode !== undefined && !results[0]?.committed;
     usage.opened = true;
     if (isReset) this.#usage = undefined;
-    for (const { reply } of results) exchange.check(reply, work.access);
+    if (ending !== 'batch') for (const { reply } of results) exchange.check(reply, work.access);
     return results;
   }
 

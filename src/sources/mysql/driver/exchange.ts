@@ -18,16 +18,22 @@ import { UNKNOWN_ZONE, type Zone } from './time-zone.js';
 import type { Condition } from './warnings.js';
 
 /**
- * What follows the statements in the same write. With any but `nothing`, that is first their warnings and the
- * check of the zone. `commit` is sent to MariaDB alone, which can make it depend on there being no warning.
+ * What follows the statements in the same write. With any but `nothing` and `batch`, that is first their warnings and
+ * the check of the zone. `commit` is sent to MariaDB alone, which can make it depend on there being no warning.
+ * A `batch` is never sent again, and has no results if one of its statements could not be prepared as expected.
  */
-export type Ending = 'nothing' | 'warnings' | 'commit' | 'reset';
+export type Ending = 'nothing' | 'batch' | 'warnings' | 'commit' | 'reset';
+
+/** A statement, with what it has of its own in a batch. */
+export interface Batched extends SqlStatement, Pick<Command, 'onReply'> {
+  readonly rows?: Pick<Work, 'limits' | 'shape'>;
+}
 
 export interface Request {
   readonly before: readonly Command[];
   /** Set once the call's opening has succeeded, so that `before` does not hold it. */
   readonly isOpen?: boolean | undefined;
-  readonly statements: readonly SqlStatement[];
+  readonly statements: readonly Batched[];
   readonly ending: Ending;
   readonly work: Work;
   readonly zone: Zone;
@@ -97,6 +103,8 @@ export class Exchange implements PlanKeeper {
     const closing = commits ? [COMMIT_IF_NO_WARNING] : ending === 'reset' ? reset : [];
     this.isRunningStatement = true;
     try {
+      if (ending === 'batch')
+        return { results: (await this.#sendAtOnce(request, []))?.results ?? [], isReset: false };
       const atOnce = isDirect && statements.every((statement) => mayGoAtOnce(statement, request));
       const answers = atOnce ? await this.#sendAtOnce(request, [...checks, ...closing]) : undefined;
       if (atOnce && !answers && warnings) checks[0] = this.#showWarnings();
@@ -117,7 +125,7 @@ export class Exchange implements PlanKeeper {
 
   /** Asks what `send` with no ending has not, and only where it matters, since each question changes ROW_COUNT(). */
   async followUp(result: Result): Promise<Result> {
-    const warnings = result.reply.warnings > 0 ? this.#showWarnings() : undefined;
+    const warnings = result.reply.warnings > 0 && !result.conditions ? this.#showWarnings() : undefined;
     const zoneCheck = result.reader.reliesOnZone ? this.session.zoneCheck : undefined;
     const replies = await this.command([warnings ?? [], zoneCheck ?? []].flat());
     return withChecks(result, warnings, zoneCheck && replies.at(-1));
@@ -167,7 +175,7 @@ export class Exchange implements PlanKeeper {
       const prepares = this.#prepares(statement);
       if (prepares) commands.push(prepare(statement.text));
       const statementId = prepares ? (this.session.isMariadb ? LAST_PREPARED : nextId++) : undefined;
-      const command = this.#command(statement, statementId, request);
+      const command = { ...this.#command(statement, statementId, request), onReply: statement.onReply };
       return { statement, statementId, reader: command.reader as RowReader, at: commands.push(command) - 1 };
     });
     const replies = await this.channel.send([...commands, ...after], request.stop);
@@ -223,7 +231,11 @@ export class Exchange implements PlanKeeper {
     );
   }
 
-  #command({ text, values }: SqlStatement, id: number | undefined, { work, zone, cursor }: Request): Command {
+  #command(
+    { text, values, rows }: Batched,
+    id: number | undefined,
+    { work, zone, cursor }: Request,
+  ): Command {
     const { isMindsdb } = this.flavor;
     const format = {
       binary: id !== undefined,
@@ -231,7 +243,7 @@ export class Exchange implements PlanKeeper {
       extendedMetadata: this.session.extendedMetadata,
       isMindsdb,
     };
-    const reader = new RowReader(work, format, this);
+    const reader = new RowReader(rows ?? work, format, this);
     if (id === undefined) return query(text, reader);
     return execute(id, isMindsdb ? values.map(asMindsdbBinds) : values, reader, cursor === true);
   }
@@ -274,12 +286,13 @@ function withChecks(
     reader,
     statementId,
     committed,
-    conditions: shown && rowValues<Condition>(shown),
+    conditions: shown ? rowValues<Condition>(shown) : result.conditions,
     zoneChanged: mayHaveMoved && reader.reliesOnZone,
   };
 }
 
-function mayGoAtOnce({ text, values }: SqlStatement, { before, isOpen, work, cursor }: Request): boolean {
+function mayGoAtOnce(statement: SqlStatement, { before, isOpen, work, cursor }: Request): boolean {
+  const { text } = statement;
   if (cursor) return false;
   // If the opening fails, the session is still read-only, and that holds back only these.
   if (
@@ -291,8 +304,12 @@ function mayGoAtOnce({ text, values }: SqlStatement, { before, isOpen, work, cur
     text !== 'COMMIT'
   )
     return false;
+  return hasCertainPlaceholders(statement);
+}
+
+/** The server would misread values that it has no placeholders for, so their count must be beyond doubt. */
+export function hasCertainPlaceholders({ text, values }: SqlStatement): boolean {
   if (values.length === 0) return true;
-  // The server would misread values that it has no placeholders for, so their count must be beyond doubt.
   const placeholders = mysqlTokens(text).filter(({ kind }) => kind === 'placeholder').length;
   return placeholders === values.length && text.split('?').length === placeholders + 1;
 }

@@ -10,6 +10,7 @@ import { Reply } from './reply.js';
 export type Stop = () => Promise<boolean>;
 
 interface Batch {
+  readonly commands: readonly Command[];
   readonly replies: readonly Reply[];
   readonly stop: Stop | undefined;
   current: number;
@@ -45,7 +46,12 @@ export class Channel implements PacketHandler {
    * result is full and its rows keep coming.
    */
   async send(commands: readonly Command[], stop?: Stop): Promise<readonly Reply[]> {
-    const batch: Batch = { replies: commands.map((command) => new Reply(command)), stop, current: 0 };
+    const batch: Batch = {
+      commands,
+      replies: commands.map((command) => new Reply(command)),
+      stop,
+      current: 0,
+    };
     if (commands.length === 0 || !this.#link.isOpen) return batch.replies;
     this.#batch = batch;
     const failure = await this.#link.request(Buffer.concat(commands.map(({ bytes }) => bytes)));
@@ -77,6 +83,7 @@ export class Channel implements PacketHandler {
     }
     const reply = batch.replies[batch.current] as Reply;
     reply.read(buffer, start, end);
+    if (reply.done) batch.commands[batch.current]?.onReply?.(reply);
     if (reply.fault && endsSession(reply.fault)) this.#lose(reply.fault.message);
     else if (reply.done && ++batch.current === batch.replies.length) this.#finish();
     else if (reply.discarded > 0 && !reply.done) this.#limitDiscarding(batch, reply);

@@ -1,4 +1,5 @@
 import { Decimal, stringifyJson } from '../../../util/json.js';
+import type { Fault } from '../errors.js';
 import { TYPE } from './columns.js';
 import { HEADER_BYTES, MAX_PAYLOAD } from './packet-stream.js';
 import type { RowReader } from './row-reader.js';
@@ -12,6 +13,8 @@ export interface Command {
   readonly fetches?: boolean;
   /** Takes the rows. Without one they are dropped. */
   readonly reader?: RowReader;
+  /** Is called once its reply has come, before those of later commands. */
+  readonly onReply?: ((reply: { readonly fault: Fault | undefined }) => void) | undefined;
 }
 
 const COM = { quit: 0x01, query: 0x03, prepare: 0x16, execute: 0x17, fetch: 0x1c, reset: 0x1f } as const;

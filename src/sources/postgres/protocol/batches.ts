@@ -126,7 +126,7 @@ export class BatchClient implements MessageHandler {
     else if (type === BOUND) exchange.bound++;
     else if (type === COMPLETE || type === EMPTY) {
       if (reader) reader.tag = buffer.toString('latin1', start, end - 1);
-      exchange.completed++;
+      exchange.steps[exchange.completed++]?.onComplete?.();
     } else if (type === READY) {
       this.#exchange = undefined;
       this.#link.finish();

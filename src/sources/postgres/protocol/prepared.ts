@@ -11,6 +11,8 @@ export interface Step {
   readonly reader?: RowReader | undefined;
   /** Asks for the types of its parameters, and does not run it. It must come last. */
   readonly describeOnly?: boolean | undefined;
+  /** Is called when it has completed, which the server is then asked to tell at once. */
+  readonly onComplete?: (() => void) | undefined;
 }
 
 interface Prepared {
@@ -35,6 +37,7 @@ const MAX_PREPARED = 200;
 const DESCRIBE_PORTAL = serialize.describe({ type: 'P' });
 const DESCRIBE_STATEMENT = serialize.describe({ type: 'S' });
 const EXECUTE = serialize.execute();
+const FLUSH = serialize.flush();
 const SYNC = serialize.sync();
 
 /** The named statements of one connection, and the messages that run a batch on it. */
@@ -52,7 +55,7 @@ export class PreparedStatements {
     );
     const messages: Buffer[] = this.#toClose.splice(0).map((name) => serialize.close({ type: 'S', name }));
     const parsing: (Prepared | undefined)[] = [];
-    for (const [index, { text, values, reader, describeOnly }] of steps.entries()) {
+    for (const [index, { text, values, reader, describeOnly, onComplete }] of steps.entries()) {
       const prepared = statements[index];
       if (!prepared || (!prepared.parsed && !parsing.includes(prepared))) {
         messages.push(serialize.parse({ name: prepared?.name, text }));
@@ -69,6 +72,7 @@ export class PreparedStatements {
       if (prepared?.columns) reader?.describe(prepared.columns);
       else if (reader && prepared?.columns === undefined) messages.push(DESCRIBE_PORTAL);
       messages.push(EXECUTE);
+      if (onComplete) messages.push(FLUSH);
     }
     messages.push(SYNC);
     return { bytes: Buffer.concat(messages), statements, parsing };
