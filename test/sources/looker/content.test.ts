@@ -12,6 +12,7 @@ beforeAll(async () => {
     'run-dashboard',
     'make-dashboard',
     'health-vacuum',
+    'get-explore',
     'get-looks',
     'get-dashboards',
     'get-field-value-suggestions',
@@ -53,6 +54,28 @@ describe('dashboards', () => {
     expect(google.sent('create_query').map(({ body }) => body.query_timezone)).toEqual(
       Array(3).fill('Asia/Tokyo'),
     );
+  });
+
+  test('give each part of a merge the filters in its place, and its own time zone where the dashboard says so', async () => {
+    const filters = { 'orders.status': 'open' };
+    const listen = [{ dashboard_filter_name: 'Status', field: 'orders.status' }];
+    google.answer({
+      dashboard: {
+        query_timezone: 'query_saved',
+        dashboard_filters: [{ name: 'Status', default_value: '' }],
+        dashboard_elements: [
+          { result_maker: { merge_result_id: 'm', filterables: [{ listen: [] }, { listen }] } },
+        ],
+      },
+      merge_query: { source_queries: [{ query_slug: 'abc' }, { query_slug: 'def' }] },
+      query_for_slug: { model: 'shop', view: 'orders', filters, query_timezone: 'Europe/Paris' },
+      query_task_results: [],
+    });
+    await app.call('looker-run-dashboard', { dashboard_id: '1' });
+    expect(google.sent('create_query').map(({ body }) => [body.filters, body.query_timezone])).toEqual([
+      [filters, 'Europe/Paris'],
+      [{ 'orders.status': '' }, 'Europe/Paris'],
+    ]);
   });
 
   test("keep a tile's drawing that only its query holds, and a text tile's text", async () => {
@@ -106,6 +129,14 @@ test('a health check goes on past an explore that Looker cannot load', async () 
     { Explore: 'broken', Error: expect.stringContaining('404') },
     { Explore: 'orders', 'Unused Joins': ['users'] },
   ]);
+  await expect(app.call('looker-health-vacuum', { action: 'explores', explore: 'order' })).rejects.toThrow(
+    'no chosen model has the explore "order"',
+  );
+});
+
+test("an explore's description leaves out what is null", async () => {
+  google.answer({ lookml_model_explore: { name: 'orders', description: null, hidden: false, tags: [] } });
+  expect(await app.call('looker-get-explore', orders)).toEqual([{ name: 'orders', hidden: false, tags: [] }]);
 });
 
 test('a field without suggestions has an empty list', async () => {

@@ -65,7 +65,7 @@ export const modelTools = [
     reply(explore: Explore, { api, args }) {
       if (explore.hidden && !api.config.show_hidden_explores)
         throw new AgentError(`the explore ${args.explore} is hidden.`);
-      return explore;
+      return Object.fromEntries(Object.entries(explore).filter(([, value]) => value !== null));
     },
   }),
   fieldTool('dimensions', "List an explore's dimensions, by which a query groups and filters."),

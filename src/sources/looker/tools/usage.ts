@@ -67,6 +67,9 @@ async function models({ api, args, call }: Scope) {
   );
   if (chosen.length === 0 && (args.project || args.model))
     throw new ArgumentError('no model has that project and name');
+  // An empty result would read as "nothing is unused".
+  if (args.explore && !chosen.some(({ explores }) => explores?.some(({ name }) => name === args.explore)))
+    throw new ArgumentError(`no chosen model has the explore ${JSON.stringify(args.explore)}`);
   const use = await countRuns(api, args.timeframe, ['query.model', 'query.view'], {}, call);
   return chosen.map((model) => {
     const own = use.filter(({ values }) => values[0] === model.name);
