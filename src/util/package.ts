@@ -13,17 +13,23 @@ export function packageFile(...segments: string[]): string {
   return join(dirname(requirePackage.resolve('sluice-mcp/package.json')), ...segments);
 }
 
-/** Loads an optional peer dependency, turning its absence into the command that installs it. */
-export async function loadDriver<Driver>(name: string, load: () => Promise<Driver>): Promise<Driver> {
+/** Loads an optional peer dependency, or several that work together, turning an absence into the command that installs them. */
+export async function loadDriver<Driver>(
+  names: string | readonly string[],
+  load: () => Promise<Driver>,
+): Promise<Driver> {
   try {
     return await load();
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw cause;
     const peers: Record<string, string> = manifest.peerDependencies;
-    const wanted = `${name}@${peers[name]?.replace(/^[\^~>=]+/, '') ?? 'latest'}`;
+    const all = [names].flat();
+    const wanted = all.map((name) => `${name}@${peers[name]?.replace(/^[\^~>=]+/, '') ?? 'latest'}`);
+    const missing =
+      all.length === 1 ? `package "${names}" is not` : `packages "${all.join('", "')}" are not all`;
     throw new ServerError(
-      `the package "${name}" is not installed. Run "npm install ${wanted}" where sluice-mcp is installed ` +
-        `(with -g if it is global), or start Sluice with "npx -y -p sluice-mcp -p ${wanted} sluice".`,
+      `the ${missing} installed. Run "npm install ${wanted.join(' ')}" where sluice-mcp is installed ` +
+        `(with -g if it is global), or start Sluice with "npx -y -p sluice-mcp -p ${wanted.join(' -p ')} sluice".`,
       { code: 'driver-missing', cause },
     );
   }

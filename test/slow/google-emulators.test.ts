@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { toolsOfTypes, useGoogle } from '../support/google/google.js';
 import {
+  BIGTABLE_EMULATOR,
   FIRESTORE_EMULATOR,
   SPANNER_EMULATOR,
+  startBigtable,
   startFirestore,
   startSpanner,
 } from '../support/google/google-emulators.js';
@@ -40,102 +42,160 @@ const DIALECTS = [
   },
 ];
 
+const SPANNER_CASES = ['rest', 'grpc'].flatMap((transport) =>
+  DIALECTS.map((one) => ({ ...one, transport, database: `${one.dialect}_${transport}` })),
+);
+
 describe.skipIf(!SPANNER_EMULATOR)("Google's Spanner emulator", () => {
   let emulator;
   beforeAll(async () => {
-    emulator = await startSpanner();
+    emulator = await startSpanner(SPANNER_CASES.map(({ database, dialect }) => [database, dialect]));
   });
   afterAll(() => emulator?.stop());
 
-  describe.for(DIALECTS)('$dialect', ({ dialect, schema, bound, next, values }) => {
-    let app;
-    const write = (sql, rest) => app.call('write', { sql, ...rest });
-    const read = (sql) => app.call('sql-execute', { sql });
+  describe.for(SPANNER_CASES)(
+    '$dialect over $transport',
+    ({ transport, database, dialect, schema, bound, next, values }) => {
+      let app;
+      const write = (sql, rest) => app.call('write', { sql, ...rest });
+      const read = (sql) => app.call('sql-execute', { sql });
 
-    beforeAll(async () => {
-      const place = { project: 'acme', instance: 'main', database: dialect, dialect };
-      const fixed = (statement, rest) => ({
-        kind: 'spanner-sql',
-        source: 'db',
-        description: 'Fixed.',
-        statement,
-        ...rest,
+      beforeAll(async () => {
+        const place = { project: 'acme', instance: 'main', database, dialect };
+        const route =
+          transport === 'rest'
+            ? { ...google.fields, apiEndpoint: emulator.url }
+            : { instanceType: 'omni', omniEndpoint: emulator.grpcAddress, omniUsePlainText: true };
+        const fixed = (statement, rest) => ({
+          kind: 'spanner-sql',
+          source: 'db',
+          description: 'Fixed.',
+          statement,
+          ...rest,
+        });
+        app = await google.serve({
+          sources: {
+            db: { kind: 'spanner', ...place, ...route, sqlCommenter: true },
+          },
+          tools: {
+            ...toolsOfTypes('db', [
+              'sql-execute',
+              'sql-describe-table',
+              'sql-explain-query',
+              'spanner-list-tables',
+            ]),
+            write: { kind: 'sql-execute', source: 'db', writeMode: 'allowed' },
+            twoReads: fixed('SELECT 1; SELECT 2 AS n', { readOnly: true }),
+            hiddenWrite: fixed(`SELECT 1; ${next}`, { readOnly: true }),
+            bound: fixed(bound, {
+              parameters: [
+                parameter('id', 'integer'),
+                parameter('doc', 'map'),
+                parameter('list', 'array', { items: parameter('item', 'float') }),
+                parameter('note', 'string', { required: false }),
+              ],
+            }),
+          },
+        });
+        for (const sql of schema) await write(sql);
       });
-      app = await google.serve({
+
+      test('keeps values exact both ways', async () => {
+        const args = { id: 9007199254740993n, doc: { a: 1 }, list: [0.5] };
+        expect(await app.call('bound', args)).toEqual([{ ...args, note: null }]);
+        expect(await app.texts('sql-execute', { sql: values[0] })).toEqual([values[1]]);
+      });
+
+      test('commits a script whole or not at all, and undoes a dry run', async () => {
+        const insert = (id) => `INSERT INTO users (id) VALUES (${id});`;
+        expect(await write(insert(1) + insert(2))).toEqual([{ rowsAffected: 2 }]);
+        await expect(write(insert(3) + insert(1))).rejects.toThrow('Nothing was written');
+        expect(await write('DELETE FROM users WHERE true', { dry_run: true })).toMatchObject([
+          { dryRun: true, rowsAffected: 2 },
+        ]);
+        expect(await read('SELECT id FROM users ORDER BY id')).toEqual([{ id: 1 }, { id: 2 }]);
+      });
+
+      test('takes a query that draws from a sequence for a write', async () => {
+        await expect(read(next)).rejects.toThrow('writes are blocked');
+        await expect(app.call('hiddenWrite')).rejects.toThrow('marked this tool as read-only');
+        expect(await app.call('twoReads')).toEqual([{ n: 2 }]);
+        expect(await write(next)).toEqual([{ n: expect.anything() }]);
+      });
+
+      test('reads the catalogue, and again after a change', async () => {
+        const [sales, users] = (await app.call('spanner-list-tables')).map((row) => row.object_details);
+        expect(sales.constraints.map((one) => one.constraint_definition).sort()).toEqual([
+          'FOREIGN KEY (buyer) REFERENCES users (id)',
+          'PRIMARY KEY (n)',
+        ]);
+        expect(sales.indexes.find((one) => one.index_name === 'by_buyer')).toMatchObject({
+          is_unique: false,
+          index_key_columns: [{ column_name: 'buyer', ordering: 'DESC' }],
+          storing_columns: ['total'],
+        });
+        expect(users.constraints.map((one) => one.constraint_type).sort()).toEqual(['CHECK', 'PRIMARY KEY']);
+        const described = async () => (await app.texts('sql-describe-table', { table: 'users' })).join('\n');
+        expect(await described()).toMatch(
+          /id \w+ primary key\n {2}[`"]order[`"].*\n {2}referenced by sales\(buyer\)/,
+        );
+        await write('ALTER TABLE users ADD COLUMN born DATE');
+        expect(await described()).toContain('born');
+        await expect(read('SELECT u.bron FROM users u')).rejects.toThrow('users.born');
+      });
+
+      test('explains', async () => {
+        const plan = await app.texts('sql-explain-query', { sql: 'SELECT 1', analyze: true });
+        expect(plan).toContain('rows_returned: 1');
+      });
+    },
+  );
+});
+
+describe.skipIf(!BIGTABLE_EMULATOR)("Google's Bigtable emulator", () => {
+  let emulator;
+  let app;
+  beforeAll(async () => {
+    emulator = await startBigtable();
+    const types = ['create-table', 'get-table', 'update-table', 'delete-table', 'list-tables'];
+    app = await google.serve(
+      {
         sources: {
-          db: { kind: 'spanner', ...place, ...google.fields, apiEndpoint: emulator.url, sqlCommenter: true },
+          db: {
+            kind: 'bigtable',
+            project: 'acme',
+            instance: 'main',
+            credentialsFile: google.keyFile,
+            writeMode: 'allowed',
+          },
         },
         tools: {
-          ...toolsOfTypes('db', [
-            'sql-execute',
-            'sql-describe-table',
-            'sql-explain-query',
-            'spanner-list-tables',
-          ]),
-          write: { kind: 'sql-execute', source: 'db', writeMode: 'allowed' },
-          twoReads: fixed('SELECT 1; SELECT 2 AS n', { readOnly: true }),
-          hiddenWrite: fixed(`SELECT 1; ${next}`, { readOnly: true }),
-          bound: fixed(bound, {
-            parameters: [
-              parameter('id', 'integer'),
-              parameter('doc', 'map'),
-              parameter('list', 'array', { items: parameter('item', 'float') }),
-              parameter('note', 'string', { required: false }),
-            ],
-          }),
+          ...toolsOfTypes(
+            'db',
+            types.map((type) => `bigtable-${type}`),
+          ),
         },
-      });
-      for (const sql of schema) await write(sql);
-    });
+      },
+      { env: { BIGTABLE_EMULATOR_HOST: emulator.address } },
+    );
+  });
+  afterAll(() => emulator?.stop());
 
-    test('keeps values exact both ways', async () => {
-      const args = { id: 9007199254740993n, doc: { a: 1 }, list: [0.5] };
-      expect(await app.call('bound', args)).toEqual([{ ...args, note: null }]);
-      expect(await app.texts('sql-execute', { sql: values[0] })).toEqual([values[1]]);
-    });
-
-    test('commits a script whole or not at all, and undoes a dry run', async () => {
-      const insert = (id) => `INSERT INTO users (id) VALUES (${id});`;
-      expect(await write(insert(1) + insert(2))).toEqual([{ rowsAffected: 2 }]);
-      await expect(write(insert(3) + insert(1))).rejects.toThrow('Nothing was written');
-      expect(await write('DELETE FROM users WHERE true', { dry_run: true })).toMatchObject([
-        { dryRun: true, rowsAffected: 2 },
-      ]);
-      expect(await read('SELECT id FROM users ORDER BY id')).toEqual([{ id: 1 }, { id: 2 }]);
-    });
-
-    test('takes a query that draws from a sequence for a write', async () => {
-      await expect(read(next)).rejects.toThrow('writes are blocked');
-      await expect(app.call('hiddenWrite')).rejects.toThrow('marked this tool as read-only');
-      expect(await app.call('twoReads')).toEqual([{ n: 2 }]);
-      expect(await write(next)).toEqual([{ n: expect.anything() }]);
-    });
-
-    test('reads the catalogue, and again after a change', async () => {
-      const [sales, users] = (await app.call('spanner-list-tables')).map((row) => row.object_details);
-      expect(sales.constraints.map((one) => one.constraint_definition).sort()).toEqual([
-        'FOREIGN KEY (buyer) REFERENCES users (id)',
-        'PRIMARY KEY (n)',
-      ]);
-      expect(sales.indexes.find((one) => one.index_name === 'by_buyer')).toMatchObject({
-        is_unique: false,
-        index_key_columns: [{ column_name: 'buyer', ordering: 'DESC' }],
-        storing_columns: ['total'],
-      });
-      expect(users.constraints.map((one) => one.constraint_type).sort()).toEqual(['CHECK', 'PRIMARY KEY']);
-      const described = async () => (await app.texts('sql-describe-table', { table: 'users' })).join('\n');
-      expect(await described()).toMatch(
-        /id \w+ primary key\n {2}[`"]order[`"].*\n {2}referenced by sales\(buyer\)/,
-      );
-      await write('ALTER TABLE users ADD COLUMN born DATE');
-      expect(await described()).toContain('born');
-      await expect(read('SELECT u.bron FROM users u')).rejects.toThrow('users.born');
-    });
-
-    test('explains', async () => {
-      const plan = await app.texts('sql-explain-query', { sql: 'SELECT 1', analyze: true });
-      expect(plan).toContain('rows_returned: 1');
-    });
+  test('makes, changes, lists and deletes a table', async () => {
+    const call = (type, rest) => app.call(`bigtable-${type}`, { table_id: 'orders', ...rest });
+    await call('create-table', { column_family: 'sums' });
+    await expect(call('create-table')).rejects.toThrow('already exists');
+    expect(await call('get-table')).toMatchObject([
+      { name: 'projects/acme/instances/main/tables/orders', columnFamilies: { sums: {} } },
+    ]);
+    expect(await call('update-table', { disable_change_stream: false })).toMatchObject([
+      { changeStreamConfig: { retentionPeriod: '86400s' } },
+    ]);
+    expect((await call('update-table'))[0]).not.toHaveProperty('changeStreamConfig');
+    expect(await app.call('bigtable-list-tables')).toEqual(['orders']);
+    await call('delete-table');
+    await expect(call('get-table')).rejects.toThrow('404');
+    expect(await app.call('bigtable-list-tables')).toEqual([]);
   });
 });
 

@@ -15,15 +15,18 @@ import { callerToken, tokenHeader } from '../../net/rest/caller-token.js';
 import { readJsonRows } from '../../rows/json-rows.js';
 import { RowWriter } from '../../rows/row-writer.js';
 import { stringifyJson } from '../../util/json.js';
+import { loadDriver } from '../../util/package.js';
 import type { GoogleConfig } from './config.js';
 import { Credentials } from './credentials.js';
 import { advisedPause, errorFor, type Fault, faultOf, isAborted, isInternal } from './errors.js';
+import type { GrpcEndpoint } from './grpc/endpoint.js';
 
 /** Where Google advises fewer attempts after the status INTERNAL. */
 const INTERNAL_ATTEMPTS: Readonly<Record<string, number>> = { spanner: 1, firestore: 2 };
 const ABORTED_ATTEMPTS = 4;
 /** Its terms ask for a second at least. */
 const BIGQUERY_PAUSE_MS = 1000;
+const GRPC_PACKAGES = ['@grpc/grpc-js', 'google-proto-files', 'proto3-json-serializer'];
 
 export interface ApiRequest extends RestRequest {
   /** The first label of the API's host, where it is not the source's own. */
@@ -46,13 +49,17 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
   schemaChanges = 0;
   readonly #tokenHeader: string | undefined;
 
+  /** With `grpc`, every request goes there in place of Google Cloud. */
   static async open<Config extends GoogleConfig>(
     service: string,
     config: Config,
     context: SourceContext,
+    grpc?: GrpcEndpoint,
   ): Promise<GoogleApi<Config>> {
-    const http = await openHttpClient(context, { sendsOnce: true });
-    return new GoogleApi(service, config, context.directory, http);
+    const http = grpc
+      ? await openGrpcClient(grpc, context)
+      : await openHttpClient(context, { sendsOnce: true });
+    return new GoogleApi(service, config, context.directory, http, grpc);
   }
 
   /** `directory` is the folder of the source's config file. */
@@ -61,6 +68,7 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
     readonly config: Config,
     readonly directory: string,
     http: HttpClient,
+    readonly grpc: GrpcEndpoint | undefined,
   ) {
     super(http);
     this.credentials = new Credentials(config, this.root('iamcredentials'));
@@ -114,7 +122,7 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
         const { found } = await readJsonRows(body, bounds, {
           add: (json) => {
             const message: Message & { error?: Fault } = JSON.parse(json);
-            if (message.error) throw errorFor(message.error, request.writes === true, this.usesCallerToken);
+            if (message.error) throw this.#errorFor(message.error, request);
             return take(message);
           },
         });
@@ -146,8 +154,12 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
     return this.root(service, host);
   }
 
-  protected errorOf(status: number, body: string, { writes = false }: ApiRequest): Error {
-    return errorFor(faultOf(status, body), writes, this.usesCallerToken);
+  protected errorOf(status: number, body: string, request: ApiRequest): Error {
+    return this.#errorFor(faultOf(status, body), request);
+  }
+
+  #errorFor(fault: Fault, { writes = false }: ApiRequest): Error {
+    return errorFor(this.grpc?.name ?? 'Google Cloud', fault, writes, this.usesCallerToken);
   }
 
   protected override retriesAfter(error: unknown, request: ApiRequest): Retries {
@@ -160,6 +172,7 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
   }
 
   protected async signIn(request: ApiRequest, { caller }: Requester): Promise<Record<string, string>> {
+    if (this.grpc) return {};
     const header = this.#tokenHeader;
     const token = header ? callerToken(caller, header, 'Google') : await this.credentials.token();
     const project =
@@ -171,4 +184,9 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
       ...(project && request.quotaProject !== null && { 'x-goog-user-project': project }),
     };
   }
+}
+
+async function openGrpcClient(endpoint: GrpcEndpoint, { userAgent }: SourceContext): Promise<HttpClient> {
+  const { GrpcClient } = await loadDriver(GRPC_PACKAGES, () => import('./grpc/client.js'));
+  return GrpcClient.open(endpoint, userAgent);
 }

@@ -75,5 +75,8 @@ function signInFailed(cause: unknown): Error {
 
 export function checkIdentity(config: GoogleConfig, report: ConfigReport): void {
   if (tokenHeader(config.useClientOAuth) && config.impersonateServiceAccount)
-    report.error('cannot be used with useClientOAuth', 'impersonateServiceAccount');
+    report.error(
+      '"impersonateServiceAccount" cannot be used with useClientOAuth',
+      'impersonateServiceAccount',
+    );
 }

@@ -47,9 +47,10 @@ export function advisedPause(error: unknown): number {
   return Number.parseFloat(delay ?? '0') * 1000;
 }
 
-export function errorFor(fault: Fault, writes: boolean, usesCallerToken: boolean): Error {
+/** `server` is what the message calls whoever answered. */
+export function errorFor(server: string, fault: Fault, writes: boolean, usesCallerToken: boolean): Error {
   const { code, message: words = fault.status ?? '' } = fault;
-  const message = replyMessage('Google Cloud', code, words);
+  const message = replyMessage(server, code, words);
   const reason = fault.errors?.[0]?.reason;
   // BigQuery and Compute Engine throttle with 403.
   const status = code < 499 && /^(userR|r)ateLimitExceeded$/.test(reason ?? '') ? 429 : code;

@@ -4,17 +4,21 @@ import { type Capability, type ConfigReport, defineSource, type SourceType } fro
 import type { ApiRequest, GoogleApi } from './api.js';
 import { commaList, type GoogleConfig, googleFields, ON_STAND_IN } from './config.js';
 import { checkIdentity } from './credentials.js';
+import type { GrpcEndpoint } from './grpc/endpoint.js';
 
 /** The opened source that has these fields of its own. */
 export type ApiWith<F extends Fields> = GoogleApi<ConfigOf<F> & GoogleConfig>;
 
 interface RestSource<F extends Fields> {
   readonly summary: string;
+  readonly testedOn?: string;
   /** The first label of the API's host. */
   readonly service: string;
   readonly config: F;
   /** A cheap read, for `check --connect`. */
   probe(config: ConfigOf<F>): ApiRequest;
+  /** The emulator that takes Google Cloud's place, if the environment names one. */
+  emulator?(config: GoogleConfig): GrpcEndpoint | undefined;
   check?(config: ConfigOf<F> & GoogleConfig, report: ConfigReport): void;
 }
 
@@ -37,7 +41,7 @@ export function restSource<F extends Fields>(
   return defineSource({
     type: provides.name,
     summary: source.summary,
-    testedOn: ON_STAND_IN,
+    testedOn: source.testedOn ?? ON_STAND_IN,
     readOnlyBy: 'Reading tools call only methods that read, and any others follow the write mode.',
     provides: [provides],
     config: { ...source.config, ...googleFields } as Fields,
@@ -47,7 +51,8 @@ export function restSource<F extends Fields>(
       source.check?.(config as ConfigOf<F> & GoogleConfig, report);
     },
     async open(config, context) {
-      const api = await (await import('./api.js')).GoogleApi.open(source.service, config, context);
+      const { GoogleApi } = await import('./api.js');
+      const api = await GoogleApi.open(source.service, config, context, source.emulator?.(config));
       return Object.assign(api, { ping: () => api.probe(source.probe(config as ConfigOf<F>)) });
     },
   });

@@ -380,11 +380,11 @@ describe('Healthcare', () => {
   });
 });
 
-test("Spanner takes Toolbox's instanceType, and says why not omni", async () => {
+test("Spanner takes Toolbox's instanceType", async () => {
   expect(
     await configError('{ kind: spanner, project: p, instance: i, database: d, instanceType: cloud }'),
   ).toBeUndefined();
   expect(
     await configError('{ kind: spanner, database: d, instanceType: omni, omniEndpoint: "127.0.0.1:1" }'),
-  ).toContain('Spanner Omni is not served');
+  ).toBeUndefined();
 });

@@ -30,7 +30,6 @@ const google = useGoogle({
   BeginTransaction: { id: 'dHg=' },
   Commit: {},
   Rollback: {},
-  DeleteSession: {},
 });
 let app;
 
@@ -302,7 +301,6 @@ test('takes a plain hint, reads again when aborted, and not after an internal er
 test("holds an operator's script to readOnly", async () => {
   expect(await app.call('twoReads')).toEqual([{ n: 1 }]);
   await expect(app.call('hiddenWrite')).rejects.toThrow('read-only');
-  await expect.poll(() => google.sent('DeleteSession')).toHaveLength(2);
   expect(google.sent('BeginTransaction').map(({ body }) => body.options)).toEqual(
     Array(2).fill({ readOnly: { strong: true } }),
   );
@@ -325,7 +323,7 @@ test.for(['CALL compact_all()', 'EXPORT DATA OPTIONS () AS SELECT 1'])(
       ).rejects.toThrow('may or may not');
     await expect(app.call('write', { sql: `${sql}; SELECT 1` })).rejects.toThrow('send that statement alone');
     expect(google.sent('ExecuteStreamingSql')).toHaveLength(3);
-    await expect.poll(() => google.sent('DeleteSession')).toHaveLength(1);
+    expect(google.sent('Rollback')).toHaveLength(1);
   },
 );
 
@@ -390,9 +388,11 @@ test.for([
   expect(
     JSON.stringify(await app.rpc('tools/call', { name: 'write', arguments: { sql: 'DELETE t WHERE true' } })),
   ).toMatch(new RegExp(outcome));
-  await expect
-    .poll(google.names)
-    .toEqual(['CreateSession', 'BeginTransaction', 'ExecuteStreamingSql', ...ending, 'DeleteSession']);
+  expect(google.names().filter((name) => name !== 'CreateSession')).toEqual([
+    'BeginTransaction',
+    'ExecuteStreamingSql',
+    ...ending,
+  ]);
 });
 
 test('runs an aborted transaction again in its session, until its time is up', async () => {
@@ -406,11 +406,10 @@ test('runs an aborted transaction again in its session, until its time is up', a
       .map(({ body }) => body.seqno)
       .join(''),
   ).toBe('121212');
-  expect(google.sent('CreateSession')).toHaveLength(1);
+  expect(new Set(google.sent('BeginTransaction').map(({ path }) => path)).size).toBe(1);
   google.answer({ ExecuteStreamingSql: aborted });
   await expect(write({ 'sluice/limits': { queryTimeoutMs: 500 } })).rejects.toThrow('500ms');
   expect(google.sent('Commit')).toHaveLength(2);
-  await expect.poll(() => google.sent('DeleteSession')).toHaveLength(2);
 });
 
 test('runs a script in one transaction, and takes a locking read for a write', async () => {
@@ -435,7 +434,6 @@ test('runs a script in one transaction, and takes a locking read for a write', a
   });
   for (const sql of ['SELECT n FROM t FOR UPDATE', 'SELECT GET_NEXT_SEQUENCE_VALUE(SEQUENCE s)'])
     expect(await app.call('write', { sql })).toEqual([{ n: 1 }]);
-  await expect.poll(() => google.sent('DeleteSession')).toHaveLength(4);
   expect(google.names().filter((name) => /Commit|Rollback/.test(name))).toEqual([
     'Commit',
     'Rollback',
@@ -456,7 +454,7 @@ test('shows a person what a dry run changed, and rolls back a change that has gr
   const result = await client.callTool({ name: 'ask', arguments: { sql: 'DELETE t WHERE true' } });
   expect(questions).toEqual([expect.stringMatching(/2 rows/)]);
   expect(textOf(result)).toContain('now affects 3 rows');
-  await expect.poll(() => google.sent('DeleteSession')).toHaveLength(2);
+  expect(google.sent('Rollback')).toHaveLength(2);
   expect(google.names()).not.toContain('Commit');
 });
 

@@ -11,7 +11,16 @@ const SDK = process.env.CLOUDSDK_ROOT_DIR ?? '/usr/lib/google-cloud-sdk';
 const installed = (path) => [join(SDK, path)].find(existsSync);
 
 export const SPANNER_EMULATOR = installed('bin/cloud_spanner_emulator');
+export const BIGTABLE_EMULATOR = installed('platform/bigtable-emulator/cbtemulator');
 export const FIRESTORE_EMULATOR = installed('platform/cloud-firestore-emulator/cloud-firestore-emulator.jar');
+
+export async function startBigtable() {
+  const port = await freePort();
+  const { stop } = await startServer(BIGTABLE_EMULATOR, ['-host=127.0.0.1', `-port=${port}`], {
+    ready: () => portIsOpen(port),
+  });
+  return { address: `127.0.0.1:${port}`, stop };
+}
 
 export async function startFirestore() {
   const port = await freePort();
@@ -58,8 +67,8 @@ function reframed(path, status, body) {
   return JSON.stringify(lines.map((line) => line.result ?? fault(line.error ?? line)));
 }
 
-/** It has the instance `main` of the project `acme`, with a database named for each dialect. */
-export async function startSpanner() {
+/** It has the instance `main` of the project `acme`, with these databases: each is a name and a dialect. */
+export async function startSpanner(databases) {
   const [grpc, http] = [await freePort(), await freePort()];
   const gateway = `http://127.0.0.1:${http}`;
   const options = { hostname: '127.0.0.1', grpc_port: grpc, http_port: http, grpc_binary: './emulator_main' };
@@ -76,15 +85,15 @@ export async function startSpanner() {
     if (!reply.ok) throw new Error(await reply.text());
   };
   await post('instances', { instanceId: 'main', instance: { nodeCount: 1 } });
-  for (const [name, databaseDialect] of [
-    ['googlesql', 'GOOGLE_STANDARD_SQL'],
-    ['postgresql', 'POSTGRESQL'],
-  ])
-    await post('instances/main/databases', { createStatement: `CREATE DATABASE ${name}`, databaseDialect });
+  for (const [name, dialect] of databases)
+    await post('instances/main/databases', {
+      createStatement: `CREATE DATABASE ${name}`,
+      databaseDialect: dialect === 'postgresql' ? 'POSTGRESQL' : 'GOOGLE_STANDARD_SQL',
+    });
   function stopBoth() {
     // The gateway would leave its child running.
     process.kill(-child.pid, 'SIGKILL');
     return stop();
   }
-  return inFront(gateway, stopBoth, reframed);
+  return { ...(await inFront(gateway, stopBoth, reframed)), grpcAddress: `127.0.0.1:${grpc}` };
 }

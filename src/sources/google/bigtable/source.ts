@@ -1,8 +1,15 @@
 import { described, text } from '../../../core/fields.js';
 import { capability } from '../../../core/source.js';
 import { path } from '../../../net/rest/paths.js';
-import { projectField } from '../config.js';
+import { ON_EMULATOR, projectField } from '../config.js';
+import { emulatorAt } from '../grpc/endpoint.js';
 import { type ApiWith, restSource } from '../rest-source.js';
+
+const PROTOS = [
+  'google/bigtable/v2/bigtable.proto',
+  'google/bigtable/admin/v2/bigtable_instance_admin.proto',
+  'google/bigtable/admin/v2/bigtable_table_admin.proto',
+];
 
 const fields = {
   project: projectField,
@@ -21,13 +28,15 @@ export const idOf = ({ name }: { name: string }): string => name.replace(/.*\//,
 
 export const bigtable = restSource(BIGTABLE, {
   summary: "A Bigtable instance, and the administration of its project's others.",
+  testedOn: ON_EMULATOR,
   service: 'bigtableadmin',
   config: fields,
   probe: (config) => ({ path: `${instancePath({ config })}/tables`, query: { pageSize: 1 } }),
+  emulator: (config) => emulatorAt('BIGTABLE_EMULATOR_HOST', config, PROTOS),
   check({ apiEndpoint }, report) {
     if (apiEndpoint && !apiEndpoint.includes('{service}'))
       report.error(
-        'must hold {service}, since queries go to bigtable and the rest to bigtableadmin',
+        '"apiEndpoint" must hold {service}, since queries go to bigtable and the rest to bigtableadmin',
         'apiEndpoint',
       );
   },

@@ -1,28 +1,26 @@
 import type { Call } from '../../../core/call.js';
-import { Refusal, WriteRefused } from '../../../core/errors.js';
+import { Refusal, ServerError, WriteRefused } from '../../../core/errors.js';
 import type { Rows } from '../../../core/result.js';
 import { backoff, retrying } from '../../../net/http/retry.js';
-import type { Requester } from '../../../net/rest/api.js';
-import { path } from '../../../net/rest/paths.js';
 import type { RunStatement, SqlDatabase } from '../../../sql/database.js';
 import type { Dialect } from '../../../sql/dialect.js';
 import { SqlError, writeRefused } from '../../../sql/errors.js';
 import type { Introspection } from '../../../sql/schema/model.js';
 import type { SqlStatement } from '../../../sql/statement.js';
-import { BoundedCache } from '../../../util/bounded-cache.js';
 import type { GoogleApi } from '../api.js';
 import { GOOGLE_SQL, QUERIES, uncommented, wordsOf } from '../dialects.js';
-import { advisedPause, GoogleError, isAborted, isNotFound } from '../errors.js';
+import { advisedPause, GoogleError, isAborted } from '../errors.js';
 import { typedValues } from '../typed-sql.js';
 import { introspect } from './catalogue.js';
-import type { SpannerConfig } from './config.js';
+import { databaseName, type SpannerConfig } from './config.js';
 import { checkHints, dialectOf } from './dialect.js';
 import { planOf } from './plan.js';
-import { type PartialResult, type Result, readResult } from './results.js';
+import { laterToken, type PartialResult, type PrecommitToken, type Result, readResult } from './results.js';
 import { changeSchema } from './schema-change.js';
+import { Sessions } from './sessions.js';
 import { boundParameters } from './values.js';
 
-const MAX_SESSIONS = 1000;
+const MAX_COMMITS = 3;
 const ABORT_PAUSE_MS = 10;
 const MAX_PAUSE_MS = 2000;
 const NEEDS_WRITING =
@@ -42,15 +40,15 @@ interface Permitted extends SqlStatement {
 export class SpannerDatabase implements SqlDatabase {
   readonly dialect: Dialect;
   readonly #database: string;
-  /** One multiplexed session serves all of an identity's reads at once. */
-  readonly #sessions = new BoundedCache<string, Promise<string>>(MAX_SESSIONS);
+  readonly #sessions: Sessions;
 
   constructor(
     readonly api: GoogleApi,
     readonly config: SpannerConfig,
   ) {
     this.dialect = dialectOf(config);
-    this.#database = path`/v1/projects/${config.project}/instances/${config.instance}/databases/${config.database}`;
+    this.#database = `/v1/${databaseName(config)}`;
+    this.#sessions = new Sessions(api, this.#database);
   }
 
   guard(statement: SqlStatement): SqlStatement {
@@ -79,22 +77,10 @@ export class SpannerDatabase implements SqlDatabase {
   }
 
   async transaction<T>(call: Call, work: (run: RunStatement) => Promise<T>): Promise<T> {
-    const cleanUp = { caller: call.caller };
-    const session = await this.#createSession({}, cleanUp).catch(asSqlError);
     try {
-      // An aborted transaction has changed nothing, and within its session the next one wins more locks.
-      return await retrying(
-        () => this.#transact(session, call, work),
-        (error, attempt) =>
-          isAborted(error)
-            ? backoff(attempt, Math.max(advisedPause(error), ABORT_PAUSE_MS), MAX_PAUSE_MS)
-            : undefined,
-        call.cancellation,
-      );
+      return await this.#sessions.use(call, false, (session) => this.#untilNotAborted(session, call, work));
     } catch (error) {
       return asSqlError(call.access === 'write' ? error : refusalIfWriting(error));
-    } finally {
-      this.api.json({ method: 'DELETE', path: session }, cleanUp).catch(() => {});
     }
   }
 
@@ -117,8 +103,13 @@ export class SpannerDatabase implements SqlDatabase {
     };
   }
 
-  ping(): Promise<void> {
-    return this.api.probe({ path: `${this.#database}/sessions`, query: { pageSize: 1 } });
+  /** A multiplexed session cannot be deleted, so none is made where sessions can be listed. */
+  async ping(): Promise<void> {
+    if (this.config.instanceType === 'cloud')
+      return this.api.probe({ path: `${this.#database}/sessions`, query: { pageSize: 1 } });
+    await this.#sessions.use({}, true, (session) =>
+      this.api.json({ path: `${session}:executeSql`, body: { sql: 'SELECT 1' } }),
+    );
   }
 
   close(): Promise<void> {
@@ -135,14 +126,34 @@ export class SpannerDatabase implements SqlDatabase {
     return { ...statement, verb };
   }
 
-  async #transact<T>(session: string, call: Call, work: (run: RunStatement) => Promise<T>): Promise<T> {
-    const writes = call.access === 'write';
-    const { id } = await this.api.json<{ id: string }>(
-      { path: `${session}:beginTransaction`, body: { options: writes ? { readWrite: {} } : READ_ONLY } },
-      call,
+  /** An aborted transaction has changed nothing, and the next one wins more locks by naming it. */
+  #untilNotAborted<T>(session: string, call: Call, work: (run: RunStatement) => Promise<T>): Promise<T> {
+    let id: string | undefined;
+    return retrying(
+      async () => {
+        const readWrite = { multiplexedSessionPreviousTransactionId: id };
+        const body = { options: call.access === 'write' ? { readWrite } : READ_ONLY };
+        ({ id } = await this.api.json<{ id: string }>({ path: `${session}:beginTransaction`, body }, call));
+        return this.#transact(session, id, call, work);
+      },
+      (error, attempt) =>
+        isAborted(error)
+          ? backoff(attempt, Math.max(advisedPause(error), ABORT_PAUSE_MS), MAX_PAUSE_MS)
+          : undefined,
+      call.cancellation,
     );
+  }
+
+  async #transact<T>(
+    session: string,
+    id: string,
+    call: Call,
+    work: (run: RunStatement) => Promise<T>,
+  ): Promise<T> {
+    const writes = call.access === 'write';
     const body = { transactionId: id };
     let sequence = 0;
+    let token: PrecommitToken | undefined;
     try {
       const result = await work(async (statement, limits = call.limits) => {
         const permitted = this.#permit(statement, call);
@@ -153,10 +164,18 @@ export class SpannerDatabase implements SqlDatabase {
           );
         // Spanner applies a sequence number once, so sending a request again cannot repeat its change.
         const options = { transaction: { id }, seqno: String(++sequence) };
-        return (await this.#query(session, permitted, options, { ...call, limits }, writes)).rows;
+        const { rows, precommitToken } = await this.#query(
+          session,
+          permitted,
+          options,
+          { ...call, limits },
+          writes,
+        );
+        token = laterToken(token, precommitToken);
+        return rows;
       });
       // A read-only transaction is neither committed nor rolled back.
-      if (writes) await this.api.json({ path: `${session}:commit`, body, writes }, call);
+      if (writes) await this.#commit(session, id, token, call);
       return result;
     } catch (error) {
       if (writes)
@@ -165,17 +184,30 @@ export class SpannerDatabase implements SqlDatabase {
     }
   }
 
-  async #read(statement: Permitted, call: Call, queryMode?: string, mayRenew = true): Promise<Result> {
-    const session = await this.#sharedSession({ caller: call.caller });
+  /** A reply with a new token says that nothing is committed yet, and to send that token. */
+  async #commit(
+    session: string,
+    transactionId: string,
+    token: PrecommitToken | undefined,
+    call: Call,
+  ): Promise<void> {
+    let precommitToken = token;
+    for (let attempt = 0; attempt < MAX_COMMITS; attempt++) {
+      const request = { path: `${session}:commit`, body: { transactionId, precommitToken }, writes: true };
+      ({ precommitToken } = await this.api.json<{ precommitToken?: PrecommitToken }>(request, call));
+      if (!precommitToken) return;
+    }
+    throw new ServerError(`Spanner put the commit off ${MAX_COMMITS} times. Nothing was written.`);
+  }
+
+  async #read(statement: Permitted, call: Call, queryMode?: string): Promise<Result> {
     const options = { transaction: { singleUse: READ_ONLY }, queryMode };
     try {
-      return await this.#query(session, statement, options, call, queryMode !== undefined);
+      return await this.#sessions.use(call, !ACTS.test(statement.verb), (session) =>
+        this.#query(session, statement, options, call, queryMode !== undefined),
+      );
     } catch (error) {
-      if (!isNotFound(error) || !mayRenew) throw refusalIfWriting(error);
-      this.#sessions.delete(this.api.identity(call));
-      // Something else may be what was not found, after the statement has acted.
-      if (ACTS.test(statement.verb) && !/session not found/i.test(error.message)) throw error;
-      return this.#read(statement, call, queryMode, false);
+      throw refusalIfWriting(error);
     }
   }
 
@@ -199,21 +231,6 @@ export class SpannerDatabase implements SqlDatabase {
       call,
       (each) => readResult(each, call, toEnd || writes),
     );
-  }
-
-  #sharedSession(requester: Requester): Promise<string> {
-    const key = this.api.identity(requester);
-    return this.#sessions.obtain(key, () =>
-      this.#createSession({ multiplexed: true }, requester).catch((error: unknown) => {
-        this.#sessions.delete(key);
-        throw error;
-      }),
-    );
-  }
-
-  async #createSession(session: object, requester: Requester): Promise<string> {
-    const request = { path: `${this.#database}/sessions`, body: { session } };
-    return `/v1/${(await this.api.json<{ name: string }>(request, requester)).name}`;
   }
 }
 

@@ -1,3 +1,4 @@
+import { Refusal } from '../../../core/errors.js';
 import { defineTool } from '../../../core/tool.js';
 import { nameList, preset } from '../../../net/rest/parameters.js';
 import { SQL_RUNNER } from '../../../sql/tools/fixed-tool.js';
@@ -46,16 +47,17 @@ export const tools = [
     parameters: { ...searchParameters, databaseIds: nameList('Only entries in these databases.') },
     writes: 'never',
     run({ source: { api, config }, args, call }) {
+      const { project } = config;
+      if (api.grpc || !project)
+        throw new Refusal(
+          `only Google Cloud has the catalog, and this source is ${api.grpc?.name}. List the tables instead.`,
+        );
       const parents = args.databaseIds.map((name) => name.replace(/.*\//, ''));
       function shows(resource: string): boolean {
         const database = /\/databases\/([^/]+)/.exec(resource)?.[1];
         return parents.length === 0 || parents.includes(database ?? '');
       }
-      return searchCatalog(
-        api,
-        { ...args, project: config.project, system: 'CLOUD_SPANNER', parents, shows },
-        call,
-      );
+      return searchCatalog(api, { ...args, project, system: 'CLOUD_SPANNER', parents, shows }, call);
     },
   }),
 ];

@@ -6,16 +6,27 @@ import type { EachMessage } from '../api.js';
 import type { PlanStats } from './plan.js';
 import { type Encoder, encoderFor, joinChunks, type StructType } from './values.js';
 
+/** A commit must send back the transaction's latest. */
+export interface PrecommitToken {
+  readonly seqNum?: number;
+}
+
 export interface PartialResult {
   readonly metadata?: { readonly rowType?: StructType };
   readonly values?: unknown[];
   readonly chunkedValue?: boolean;
+  readonly precommitToken?: PrecommitToken;
   readonly stats?: PlanStats & { readonly rowCountExact?: string };
 }
 
 export interface Result {
   readonly rows: Rows;
   readonly stats: PartialResult['stats'];
+  readonly precommitToken: PrecommitToken | undefined;
+}
+
+export function laterToken(one?: PrecommitToken, other?: PrecommitToken): PrecommitToken | undefined {
+  return other && (other.seqNum ?? 0) >= (one?.seqNum ?? 0) ? other : one;
 }
 
 /** Unless `toEnd`, a full result drops the connection, which stops the query. The statistics come last. */
@@ -30,6 +41,7 @@ export async function readResult(
   let cells: string[] = [];
   let unfinished: unknown;
   let stats: Result['stats'];
+  let precommitToken: Result['precommitToken'];
   await each(({ metadata, values = [], chunkedValue, ...rest }) => {
     if (metadata?.rowType?.fields?.length) {
       fields = metadata.rowType.fields;
@@ -37,6 +49,7 @@ export async function readResult(
       writer.setColumns(fields.map(({ name }) => name ?? ''));
     }
     stats = rest.stats ?? stats;
+    precommitToken = laterToken(precommitToken, rest.precommitToken);
     if (values.length === 0 || writer.truncated) return true;
     if (unfinished !== undefined) values[0] = joinChunks(unfinished, values[0], fields[cells.length]?.type);
     unfinished = chunkedValue ? values.pop() : undefined;
@@ -51,5 +64,5 @@ export async function readResult(
   if (!writer.truncated && (cells.length > 0 || unfinished !== undefined))
     throw new ServerError("Spanner's answer ended inside a row", { code: 'bad-answer' });
   const changed = stats?.rowCountExact;
-  return { rows: writer.finish(changed === undefined ? undefined : Number(changed)), stats };
+  return { rows: writer.finish(changed === undefined ? undefined : Number(changed)), stats, precommitToken };
 }
