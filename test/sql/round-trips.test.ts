@@ -9,7 +9,8 @@ const MORE_THAN_ONE = {
   MariaDB: { describe_table: 2, analyze_health: 13, suggest_indexes: 3, write: 14 },
   MySQL: { describe_table: 2, analyze_health: 13, suggest_indexes: 3, update: 2, write: 14 },
   ClickHouse: { describe_table: 2 },
-  Firebird: { lookup: 2, execute_sql: 2, search_schema: 2, describe_table: 4, update: 5 },
+  // A request for rows names their types, so a new query is prepared first.
+  Firebird: { execute_sql: 2, describe_table: 2, update: 3 },
   // Which command reads a key depends on its type.
   Redis: { read_key: 2 },
   MongoDB: {},

@@ -9,17 +9,16 @@ import { CONNECT_TIMEOUT_MS, DRY_RUN_LOCK_SECONDS, type TransactionMode } from '
 import { SqlError, writeRefused } from '../../sql/errors.js';
 import type { GuardedConnection } from '../../sql/guard/guarded-database.js';
 import type { SqlStatement } from '../../sql/statement.js';
-import { binaryJson } from '../../sql/values.js';
-import { type Attachment, socketOf } from './driver.js';
-import { RowFormat } from './replies.js';
-import { BLOB, type BlobCell, binderFor, textJson } from './values.js';
+import type { BoundedCache } from '../../util/bounded-cache.js';
+import { readBlob } from './blobs.js';
+import { changedRows, Description, signatureOf } from './description.js';
+import { type Attachment, type Done, socketOf } from './driver.js';
+import type { BlobCell } from './values.js';
 
-const [SELECT, INSERT, UPDATE, DELETE, PROCEDURE, SELECT_FOR_UPDATE] = [1, 2, 3, 4, 8, 12];
-const TRANSACTION_CONTROL = [9, 10, 11];
 const SNAPSHOT = [2];
 const READ_COMMITTED = [15, 17];
-const [RECORD_COUNTS, SELECTED_COUNT] = [23, 13];
-const LAST_SEGMENT = 2;
+const RECORD_COUNTS = 23;
+const MAX_REMEMBERED_LENGTH = 16_384;
 /** Stands for the object that the server made last, so a transaction can be used before its handle is known. */
 const JUST_STARTED = { handle: 0xffff } as Transaction;
 /** How long a read's rollback waits for a request to leave with. */
@@ -29,14 +28,12 @@ const READ_ONLY_CODES = [335544361, 335544765];
 const FATAL_CODES = [335544528, 335544856, 335544721, 335544726, 335544727, 335544741];
 const [BATCH_BYTES, MAX_BATCH_SIZE] = [1024 * 1024, 2000];
 
-type Done<T> = (error?: unknown, value?: T) => void;
 type Fault = Error & { readonly gdscode?: number };
-
-const takesBlob = ({ input }: Statement): boolean => input.some(({ type }) => type === BLOB);
 
 export class FirebirdConnection implements GuardedConnection {
   #transaction!: Transaction;
-  /** Settles once a read's transaction has started, which is not waited for until it is needed. */
+  #isRead = false;
+  /** Settles once the transaction has started, which is not waited for until it is needed. */
   #starting: Promise<void> | undefined;
   readonly #socket: Socket;
   readonly #flush = setTimeout(() => this.#socket.uncork(), LINGER_MS).unref();
@@ -46,7 +43,11 @@ export class FirebirdConnection implements GuardedConnection {
   #warnings: Warning[] = [];
   readonly #unanswered = new Set<Done<never>>();
 
-  constructor(private readonly wire: Attachment) {
+  constructor(
+    private readonly wire: Attachment,
+    /** By text: how each query was last described, on any connection. */
+    private readonly descriptions: BoundedCache<string, Description>,
+  ) {
     this.#socket = socketOf(wire);
     this.#nextStatement = this.#allocate();
     wire.db?.on('warning', ({ message }: { message: string }) =>
@@ -62,30 +63,37 @@ export class FirebirdConnection implements GuardedConnection {
     return !this.#closed && !this.wire._isClosed;
   }
 
-  async begin(mode: TransactionMode): Promise<void> {
+  begin(mode: TransactionMode): void {
     const options = {
       readOnly: mode === 'read',
       isolation: mode === 'read' ? SNAPSHOT : READ_COMMITTED,
       waitTimeout: mode === 'dryRun' ? DRY_RUN_LOCK_SECONDS : 0,
     };
     this.#transaction = JUST_STARTED;
-    const starting = this.#ask<Transaction>((done) => this.wire.startTransaction(options, done)).then(
+    this.#isRead = mode === 'read';
+    this.#starting = this.#ask<Transaction>((done) => this.wire.startTransaction(options, done)).then(
       (started) => {
         this.#transaction = started;
       },
     );
-    this.#starting = mode === 'read' ? starting : undefined;
-    if (mode === 'read') starting.catch(() => this.close());
-    else await starting;
+    // The first statement reports it.
+    this.#starting.catch(() => {});
   }
 
   /** No statement is kept prepared: it would not see an ALTER TABLE, and would keep others from a DROP. */
   async run({ text, values }: SqlStatement, work: Work): Promise<Rows> {
+    // Only a read can be repeated, should its description have changed.
+    const known = this.#isRead ? this.descriptions.get(text) : undefined;
+    const rows = known && (await this.#runAsDescribed(text, known, values, work));
+    if (rows) return rows;
     this.#warnings = [];
     const statement = await this.#prepare(text);
     try {
-      const rows = await this.#execute(statement, values, work);
-      return withWarnings(rows, this.#warnings);
+      const description = new Description(statement);
+      // A blob has to be stored before the statement can go.
+      if (description.isQuery && !description.takesBlob && text.length <= MAX_REMEMBERED_LENGTH)
+        this.descriptions.set(text, description);
+      return await this.#execute(statement, description, description.bind(values), work);
     } finally {
       statement.drop();
     }
@@ -101,14 +109,15 @@ export class FirebirdConnection implements GuardedConnection {
     return statement.plan;
   }
 
-  commit(): Promise<void> {
+  async commit(): Promise<void> {
+    await this.#starting;
     return this.#ask((done) => this.wire.commit(this.#transaction, done));
   }
 
   async rollBack(): Promise<void> {
     await this.#starting;
     if (!this.usable) throw new Error('the connection is closed');
-    if (!this.#starting) return this.#ask((done) => this.wire.rollback(this.#transaction, done));
+    if (!this.#isRead) return this.#ask((done) => this.wire.rollback(this.#transaction, done));
     // A read's answer does not depend on it.
     this.#cork();
     this.#flush.refresh();
@@ -136,11 +145,18 @@ export class FirebirdConnection implements GuardedConnection {
     return allocated;
   }
 
+  #sendPrepare(statement: Statement, text: string, withPlan = false): Promise<unknown> {
+    return Promise.all([
+      this.#starting,
+      this.#ask<Statement>((done) =>
+        this.wire.prepareStatement(this.#transaction, statement, text, withPlan, done),
+      ),
+    ]);
+  }
+
   async #prepare(text: string, withPlan = false): Promise<Statement> {
     const statement = await this.#nextStatement;
-    const prepared = this.#ask<Statement>((done) =>
-      this.wire.prepareStatement(this.#transaction, statement, text, withPlan, done),
-    );
+    const prepared = this.#sendPrepare(statement, text, withPlan);
     this.#nextStatement = this.#allocate();
     try {
       await prepared;
@@ -151,26 +167,61 @@ export class FirebirdConnection implements GuardedConnection {
     }
   }
 
-  async #execute(statement: Statement, values: readonly unknown[], work: Work): Promise<Rows> {
-    const { type, output } = statement;
-    const binders = statement.input.map(binderFor);
-    if (TRANSACTION_CONTROL.includes(type)) throw new SqlError('each call is one transaction of its own');
-    if (binders.length !== values.length)
-      throw new SqlError(`the statement has ${binders.length} placeholders, and ${values.length} values`);
-    this.wire.replies.format = new RowFormat(output);
-    this.wire.replies.rows = [];
-    const writer = new RowWriter(work.limits, work.shape);
-    if (output.length > 0) writer.setColumns(output.map(({ alias }) => alias ?? ''));
-    const bound = binders.map((bind, index) => bind(values[index]));
+  /** Prepares, executes and fetches in one packet. Undefined if the server now describes the query otherwise. */
+  async #runAsDescribed(
+    text: string,
+    description: Description,
+    values: readonly unknown[],
+    work: Work,
+  ): Promise<Rows | undefined> {
+    let bound: unknown[];
+    try {
+      bound = description.bind(values);
+    } catch {
+      // The values may suit what it has become.
+      return undefined;
+    }
+    this.#warnings = [];
+    const statement = await this.#nextStatement;
+    const [prepared, result] = await Promise.allSettled([
+      this.#sendPrepare(statement, text),
+      // Any sooner, the new statement would be the server's last object, in place of the transaction.
+      this.#execute(description.appliedTo(statement), description, bound, work, () => {
+        this.#nextStatement = this.#allocate();
+      }),
+    ]);
+    statement.drop();
+    if (prepared.status === 'rejected') throw prepared.reason;
+    if (signatureOf(statement) !== description.signature) return void this.descriptions.delete(text);
+    if (result.status === 'rejected') throw result.reason;
+    return result.value;
+  }
+
+  /** The first fetch, or the question of how many rows changed, goes in the same packet. */
+  async #execute(
+    statement: Statement,
+    description: Description,
+    bound: unknown[],
+    work: Work,
+    onSent?: () => void,
+  ): Promise<Rows> {
     const executed = this.#ask((done) => statement.execute(this.#transaction, bound, done));
-    if (type === SELECT || type === SELECT_FOR_UPDATE) {
-      // The first fetch follows at once, unless a blob has to be stored before the statement can go.
-      if (takesBlob(statement)) await executed;
-      await Promise.all([executed, this.#fetch(statement, writer, work)]);
-    } else await executed.then(() => this.#write(writer));
-    if ([INSERT, UPDATE, DELETE].includes(type)) return writer.finish(await this.#changed(statement));
+    executed.catch(() => {});
+    onSent?.();
+    const { format, columns, isQuery, changesRows, callsProcedure, takesBlob } = description;
+    Object.assign(this.wire.replies, { format, rows: [] });
+    const writer = new RowWriter(work.limits, work.shape);
+    if (columns.length > 0) writer.setColumns(columns);
+    if (takesBlob) await executed;
+    const [, changed] = await Promise.all([
+      executed,
+      changesRows ? this.#changed(statement) : undefined,
+      isQuery && this.#fetch(statement, writer, work),
+    ]);
+    if (!isQuery) await this.#write(writer);
     // The engine does not count what a procedure or a block changed.
-    return writer.finish(output.length > 0 || type === PROCEDURE ? undefined : 0);
+    const count = changed ?? (columns.length > 0 || callsProcedure ? undefined : 0);
+    return withWarnings(writer.finish(count), this.#warnings);
   }
 
   async #fetch(
@@ -198,41 +249,20 @@ export class FirebirdConnection implements GuardedConnection {
       if (!writer.admits(0)) return;
       for (let index = 0; index < row.length; index++) {
         const cell = row[index];
-        if (typeof cell !== 'string') row[index] = await this.#readBlob(cell as BlobCell, writer);
+        if (typeof cell !== 'string')
+          row[index] = await readBlob(this.wire, this.#transaction, cell as BlobCell, writer, (send) =>
+            this.#ask(send),
+          );
       }
       writer.addCells(row as string[]);
     }
-  }
-
-  async #readBlob({ id, isText }: BlobCell, writer: RowWriter): Promise<string> {
-    const blob = await this.#ask((done) => this.wire.openBlob(id, this.#transaction, done));
-    const segments: Buffer[] = [];
-    for (let length = 0, ended = false; !ended && writer.admits(length); ) {
-      const { buffer = Buffer.alloc(0), handle } = await this.#ask<{ buffer?: Buffer; handle: number }>(
-        (done) => this.wire.getSegment(blob, done),
-      );
-      for (let at = 0; at < buffer.length; ) {
-        const segment = buffer.subarray(at + 2, at + 2 + buffer.readUInt16LE(at));
-        segments.push(segment);
-        length += segment.length;
-        at += segment.length + 2;
-      }
-      ended = handle === LAST_SEGMENT;
-    }
-    this.wire.closeBlob(blob);
-    const bytes = Buffer.concat(segments);
-    return isText ? textJson(bytes) : binaryJson(bytes);
   }
 
   async #changed(statement: Statement): Promise<number> {
     const { buffer } = await this.#ask<{ buffer: Buffer }>((done) =>
       this.wire.statementInfo(statement, [RECORD_COUNTS], done),
     );
-    let changed = 0;
-    // After a header come items of a code, a length and a count; then an end mark.
-    for (let at = 3; at < buffer.readUInt16LE(1) + 2; at += 3 + buffer.readUInt16LE(at + 1))
-      if (buffer[at] !== SELECTED_COUNT) changed += buffer.readUInt32LE(at + 3);
-    return changed;
+    return changedRows(buffer);
   }
 
   /** Requests that do not wait for each other leave in one packet. */

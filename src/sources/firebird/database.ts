@@ -4,12 +4,16 @@ import { GuardedDatabase, type GuardedEngine } from '../../sql/guard/guarded-dat
 import { call, first } from '../../sql/guard/patterns.js';
 import { PlainReads } from '../../sql/plain-reads.js';
 import { tokenize, unquoted } from '../../sql/text/tokens.js';
+import { BoundedCache } from '../../util/bounded-cache.js';
 import type { FirebirdConfig } from './config.js';
 import { FirebirdConnection } from './connection.js';
+import type { Description } from './description.js';
 import { FIREBIRD_DIALECT, FIREBIRD_FEATURES } from './dialect.js';
 import { attach, loadFirebird } from './driver.js';
 import { FIREBIRD_RULES } from './rules.js';
 import routineNames from './sql/routine-names.sql';
+
+const MAX_DESCRIPTIONS = 500;
 
 const FIREBIRD_ENGINE: GuardedEngine = {
   dialect: FIREBIRD_DIALECT,
@@ -48,10 +52,11 @@ export async function openFirebird(
 ): Promise<GuardedDatabase> {
   await loadFirebird();
   const { host, port, database, user, password, role } = config;
+  const descriptions = new BoundedCache<string, Description>(MAX_DESCRIPTIONS);
   const open = async () => {
     const address = tunnel ? { host: '127.0.0.1', port: await tunnel.localPort(host, port) } : { host, port };
     const login = { ...address, database, user, password: password.reveal(), ...(role && { role }) };
-    return new FirebirdConnection(await attach(login));
+    return new FirebirdConnection(await attach(login), descriptions);
   };
   return new FirebirdDatabase(FIREBIRD_ENGINE, open, config);
 }

@@ -15,6 +15,8 @@ export interface Attachment extends Connection {
   readonly replies: Replies;
 }
 
+export type Done<T> = (error?: unknown, value?: T) => void;
+
 interface Driver {
   readonly Wire: typeof Connection;
   readonly Reader: typeof XdrReader;

@@ -121,6 +121,35 @@ describe.skipIf(!findFirebird())('Firebird', () => {
     expect(await own.call('all')).toEqual([{ CODE: '00501', TOWN: null }]);
   });
 
+  test('a query that comes again follows each change to its columns and parameters', async () => {
+    const find = {
+      ...fixed('SELECT * FROM moving WHERE k = ?', parameter('k')),
+      annotations: { readOnlyHint: true },
+    };
+    await using own = await startSluice(configOf({ ...server.source, maxConnections: 1 }, { find }));
+    const twice = async (k) => [await own.texts('find', { k }), await own.texts('find', { k })].flat();
+    for (const [columns, k, row] of [
+      ['1 AS k, 7 AS v', '1', '{"K":1,"V":7}'],
+      ['1 AS k, 7 AS w', '1', '{"K":1,"W":7}'],
+      ['1 AS k, 7.25 AS w', '1', '{"K":1,"W":7.25}'],
+      ["1 AS k, CAST('note' AS BLOB SUB_TYPE TEXT) AS w", '1', '{"K":1,"W":"note"}'],
+      ["1 AS k, 'a' AS w", '1', '{"K":1,"W":"a"}'],
+      ["1 AS k, 'longer' AS w", '1', '{"K":1,"W":"longer"}'],
+      ["1 AS k, 'longer' AS w, TRUE AS x", '1', '{"K":1,"W":"longer","X":true}'],
+      ["TIMESTAMP '2031-06-09 08:15:00' AS k", '2031-06-09T08:15:00', '{"K":"2031-06-09T08:15:00"}'],
+      ["CAST('2031-06-09T08' AS VARCHAR(20)) AS k", '2031-06-09T08', '{"K":"2031-06-09T08"}'],
+      ["CAST('b' AS BLOB SUB_TYPE TEXT) AS k", 'b', '{"K":"b"}'],
+      ['1 AS k', '1', '{"K":1}'],
+    ]) {
+      await server.query(`RECREATE VIEW moving AS SELECT ${columns} FROM rdb$database`);
+      expect(await twice(k)).toEqual([row, row]);
+    }
+    await server.query('DROP VIEW moving');
+    await expect(own.call('find', { k: '1' })).rejects.toThrow(/Table unknown.*MOVING/s);
+    await server.query('CREATE VIEW moving AS SELECT 1 AS k FROM rdb$database');
+    expect(await twice('1')).toEqual(['{"K":1}', '{"K":1}']);
+  });
+
   test("passes on the engine's warning, and gives no count for a block", async () => {
     const result = await app.result('write', { sql: 'REVOKE DELETE ON bins FROM nobody' });
     expect(warningsOf(result)).toEqual([
