@@ -62,6 +62,12 @@ export class SourceHandle {
       });
     }
     this.#closed = true;
+    if (this.opened) return this.#shutDown();
+    // A warm-up may be opening it, and waiting for a server that does not answer.
+    this.#shutDown().catch(() => {});
+  }
+
+  async #shutDown(): Promise<void> {
     const source = await this.#opening?.catch(() => undefined);
     this.opened = this.#opening = undefined;
     await source?.close();

@@ -171,7 +171,11 @@ export const ENGINES = [
     name: 'MongoDB',
     find: mongodProgram,
     start: () => startMongodb(),
-    load: ({ client }) => client.db('shop').collection('trips').insertOne({ _id: 1, city: 'Oslo', seats: 0 }),
+    load: ({ client }) =>
+      client
+        .db('shop')
+        .collection('trips')
+        .insertMany([1, 2, 3, 4].map((_id) => ({ _id, city: 'Oslo', seats: 0 }))),
     port: (server) => Number(new URL(server.uri()).port),
     tls: 'relay',
     // A streaming monitor always has a request unanswered.
