@@ -24,7 +24,8 @@ export async function loadDriver<Driver>(
     if ((cause as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw cause;
     const peers: Record<string, string> = manifest.peerDependencies;
     const all = [names].flat();
-    const wanted = all.map((name) => `${name}@${peers[name]?.replace(/^[\^~>=]+/, '') ?? 'latest'}`);
+    // The first version of a range, since a shell would take its "||" for its own.
+    const wanted = all.map((name) => `${name}@${peers[name]?.match(/\d\S*/)?.[0] ?? 'latest'}`);
     const missing =
       all.length === 1 ? `package "${names}" is not` : `packages "${all.join('", "')}" are not all`;
     throw new ServerError(

@@ -1,9 +1,10 @@
+import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { selfSigned } from '../../support/certificate.js';
 import { inTurn, toolsOfTypes, useGoogle } from '../../support/google/google.js';
 import { grpcError, startSpannerServer } from '../../support/google/grpc-server.js';
 import { freePort } from '../../support/programs.js';
-import { runSluice, textOf } from '../../support/sluice.js';
+import { runSluice, scratch, textOf } from '../../support/sluice.js';
 
 const DATABASE = 'projects/default/instances/default/databases/shop';
 const columns = (types) => ({
@@ -279,6 +280,19 @@ test("is checked by a query, and takes empty fields and Toolbox's spellings", as
   const db = omni(servers[0].address, { ...PLAIN, ...unset, instanceType: 'OMNI', project: 'acme' });
   expect(await check({ db }, ['--connect'])).toMatchObject({ status: 0 });
   expect(sent('ExecuteSql')[0].body.session).toMatch(/^projects\/acme\/instances\/default\//);
+});
+
+test('names the packages that it needs, in a command that a shell takes', async () => {
+  const hook = `export const resolve = (name, context, next) => next(name === 'google-proto-files' ? 'not-installed' : name, context);`;
+  using folder = scratch({
+    'hook.mjs': hook,
+    'hide.mjs': `(await import('node:module')).register('./hook.mjs', import.meta.url);`,
+  });
+  const NODE_OPTIONS = `${google.env.NODE_OPTIONS} --import=${pathToFileURL(folder.file('hide.mjs'))}`;
+  const { stderr } = await check({ db: omni(servers[0].address, PLAIN) }, ['--connect'], { NODE_OPTIONS });
+  expect(stderr).toMatch(
+    /"npm install @grpc\/grpc-js@[\d.]+ google-proto-files@[\d.]+ proto3-json-serializer@[\d.]+"/,
+  );
 });
 
 test('names each fault of a config', async () => {

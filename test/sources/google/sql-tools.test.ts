@@ -84,7 +84,7 @@ describe.for(WAYS)('%s', (way) => {
   test.for(['blocked', 'protected', 'allowed', 'spanner', 'spannerAllowed'])(
     'writes only where it may, %s',
     async (source) => {
-      google.answer({ BeginTransaction: { id: 'dHg=' }, Commit: {}, DeleteSession: {} });
+      google.answer({ BeginTransaction: { id: 'dHg=' }, Commit: {} });
       const outcome = await ask(source, way, 'DELETE shop.t WHERE true').then(
         () => 'done',
         ({ message }) => message,
@@ -93,7 +93,7 @@ describe.for(WAYS)('%s', (way) => {
       const estimates = explains && !source.startsWith('spanner');
       expect(outcome).toMatch(writes || estimates ? /^done$/ : /the statement writes|"protected"/);
       expect(started().length + google.sent('ExecuteStreamingSql').length).toBe(writes ? 1 : 0);
-      await expect.poll(() => google.sent('DeleteSession')).toHaveLength(google.sent('Commit').length);
+      expect(google.sent('Commit')).toHaveLength(writes && source === 'spannerAllowed' ? 1 : 0);
     },
   );
 
