@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startIssuer } from '../support/issuer.js';
 import { findPostgres, startPostgres } from '../support/servers/postgres.js';
 import { configOf, startSluice, WARMS_UP } from '../support/sluice.js';
@@ -83,4 +83,31 @@ test('nothing is sent where the engine bills or the caller decides the role', as
   await expect.poll(() => other.sockets.length).toBeGreaterThan(0);
   await app.tools();
   expect(untouched.sockets).toHaveLength(0);
+});
+
+test('Redis, MongoDB, ClickHouse and Firebird are connected to as well, and none delays the exit', async () => {
+  const sourcesAt = {
+    'redis-scan-keys': ({ host, port }) => ({ kind: 'redis', address: [`${host}:${port}`] }),
+    'mongodb-execute-find': ({ host, port }) => ({
+      kind: 'mongodb',
+      uri: `mongodb://${host}:${port}/?serverSelectionTimeoutMS=600000&connectTimeoutMS=600000`,
+    }),
+    'clickhouse-execute-sql': (source) => ({ ...source, kind: 'clickhouse' }),
+    'firebird-execute-sql': (source) => ({ ...source, kind: 'firebird' }),
+  };
+  const config = { sources: {}, tools: {} };
+  const servers = [];
+  for (const [kind, sourceAt] of Object.entries(sourcesAt)) {
+    const server = await silentServer();
+    onTestFinished(server[Symbol.dispose]);
+    servers.push(server);
+    config.sources[kind] = sourceAt(server.source);
+    config.tools[kind] = { kind, source: kind, description: 'A tool.' };
+  }
+  const app = await startSluice(config, DEBUG);
+  await app.tools();
+  await expect.poll(() => servers.filter(({ sockets }) => sockets.length === 0)).toEqual([]);
+  await app.stop();
+  expect(app.child.exitCode).toBe(0);
+  expect(app.output()).not.toMatch(/WARN|ERROR/);
 });

@@ -117,7 +117,7 @@ async function sample(
     { $match: { $expr: { $lte: [{ $bsonSize: '$$ROOT' }, MAX_SAMPLED_BYTES] } } },
   ];
   try {
-    const documents = await collection
+    const sampling = collection
       .aggregate(pipeline, {
         ...tagged,
         ...(!isPlain && { maxTimeMS: Math.min(VIEW_MS, tagged.maxTimeMS) }),
@@ -126,11 +126,15 @@ async function sample(
         enableUtf8Validation: false,
       })
       .toArray();
+    const [documents, rowEstimate] = await Promise.all([
+      sampling,
+      isPlain ? collection.estimatedDocumentCount(tagged) : undefined,
+    ]);
     return {
       columns: fieldsOf(documents).map((column) =>
         fields(column.name) ? { ...column, type: 'masked' } : column,
       ),
-      rowEstimate: isPlain ? await collection.estimatedDocumentCount(tagged) : undefined,
+      rowEstimate,
     };
   } catch (error) {
     if (!(error instanceof MongoServerError) || isTransient(error) || error.code === INTERRUPTED) throw error;

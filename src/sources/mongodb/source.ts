@@ -31,6 +31,7 @@ export const mongodb = defineSource({
     mask: restrictionFields.mask,
     hide: restrictionFields.hide,
   },
+  connectsEarly: () => true,
   features: { enforces: ['mask', 'hide'] },
   check({ uri }, report) {
     const [whole, password] = URI.exec(uri.reveal()) ?? [];

@@ -63,6 +63,8 @@ export async function openClient(
 const addressesOf = (texts: readonly string[]): Address[] =>
   texts.map((text) => parseAddress(text, USUAL_PORT) as Address);
 
+const connectsEarly = ({ useGCPIAM }: ConfigOf<typeof fields>): boolean => !useGCPIAM;
+
 function dsnFor(plain: string, secure: string) {
   return {
     schemes: [plain, secure],
@@ -108,6 +110,7 @@ export const redis = defineSource({
     ),
   },
   check: checkTokenTransport,
+  connectsEarly,
   dsn: dsnFor('redis', 'rediss'),
   open: (config, context) => openClient(addressesOf(config.address), config, context, config.clusterEnabled),
 });
@@ -123,6 +126,7 @@ export const valkey = defineSource({
     disableCache: described(v.optional(v.boolean(), false), 'Has no effect: no reply is ever cached.'),
   },
   check: checkTokenTransport,
+  connectsEarly,
   dsn: dsnFor('valkey', 'valkeys'),
   open: (config, context) => openClient(addressesOf(config.address), config, context, true),
 });
