@@ -11,6 +11,8 @@ export interface MysqlSource extends SqlDatabase {
   compile(statement: SqlStatement, work: Work): Promise<void>;
   /** Runs several reads of Sluice's own in one round trip. */
   readAll(statements: readonly SqlStatement[], work: Work): Promise<Rows[]>;
+  /** The same, with undefined for each that fails. */
+  readEach(statements: readonly SqlStatement[], work: Work): Promise<(Rows | undefined)[]>;
   isMariadb(): Promise<boolean>;
 }
 

@@ -3,6 +3,7 @@ import { Cancellation } from '../../core/cancellation.js';
 import { FIXED_LIMITS } from '../../core/limits.js';
 import type { Logger } from '../../core/log.js';
 import type { Rows } from '../../core/result.js';
+import { concealmentOf } from '../../sql/access/concealment.js';
 import type { AccessEngine } from '../../sql/access/engine.js';
 import type { ChangeTracking } from '../../sql/changes/model.js';
 import type { DdlInspector, Work } from '../../sql/database.js';
@@ -17,6 +18,7 @@ import type { SessionConfig } from './config.js';
 import { MYSQL_DIALECT } from './dialect.js';
 import { MysqlConnection, type MysqlServer } from './driver/connection.js';
 import { type MysqlSession, sessionOpener } from './driver/session.js';
+import { SharedReads } from './driver/shared-reads.js';
 import type { MysqlEndpoint } from './endpoint.js';
 import { FLAVORS, type Flavor } from './flavor.js';
 import { Guard } from './guard.js';
@@ -34,6 +36,7 @@ export class MysqlDatabase extends SqlExecutor<MysqlConnection> implements Mysql
   readonly #ask: Ask;
   readonly #location: string;
   readonly #plainReads = new BoundedCache<string, boolean>(CACHED_STATEMENTS);
+  readonly #sharedReads = new SharedReads(this, (statement, work) => super.execute(statement, work));
 
   /** With a `log`, a login that can reach the server's host is warned of. */
   constructor(
@@ -73,6 +76,11 @@ export class MysqlDatabase extends SqlExecutor<MysqlConnection> implements Mysql
     return this.#guard.check(statement, call);
   }
 
+  override execute(statement: SqlStatement, work: Work): Promise<Rows> {
+    const mayShare = work.access === 'read' && this.flavor.fullCatalogue && concealmentOf(this, work).isEmpty;
+    return mayShare ? this.#sharedReads.run(statement, work) : super.execute(statement, work);
+  }
+
   compile(statement: SqlStatement, work: Work): Promise<void> {
     return this.withConnection(work, (connection) => connection.compile(statement, work), {
       leavesState: true,
@@ -80,10 +88,19 @@ export class MysqlDatabase extends SqlExecutor<MysqlConnection> implements Mysql
   }
 
   readAll(statements: readonly SqlStatement[], work: Work): Promise<Rows[]> {
+    return this.#reading(work, (connection, reading) => connection.readAll(statements, reading));
+  }
+
+  async readEach(statements: readonly SqlStatement[], work: Work): Promise<(Rows | undefined)[]> {
+    const results = await this.#reading(work, (connection, reading) =>
+      connection.readEach(statements, reading),
+    );
+    return results.map((result) => result?.reader.finish(0));
+  }
+
+  #reading<T>(work: Work, read: (connection: MysqlConnection, work: Work) => Promise<T>): Promise<T> {
     const reading = { ...work, access: 'read' } as const;
-    return this.withConnection(reading, (connection) => connection.readAll(statements, reading), {
-      leavesState: true,
-    });
+    return this.withConnection(reading, (connection) => read(connection, reading), { leavesState: true });
   }
 
   canDryRun({ text }: SqlStatement): Promise<boolean> {

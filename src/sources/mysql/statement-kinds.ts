@@ -33,6 +33,11 @@ export function isRevocable({ text, values, author }: SqlStatement): boolean {
   return isQuery(text) || changesRows(text) || firstWord(text) === 'DO';
 }
 
+/** A KILL makes these functions return early, and on MySQL their statement may then succeed. */
+export function maySurviveKill(text: string): boolean {
+  return /\b(SLEEP|BENCHMARK|\w+_POS_WAIT|WAIT_FOR_\w+)\b/i.test(text);
+}
+
 /** Whether a failure may come after some of its steps were committed. MariaDB drops what it can of a list. */
 export function hasSteps(text: string): boolean {
   return (

@@ -271,10 +271,16 @@ export function faultTests(name, available, running) {
         'CREATE FUNCTION sees() RETURNS INT DETERMINISTIC BEGIN INSERT INTO seen VALUES (94); RETURN 1; END',
       );
       const meta = { 'sluice/limits': { queryTimeoutMs: 200 } };
-      await expect(app.call('write', { sql: 'SELECT sees(), SLEEP(60)' }, { meta })).rejects.toThrow(
-        'queryTimeout',
-      );
-      expect(await query('SELECT n FROM seen WHERE n = 94')).toEqual([]);
+      await query('CREATE FUNCTION dozes() RETURNS INT DETERMINISTIC RETURN 0 * SLEEP(60)');
+      for (const sql of [
+        'SELECT sees(), SLEEP(60)',
+        'SELECT sees(), dozes()',
+        'INSERT INTO seen VALUES (94 + 0 * SLEEP(60))',
+        'INSERT INTO seen VALUES (94 + dozes())',
+      ]) {
+        await expect(app.call('write', { sql }, { meta }), sql).rejects.toThrow('queryTimeout');
+        expect(await query('SELECT n FROM seen WHERE n = 94')).toEqual([]);
+      }
     });
 
     test('judges a write in the same way where its steps go one by one', async () => {

@@ -3,6 +3,7 @@ import { findMariadb, startMariadb } from '../../support/servers/mysql.js';
 import { engineTests, mysqlSuite, SERVER_ZONE } from './engine-tests.js';
 import { faultTests } from './fault-tests.js';
 import { roundTripTests } from './round-trip-tests.js';
+import { sharedReadTests } from './shared-read-tests.js';
 import { signInTests } from './sign-in-tests.js';
 import { tuningTests } from './tuning-tests.js';
 
@@ -17,5 +18,6 @@ mysqlSuite('MariaDB', available, () => server);
 engineTests('MariaDB', available, () => server);
 faultTests('MariaDB', available, () => server);
 roundTripTests('MariaDB', available, () => server);
+sharedReadTests('MariaDB', available, () => server);
 tuningTests('MariaDB', available, () => server);
 signInTests('MariaDB', available, () => server);

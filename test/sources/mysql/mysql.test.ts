@@ -9,6 +9,7 @@ import { configOf, parameter, runSluice, startSluice } from '../../support/sluic
 import { engineTests, mysqlSuite, SERVER_ZONE } from './engine-tests.js';
 import { faultTests } from './fault-tests.js';
 import { roundTripTests } from './round-trip-tests.js';
+import { sharedReadTests } from './shared-read-tests.js';
 import { signInTests } from './sign-in-tests.js';
 import { tuningTests } from './tuning-tests.js';
 
@@ -23,6 +24,7 @@ mysqlSuite('MySQL', available, () => server);
 engineTests('MySQL', available, () => server);
 faultTests('MySQL', available, () => server);
 roundTripTests('MySQL', available, () => server);
+sharedReadTests('MySQL', available, () => server);
 tuningTests('MySQL', available, () => server);
 signInTests('MySQL', available, () => server);
 mysqlSuite('singlestore, with MySQL standing in', available, () => server, 'singlestore');

@@ -36,14 +36,12 @@ export function roundTripTests(name, available, running) {
       await using app = await startSluice(configOf(source, TOOLS));
       await app.call('read', { sql: 'SELECT 1' });
 
-      // MySQL cannot make a commit depend on there being no warning, so Sluice must look first.
-      const ofWrite = isMariadb ? 1 : 2;
       for (const [tool, args, expected] of [
         ['held', { id: 1 }, 1],
-        ['update', { id: 1 }, ofWrite],
+        ['update', { id: 1 }, 1],
         ['read', { sql: 'SELECT n, at FROM trips' }, 1],
         ['lookup', { id: 1 }, 1],
-        ['update', { id: 1 }, ofWrite],
+        ['update', { id: 1 }, 1],
         ['read', { sql: "SELECT 1 FROM trips WHERE n = 'a warning'" }, 1],
         ['list_tables', { table_names: 'trips' }, 1],
       ]) {

@@ -19,11 +19,19 @@ import {
   firstWord,
   isQuery,
   isRevocable,
+  maySurviveKill,
   outlivesReset,
 } from '../statement-kinds.js';
 import { NumericLookups, refuseUnconvertibleInstants } from './arguments.js';
 import { mayBeBatched, resultsOf, withWarningQueries } from './batch.js';
-import { type Ending, Exchange, type Result, SettingsChanged, throwIfCancelled } from './exchange.js';
+import {
+  type Batched,
+  type Ending,
+  Exchange,
+  type Result,
+  SettingsChanged,
+  throwIfCancelled,
+} from './exchange.js';
 import { type MysqlSession, ROLLBACK } from './session.js';
 import { UNKNOWN_ZONE } from './time-zone.js';
 import { readInUtc } from './utc-cursor.js';
@@ -139,7 +147,14 @@ export class MysqlConnection implements Connection {
 
   /** Runs several reads of Sluice's own in one round trip. */
   async readAll(statements: readonly SqlStatement[], work: Work): Promise<Rows[]> {
-    return (await this.#read(statements, work)).map(({ reader }) => reader.finish(0));
+    return this.#checked(await this.#read(statements, work), work).map(({ reader }) => reader.finish(0));
+  }
+
+  /** The same, but a read that fails gives undefined, and leaves the others standing. */
+  async readEach(statements: readonly Batched[], work: Work): Promise<(Result | undefined)[]> {
+    return (await this.#read(statements, work)).map((result) =>
+      result.reply.succeeded ? result : undefined,
+    );
   }
 
   /** Has the server compile a statement without running it. */
@@ -158,7 +173,10 @@ export class MysqlConnection implements Connection {
 
   async #readAlone(statement: SqlStatement, work: Work): Promise<Rows> {
     const { companions } = statement;
-    const results = await this.#read([...(companions?.statements ?? []), statement], work);
+    const results = this.#checked(
+      await this.#read([...(companions?.statements ?? []), statement], work),
+      work,
+    );
     const result = results.pop() as Result;
     const checks = results.map(({ reader }) => reader.finish(0));
     // They were read within the caller's limits.
@@ -185,7 +203,8 @@ export class MysqlConnection implements Connection {
     this.begin('write');
     let rows: Rows;
     try {
-      const [result] = (await this.#send([statement], work, 'commit')) as [Result];
+      const ending = maySurviveKill(statement.text) ? 'warnings' : 'commit';
+      const [result] = (await this.#send([statement], work, ending)) as [Result];
       if (result.committed) return await this.#judge(statement, result, work).catch(() => rowsOf(result));
       rows = await this.#judge(statement, result, work);
       throwIfCancelled(work);
@@ -264,7 +283,7 @@ export class MysqlConnection implements Connection {
     return zoneChanged || (reader.hasLocalTimestamp && reply.warnings === 0);
   }
 
-  /** Sends statements, after the call's opening if they are its first. Outside a batch, it throws the error of any. */
+  /** Sends statements, after the call's opening if they are its first. It throws the error of any, unless they end in `batch` or `reset`. */
   async #send(statements: readonly SqlStatement[], work: Work, ending: Ending): Promise<Result[]> {
     const usage = this.#usage as Usage;
     for (const statement of statements) {
@@ -295,7 +314,7 @@ export class MysqlConnection implements Connection {
     for (const statement of statements) {
       checkForSession(statement, session);
       refuseUnconvertibleInstants(statement, session);
-      if (outlivesReset(statement.text, session.isDirect)) exchange.reusable = false;
+      if (!statement.builtIn && outlivesReset(statement.text, session.isDirect)) exchange.reusable = false;
     }
     const opening = usage.opened
       ? (usage.deferred ?? [])
@@ -317,7 +336,11 @@ export class MysqlConnection implements Connection {
       usage.uncommitted = work.access === 'write' && usage.mode !== undefined && !results[0]?.committed;
     usage.opened = true;
     if (isReset) this.#usage = undefined;
-    if (ending !== 'batch') for (const { reply } of results) exchange.check(reply, work.access);
+    return ending === 'batch' || ending === 'reset' ? results : this.#checked(results, work);
+  }
+
+  #checked(results: Result[], { access }: Work): Result[] {
+    for (const { reply } of results) this.#exchange.check(reply, access);
     return results;
   }
 

@@ -19,7 +19,7 @@ import type { Condition } from './warnings.js';
 
 /**
  * What follows the statements in the same write. With any but `nothing` and `batch`, that is first their warnings and
- * the check of the zone. `commit` is sent to MariaDB alone, which can make it depend on there being no warning.
+ * the check of the zone. `commit` is sent on a direct session alone, and depends on there being no warning.
  * A `batch` is never sent again, and has no results if one of its statements could not be prepared as expected.
  */
 export type Ending = 'nothing' | 'batch' | 'warnings' | 'commit' | 'reset';
@@ -70,8 +70,6 @@ export class SettingsChanged extends AgentError {
 
 /** To MariaDB, the statement that was prepared last. */
 const LAST_PREPARED = 0xffffffff;
-/** Errors count as warnings too. It gives a result set if it has not committed. */
-const COMMIT_IF_NO_WARNING = query('IF @@warning_count = 0 THEN COMMIT; ELSE SELECT 1 FROM DUAL; END IF');
 const INTERRUPTED = 1317;
 const WRONG_VALUE_FOR_VARIABLE = 1231;
 
@@ -95,12 +93,13 @@ export class Exchange implements PlanKeeper {
 
   /** Throws what happens before the statements run. Their own errors are in their replies. */
   async send(request: Request): Promise<{ results: Result[]; isReset: boolean }> {
-    const { isDirect, isMariadb, zoneCheck, reset } = this.session;
+    const { isDirect, zoneCheck, commitIfClean, reset } = this.session;
     const { statements, ending } = request;
     const warnings = ending === 'nothing' || this.flavor.isMindsdb ? undefined : this.#showWarnings();
-    const commits = ending === 'commit' && isDirect && isMariadb;
-    const checks = warnings ? [warnings, ...(zoneCheck ? [zoneCheck] : [])] : [];
-    const closing = commits ? [COMMIT_IF_NO_WARNING] : ending === 'reset' ? reset : [];
+    const commit = ending === 'commit' ? commitIfClean : undefined;
+    // The check of the zone would clear the warnings on which the commit depends.
+    const checks = warnings ? [warnings, commit ?? [], zoneCheck ?? []].flat() : [];
+    const closing = ending === 'reset' ? reset : [];
     this.isRunningStatement = true;
     try {
       if (ending === 'batch')
@@ -113,9 +112,9 @@ export class Exchange implements PlanKeeper {
       const { results, after } = answers ?? (await this.#sendInSteps(rest, [...checks, ...closing]));
       const closed = after.slice(checks.length).every(({ succeeded }) => succeeded);
       const last = results.pop() as Result;
-      if (commits && last.reply.succeeded) this.#checkCommit(after.at(-1) as Reply);
-      const committed = commits && closed && !after.at(-1)?.hasResult;
-      results.push(warnings ? withChecks(last, checks[0], zoneCheck && after[1], committed) : last);
+      const committed = commit && last.reply.succeeded && this.#hasCommitted(after[1] as Reply);
+      const zoneReply = zoneCheck && after[checks.length - 1];
+      results.push(warnings ? withChecks(last, checks[0], zoneReply, committed) : last);
       if (ending === 'reset' && !closed) this.reusable = false;
       return { results, isReset: ending === 'reset' && closed };
     } finally {
@@ -152,10 +151,11 @@ export class Exchange implements PlanKeeper {
     throw fault && !this.channel.lost ? faultError(fault, access) : this.channel.lost;
   }
 
-  #checkCommit(reply: Reply): void {
+  #hasCommitted(reply: Reply): boolean {
     // A KILL may have come just after the commit, so the outcome is as unknown as if the connection were lost.
     if (reply.fault?.number === INTERRUPTED) this.channel.close();
     this.check(reply, 'write');
+    return reply.isAutocommitting;
   }
 
   #showWarnings(): Command {
@@ -287,7 +287,7 @@ function withChecks(
     statementId,
     committed,
     conditions: shown ? rowValues<Condition>(shown) : result.conditions,
-    zoneChanged: mayHaveMoved && reader.reliesOnZone,
+    zoneChanged: !committed && mayHaveMoved && reader.reliesOnZone,
   };
 }
 

@@ -25,6 +25,8 @@ export interface MysqlSession extends Pick<SignedIn, 'id' | 'isMariadb' | 'exten
   readonly reset: readonly Command[];
   /** Gives a warning if a routine or a trigger has changed the zone. */
   readonly zoneCheck: Command | undefined;
+  /** On a direct session: commits, unless the last statement gave a warning or an error, or changed the zone. */
+  readonly commitIfClean?: Command | undefined;
 }
 
 type Setup = Omit<MysqlSession, 'id' | 'isMariadb' | 'extendedMetadata' | 'stream'>;
@@ -126,6 +128,7 @@ async function setUp(
   const toReadOnly = isDirect
     ? [RESET, query(`${restoring}, ${readOnly} = 1`)]
     : [...toDefaultMode, query(READ_ONLY), ...commands(fullCatalogue && roleCheck(facts.at(-2) ?? ''))];
+  const keptZone = `@@time_zone = ${mysql.escape(zoneName)}`;
   return {
     server,
     sqlModes: modes.split(','),
@@ -139,8 +142,10 @@ async function setUp(
           ...(transaction ? [BEGIN] : []),
         ],
     reset: readOnlyBy === 'rollback' ? [ROLLBACK, ...toDefaultMode] : toReadOnly,
-    zoneCheck: fullCatalogue
-      ? query(`DO CAST(IF(@@time_zone = ${mysql.escape(zoneName)}, '0', 'changed') AS SIGNED)`)
+    zoneCheck: fullCatalogue ? query(`DO CAST(IF(${keptZone}, '0', 'changed') AS SIGNED)`) : undefined,
+    // Turning autocommit on commits, and MySQL has no IF statement outside routines.
+    commitIfClean: isDirect
+      ? query(`SET autocommit = IF(@@warning_count = 0 AND ${keptZone}, 1, 0)`)
       : undefined,
   };
 }

@@ -8,7 +8,7 @@ export interface Prepared {
 }
 
 const [OK, LOCAL_FILE, EOF, ERROR] = [0x00, 0xfb, 0xfe, 0xff];
-const [MORE_RESULTS, CURSOR_EXISTS] = [0x08, 0x40];
+const [IN_TRANSACTION, AUTOCOMMIT, MORE_RESULTS, CURSOR_EXISTS] = [0x01, 0x02, 0x08, 0x40];
 /** A row can start with EOF's byte too, but is then longer. */
 const MAX_EOF_LENGTH = 8;
 const UPDATE_COUNTS = /Rows matched: (\d+) +Changed: (\d+)/;
@@ -24,6 +24,8 @@ export class Reply {
   prepared: Prepared | undefined;
   /** Whether a result set came, even an empty one. */
   hasResult = false;
+  /** Whether it left the session with autocommit on and no transaction open. */
+  isAutocommitting = false;
   /** Whether the server holds the rows until they are fetched. */
   hasCursor = false;
   /** Bytes of the rows that came after the result was full. */
@@ -93,6 +95,7 @@ export class Reply {
 
   #endResult(status: number, warnings: number): void {
     this.warnings += warnings;
+    this.isAutocommitting = (status & (IN_TRANSACTION | AUTOCOMMIT)) === AUTOCOMMIT;
     this.#expects = 'result';
     this.done = (status & MORE_RESULTS) === 0;
   }
