@@ -5,12 +5,13 @@ import { configOf, parameter, rowTexts, startSluice } from '../support/sluice.js
 /** The warm calls that may take more than one round trip. `write` keeps an undo. */
 const MORE_THAN_ONE = {
   // A plan can tell of rows that a policy hides, so the guard first asks whether there is one.
-  Postgres: { explain_query: 2, analyze_health: 10, suggest_indexes: 30, write: 8 },
-  MariaDB: { describe_table: 2, analyze_health: 13, suggest_indexes: 3, write: 14 },
-  MySQL: { describe_table: 2, analyze_health: 13, suggest_indexes: 3, update: 2, write: 14 },
-  ClickHouse: { describe_table: 2 },
+  Postgres: { explain_query: 2, analyze_health: 2, suggest_indexes: 10, write: 8 },
+  // Advice samples the columns that it has chosen.
+  MariaDB: { suggest_indexes: 2, write: 14 },
+  MySQL: { suggest_indexes: 2, write: 14 },
+  ClickHouse: {},
   // A request for rows names their types, so a new query is prepared first.
-  Firebird: { execute_sql: 2, describe_table: 2, update: 3 },
+  Firebird: { execute_sql: 2, update: 3 },
   // Which command reads a key depends on its type.
   Redis: { read_key: 2 },
   MongoDB: {},

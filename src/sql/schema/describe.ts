@@ -3,7 +3,7 @@ import { AgentError, ArgumentError } from '../../core/errors.js';
 import { stringifyJson } from '../../util/json.js';
 import { type Concealment, concealmentOf } from '../access/concealment.js';
 import type { SqlDatabase } from '../database.js';
-import { type FoundTable, findTables } from './find-table.js';
+import { detailsOf, type FoundTable, findTables } from './find-table.js';
 import type { Join } from './joins.js';
 import type { Column, TableDetails } from './model.js';
 import { factsOf, listed, oneLine, remark } from './text.js';
@@ -22,7 +22,7 @@ const MADE_BY_ENGINE = /^(identity|auto_increment|generated( as .*)?)$/s;
 export async function describeTables(database: SqlDatabase, list: string, call: Call): Promise<string[]> {
   const found = new Map<string, FoundTable>();
   const faults: string[] = [];
-  for await (const result of findTables(database, namesIn(list), call)) {
+  for (const result of await findTables(database, namesIn(list), call)) {
     if (typeof result === 'string') faults.push(result);
     else found.set(result.view.nameOf(result.table), result);
   }
@@ -30,9 +30,18 @@ export async function describeTables(database: SqlDatabase, list: string, call: 
   if (!first) throw new AgentError(faults.join('\n'), { code: 'unknown-table' });
   const tables = [...found.values()].map(({ table }) => table);
   const reader = new Profiles(database, first.view, call, first.dataVersion);
-  const profiles = await reader.current(tables);
-  const lines = [...found.values()].flatMap((own) => [
-    ...tableLines(database, own, profiles.get(own.table), concealmentOf(database, call)),
+  const [details, profiles] = await Promise.all([
+    detailsOf(database, [...found.values()], call),
+    reader.current(tables),
+  ]);
+  const lines = [...found.values()].flatMap((own, at) => [
+    ...tableLines(
+      database,
+      own,
+      details[at] as TableDetails,
+      profiles.get(own.table),
+      concealmentOf(database, call),
+    ),
     ...(reader.unread([own.table]).length > 0
       ? ['  Its values are still being read; ask again for them.']
       : []),
@@ -52,7 +61,8 @@ function namesIn(list: string): string[] {
 
 function tableLines(
   database: SqlDatabase,
-  { view, table, details }: FoundTable,
+  { view, table }: FoundTable,
+  details: TableDetails,
   profile: TableProfile | undefined,
   concealment: Concealment,
 ): string[] {

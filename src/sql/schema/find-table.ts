@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Call } from '../../core/call.js';
 import { concealmentOf } from '../access/concealment.js';
 import type { SqlDatabase } from '../database.js';
@@ -13,38 +14,55 @@ export interface FoundTable {
   /** It holds at least the table and those that it joins. */
   readonly view: SchemaView;
   readonly table: Table;
-  readonly details: TableDetails;
+  /** Undefined unless it came with the table; see `detailsOf`. */
+  readonly details?: TableDetails;
   readonly dataVersion: string | undefined;
 }
 
 const NO_DETAILS: TableDetails = { indexes: [], columns: new Map() };
+/** Tables are read side by side, each perhaps on a connection of its own. */
+const AT_ONCE = 4;
 const PLAIN_NAME = /^(?:(?<schema>"[^".\0]+"|[^".\0]+)\.)?(?<name>"[^".\0]+"|[^".\0]+)$/;
 
 /** For each name, the one table that it means, or a sentence that says why there is none. */
-export async function* findTables(
+export async function findTables(
   database: SqlDatabase,
   names: readonly string[],
   call: Call,
-): AsyncGenerator<FoundTable | string> {
+): Promise<(FoundTable | string)[]> {
   const introspection = await database.introspection();
-  let view: SchemaView | undefined;
-  let dataVersion: string | undefined;
-  async function inWholeSchema(written: string): Promise<FoundTable | string> {
-    if (!view) {
-      ({ view, dataVersion } = await currentState(database, call));
-      view = await withNamedSchemas(view, names.join(), database, call);
-    }
+  const exact = await sideBySide(names, (name) => exactly(name, database, introspection, call));
+  if (exact.every((found) => found !== undefined)) return exact;
+  const { view: own, dataVersion } = await currentState(database, call);
+  const view = await withNamedSchemas(own, names.join(), database, call);
+  return names.map((written, at) => {
     const tables = view.find(written);
     const [table] = tables;
-    if (!table || tables.length > 1) return fault(view, written, tables);
-    return {
-      view,
-      table,
-      dataVersion,
-      details: (await introspection.readDetails?.(table, call)) ?? NO_DETAILS,
-    };
-  }
-  for (const name of names) yield (await exactly(name, database, introspection, call)) ?? inWholeSchema(name);
+    return (
+      exact[at] ??
+      (table && tables.length === 1 ? { view, table, dataVersion } : fault(view, written, tables))
+    );
+  });
+}
+
+export async function detailsOf(
+  database: SqlDatabase,
+  found: readonly FoundTable[],
+  call: Call,
+): Promise<TableDetails[]> {
+  const introspection = await database.introspection();
+  return sideBySide(
+    found,
+    async ({ table, details }) => details ?? (await introspection.readDetails?.(table, call)) ?? NO_DETAILS,
+  );
+}
+
+function sideBySide<Item, Result>(
+  items: readonly Item[],
+  read: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const limit = pLimit(AT_ONCE);
+  return Promise.all(items.map((item) => limit(read, item)));
 }
 
 async function exactly(

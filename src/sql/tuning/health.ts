@@ -25,8 +25,8 @@ interface HealthChecks<S, Name> {
   readonly type: string;
   readonly needs: Capability<S>;
   readonly names: readonly Name[];
-  /** Gives the function that runs one check, for at most `limit` findings. */
-  start(source: S, limit: number, call: Call): Promise<(name: Name) => Promise<CheckResult>>;
+  /** Starts the checks together, so that they can share a round trip. Each gives at most `limit` findings. */
+  start(source: S, checks: readonly Name[], limit: number, call: Call): Promise<Promise<CheckResult>[]>;
 }
 
 /** An engine's `analyze_health`. */
@@ -58,10 +58,11 @@ export function healthTool<S extends Source, Name extends string>({
     },
     writes: 'never',
     async run({ source, args, call }): Promise<Rows> {
-      const runCheck = await start(source, Number(args.limit), call);
-      const findings: (Finding & { check: string })[] = [];
-      for (const check of new Set(args.checks.length > 0 ? args.checks : names))
-        for (const finding of await findingsOf(runCheck(check as Name))) findings.push({ ...finding, check });
+      const checks = [...new Set(args.checks.length > 0 ? args.checks : names)] as Name[];
+      const running = await start(source, checks, Number(args.limit), call);
+      const findings = (await Promise.all(running.map(findingsOf))).flatMap((found, at) =>
+        found.map((finding) => ({ ...finding, check: checks[at] })),
+      );
       const writer = new RowWriter(call.limits, call.shape);
       writer.setColumns(COLUMNS);
       for (const finding of findings.sort(bySeverity))

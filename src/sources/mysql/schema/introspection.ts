@@ -1,9 +1,10 @@
 import type { Call } from '../../../core/call.js';
 import type { TableName } from '../../../sql/access/concealment.js';
 import { ifUnanswerable } from '../../../sql/errors.js';
-import { catalogueRows, detailsReader, statementRows } from '../../../sql/schema/catalogue.js';
+import { catalogueRows, detailsReader } from '../../../sql/schema/catalogue.js';
 import type { CatalogueRow } from '../../../sql/schema/catalogue-rows.js';
 import type { Introspection, LoginReview } from '../../../sql/schema/model.js';
+import { operatorStatement, type SqlStatement } from '../../../sql/statement.js';
 import { unquoted } from '../../../sql/text/tokens.js';
 import type { MysqlSource } from '../capability.js';
 import { backticked } from '../dialect.js';
@@ -11,6 +12,7 @@ import { namedQuery } from '../named-query.js';
 import { powersIn, SHOW_GRANTS } from '../powers.js';
 import { mysqlTokens } from '../statement-kinds.js';
 import { explain } from '../tuning/explain.js';
+import { batchedRows } from './batched-rows.js';
 import constraints from './constraints.sql';
 import details from './details.sql';
 import indexes from './indexes.sql';
@@ -32,13 +34,16 @@ const RESERVED = new Set(
 const spell = (name: string): string =>
   /^[a-z_]\w*$/i.test(name) && !RESERVED.has(name.toLowerCase()) ? name : backticked(name);
 
+const about = (sql: string, { schema, name }: TableName): SqlStatement =>
+  operatorStatement(sql, [schema, name]);
+
 export function introspect(database: MysqlSource): Introspection {
   const { fullCatalogue, readOnlyBy } = database.flavor;
   // MindsDB's catalogue has tables and columns alone.
   const hasKeys = readOnlyBy !== 'guard';
   return {
     readDetails: detailsReader(database, {
-      ...(hasKeys && { indexes }),
+      ...(hasKeys && { indexes: (table, call) => batchedRows(database, about(indexes, table), call) }),
       ...(fullCatalogue && { constraints: (table, call) => readConstraints(database, table, call) }),
       details: (table, call) => readColumnDetails(database, table, call),
     }),
@@ -62,8 +67,7 @@ async function readConstraints(
   call: Call,
 ): Promise<CatalogueRow[]> {
   return (
-    (await statementRows(database, namedQuery(constraints, { schema, name }), call).catch(ifUnanswerable)) ??
-    []
+    (await batchedRows(database, namedQuery(constraints, { schema, name }), call).catch(ifUnanswerable)) ?? []
   );
 }
 
@@ -72,7 +76,7 @@ async function readColumnDetails(
   table: TableName,
   call: Call,
 ): Promise<CatalogueRow[]> {
-  const rows = await catalogueRows(database, details, [table.schema, table.name], call);
+  const rows = await batchedRows(database, about(details, table), call);
   return rows.map((row) => {
     const type = String(row.column_type);
     const labels = type.startsWith('enum(') ? mysqlTokens(type).filter(({ kind }) => kind === 'string') : [];

@@ -33,10 +33,14 @@ export async function advise(database: MysqlSource, request: AdviceRequest, call
     request.queries.length > 0
       ? givenQueries(request.queries)
       : await recordedQueries(catalogue, request.max_queries);
-  const schema = await currentSchema(database, call);
-  const indexes = (await catalogue.indexes()).filter(({ isPlain }) => isPlain);
+  const [schema, stored, tableRows] = await Promise.all([
+    currentSchema(database, call),
+    catalogue.indexes(),
+    catalogue.tables(),
+  ]);
+  const indexes = stored.filter(({ isPlain }) => isPlain);
   const tables = new Map(
-    (await catalogue.tables()).map((row): [string, SizedTable] => {
+    tableRows.map((row): [string, SizedTable] => {
       const [table, rows] = [tableOf(row), Number(row.table_rows ?? 0)];
       const own = indexes
         .filter((index) => index.table === table)

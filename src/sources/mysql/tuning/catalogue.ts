@@ -4,6 +4,7 @@ import { type CatalogueRow, grouped } from '../../../sql/schema/catalogue-rows.j
 import type { MysqlSource } from '../capability.js';
 import { backticked } from '../dialect.js';
 import { namedQuery } from '../named-query.js';
+import { batchedRows } from '../schema/batched-rows.js';
 import indexColumns from './sql/index-columns.sql';
 import tables from './sql/tables.sql';
 
@@ -34,8 +35,8 @@ export class Catalogue {
     private readonly call: Call,
   ) {}
 
-  async rows(sql: string, values: Readonly<Record<string, unknown>> = {}): Promise<CatalogueRow[]> {
-    return asCatalogueRows(await this.database.execute(namedQuery(sql, values), catalogueCall(this.call)));
+  rows(sql: string, values: Readonly<Record<string, unknown>> = {}): Promise<CatalogueRow[]> {
+    return batchedRows(this.database, namedQuery(sql, values), this.call);
   }
 
   tables(): Promise<CatalogueRow[]> {

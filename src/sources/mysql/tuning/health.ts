@@ -38,10 +38,9 @@ function whenNearlyFull(share: number, finding: Omit<Finding, 'severity'>): Find
 /** The server's status and settings of these names, in lower case. */
 async function figures(catalogue: Catalogue, ...names: string[]): Promise<Record<string, string>> {
   const among = `WHERE Variable_name IN ('${names.join("', '")}')`;
-  const rows = [
-    ...(await catalogue.rows(`SHOW GLOBAL STATUS ${among}`)),
-    ...(await catalogue.rows(`SHOW GLOBAL VARIABLES ${among}`)),
-  ];
+  const rows = (
+    await Promise.all(['STATUS', 'VARIABLES'].map((kind) => catalogue.rows(`SHOW GLOBAL ${kind} ${among}`)))
+  ).flat();
   return Object.fromEntries(rows.map((row) => [String(row.variable_name).toLowerCase(), String(row.value)]));
 }
 
@@ -55,6 +54,13 @@ function makesNeedless(other: StoredIndex, index: StoredIndex): boolean {
 
 const CHECKS: Record<CheckName, (catalogue: Catalogue) => Promise<Finding[]>> = {
   async unused_indexes(catalogue) {
+    const reading = Promise.all([
+      catalogue.rows(unreadIndexes),
+      catalogue.rows(foreignKeys),
+      catalogue.indexes(),
+    ]);
+    // Where the server counts nothing, these need not succeed.
+    reading.catch(() => {});
     const { performance_schema, uptime } = await figures(catalogue, 'performance_schema', 'Uptime');
     if (performance_schema !== 'ON')
       return [
@@ -64,15 +70,12 @@ const CHECKS: Record<CheckName, (catalogue: Catalogue) => Promise<Finding[]>> = 
           fix: 'Start it with performance_schema=ON.',
         },
       ];
-    const unread = new Set(
-      (await catalogue.rows(unreadIndexes)).map((row) => `${tableOf(row)} ${row.index_name}`),
-    );
+    const [unreadRows, keyRows, indexes] = await reading;
+    const unread = new Set(unreadRows.map((row) => `${tableOf(row)} ${row.index_name}`));
     // InnoDB needs an index at each end of a foreign key.
-    const needed = new Set(
-      (await catalogue.rows(foreignKeys)).map((row) => `${tableOf(row)} ${backticked(row.column_name)}`),
-    );
+    const needed = new Set(keyRows.map((row) => `${tableOf(row)} ${backticked(row.column_name)}`));
     const hours = Math.floor(Number(uptime) / 3600);
-    return (await catalogue.indexes())
+    return indexes
       .filter(
         ({ table, name, unique, keys, isPlain }) =>
           isPlain && !unique && unread.has(`${table} ${name}`) && !needed.has(`${table} ${keys[0]}`),
@@ -104,10 +107,9 @@ const CHECKS: Record<CheckName, (catalogue: Catalogue) => Promise<Finding[]>> = 
   },
 
   async primary_keys(catalogue) {
-    const keyed = new Set(
-      (await catalogue.indexes()).filter(({ name }) => name === 'PRIMARY').map(({ table }) => table),
-    );
-    return (await catalogue.tables())
+    const [indexes, tables] = await Promise.all([catalogue.indexes(), catalogue.tables()]);
+    const keyed = new Set(indexes.filter(({ name }) => name === 'PRIMARY').map(({ table }) => table));
+    return tables
       .map(tableOf)
       .filter((table) => !keyed.has(table))
       .map((table) => ({
@@ -145,10 +147,9 @@ const CHECKS: Record<CheckName, (catalogue: Catalogue) => Promise<Finding[]>> = 
   },
 
   async auto_increment(catalogue) {
-    const next = new Map(
-      (await catalogue.tables()).map((row) => [tableOf(row), Number(row.auto_increment ?? 0)]),
-    );
-    return (await catalogue.rows(counters)).flatMap((row) => {
+    const [tables, columns] = await Promise.all([catalogue.tables(), catalogue.rows(counters)]);
+    const next = new Map(tables.map((row) => [tableOf(row), Number(row.auto_increment ?? 0)]));
+    return columns.flatMap((row) => {
       const bits = INTEGER_BITS[String(row.data_type)];
       if (!bits) return [];
       const last = 2n ** BigInt(String(row.column_type).includes('unsigned') ? bits : bits - 1) - 1n;

@@ -10,9 +10,9 @@ export const tuningTools = [
     type: 'mysql-analyze-health',
     needs: MYSQL_SERVER,
     names: CHECK_NAMES,
-    async start(source, limit, call) {
+    async start(source, checks, limit, call) {
       requireNothingConcealed(source, call);
-      return (await import('./health.js')).checker(source, limit, call);
+      return checks.map((await import('./health.js')).checker(source, limit, call));
     },
   }),
   defineTool({
