@@ -1,6 +1,8 @@
+import { createHash } from 'node:crypto';
 import type { Call } from '../../core/call.js';
 import type { MaskKind, Restrictions } from '../../core/restrictions.js';
 import { own, stringifyJson } from '../../util/json.js';
+import { memoized } from '../../util/memoized.js';
 
 /** What stands in a result for a value that is masked in full. */
 export const MASKED = '[masked]';
@@ -20,11 +22,15 @@ export interface Entry {
   readonly field: 'mask' | 'hide' | 'rowFilters';
   /** As configured. */
   readonly name: string;
+  /** What its name can mean for a table's, with any wildcards. */
+  readonly tableNames: readonly string[];
   matches(table: TableName, column?: string): boolean;
   matchesTable(table: TableName): boolean;
 }
 
 const CLAIM = /:claims\.(\w+)/g;
+/** ASCII with no wildcard. Two such names match exactly where they are equal in lower case. */
+const PLAIN_NAME = /^[ -)+-~]*$/;
 
 /**
  * The restrictions of a source, with those of a policy. Names match in any case, and one without a schema matches
@@ -39,7 +45,11 @@ export class Concealment {
   readonly #filters: readonly (Entry & RowFilter)[];
   readonly #layers: readonly Restrictions[];
   readonly #narrowed = new WeakMap<Restrictions, Concealment>();
-  /** Equal for equal restrictions. */
+  readonly #masksOn: (table: TableName) => (Entry & { readonly kind: MaskKind })[];
+  readonly #hiddenOn: (table: TableName) => Entry[];
+  readonly #filtersOn: (table: TableName) => (Entry & RowFilter)[];
+  readonly #claims: readonly (readonly [service: string, name: string])[];
+  /** Equal for equal restrictions. It is a digest, since it is a part of many other keys. */
   readonly key: string;
 
   constructor(...layers: Restrictions[]) {
@@ -57,7 +67,14 @@ export class Concealment {
     );
     this.masked = new Set(this.#masks.map(({ name }) => name.toLowerCase()));
     this.hidden = new Set(this.#hidden.map(({ name }) => name.toLowerCase()));
-    this.key = this.isEmpty ? '' : JSON.stringify(this.entries);
+    this.#masksOn = byTable(this.#masks);
+    this.#hiddenOn = byTable(this.#hidden);
+    this.#filtersOn = byTable(this.#filters);
+    const claims = this.#filters.flatMap(({ condition, claimsFrom = '' }) =>
+      [...condition.matchAll(CLAIM)].map(([, name = '']) => [claimsFrom, name] as const),
+    );
+    this.#claims = [...new Map(claims.map((claim) => [claim.join('\0'), claim])).values()];
+    this.key = this.isEmpty ? '' : createHash('sha256').update(JSON.stringify(this.entries)).digest('hex');
   }
 
   get entries(): Entry[] {
@@ -81,7 +98,7 @@ export class Concealment {
   }
 
   hides(table: TableName): boolean {
-    return this.#hidden.some(({ matches }) => matches(table));
+    return this.#hiddenOn(table).length > 0;
   }
 
   masks(table: TableName, column: string): boolean {
@@ -90,19 +107,30 @@ export class Concealment {
 
   /** In a document, `column` may be a dotted path. */
   maskOf(table: TableName, column: string): MaskKind | undefined {
-    return strictest(this.#masks.filter(({ matches }) => matches(table, column)).map(({ kind }) => kind));
+    const masks = this.#masksOn(table).filter(({ matches }) => matches(table, column));
+    return strictest(masks.map(({ kind }) => kind));
   }
 
   /** A row must meet them all. */
-  filtersOf(table: TableName): RowFilter[] {
-    return this.#filters.filter(({ matches }) => matches(table));
+  filtersOf(table: TableName): readonly RowFilter[] {
+    return this.#filtersOn(table);
+  }
+
+  /** The entries that match none of these tables, or for a mask, none of their columns. */
+  unmatchedIn(tables: readonly (TableName & { readonly columns: readonly { name: string }[] })[]): Entry[] {
+    const matched = new Set<Entry>();
+    for (const table of tables) {
+      for (const each of [...this.#hiddenOn(table), ...this.#filtersOn(table)]) matched.add(each);
+      for (const mask of this.#masksOn(table))
+        if (!matched.has(mask) && table.columns.some(({ name }) => mask.matches(table, name)))
+          matched.add(mask);
+    }
+    return this.entries.filter((each) => !matched.has(each));
   }
 
   /** Equal for callers whom it shows the same data. */
   identityOf({ caller }: Pick<Call, 'caller'>): string {
-    const claims = this.#filters.flatMap(({ condition, claimsFrom = '' }) =>
-      [...condition.matchAll(CLAIM)].map(([, name = '']) => own(caller.claims.get(claimsFrom), name) ?? null),
-    );
+    const claims = this.#claims.map(([service, name]) => own(caller.claims.get(service), name) ?? null);
     return claims.length > 0 ? this.key + stringifyJson(claims) : this.key;
   }
 }
@@ -122,6 +150,25 @@ export function strictest(kinds: readonly MaskKind[]): MaskKind | undefined {
   return kinds.every((kind) => kind === kinds[0]) ? kinds[0] : 'full';
 }
 
+/** Finds the entries that match a table, without trying those that plainly name another. */
+function byTable<Own extends Entry>(entries: readonly Own[]): (table: TableName) => Own[] {
+  const patterns: Own[] = [];
+  const named = new Map<string, Own[]>();
+  for (const each of entries) {
+    if (!each.tableNames.every((name) => PLAIN_NAME.test(name))) patterns.push(each);
+    else
+      for (const name of new Set(each.tableNames.map((written) => written.toLowerCase())))
+        if (named.get(name)?.push(each) === undefined) named.set(name, [each]);
+  }
+  if (entries.length === 0) return () => [];
+  return memoized((table: TableName) => {
+    const candidates = PLAIN_NAME.test(table.name)
+      ? [...(named.get(table.name.toLowerCase()) ?? []), ...patterns]
+      : entries;
+    return candidates.filter(({ matchesTable }) => matchesTable(table));
+  });
+}
+
 function maskEntries(mask: NonNullable<Restrictions['mask']>): [string, MaskKind][] {
   return Array.isArray(mask)
     ? mask.map((name) => [name, 'full'])
@@ -138,16 +185,14 @@ function entry(field: Entry['field'], name: string): Entry {
     table: wildcard(parts[count] ?? ''),
     column: wildcard(hasColumn ? parts.slice(count + 1).join('.') : '*'),
   }));
-  const on = (found: TableName): typeof readings =>
-    readings.filter(
-      ({ schema, table }) =>
-        table.test(found.name) && (found.schema === undefined || schema.test(found.schema)),
-    );
+  const isOn = ({ schema, table }: (typeof readings)[number], found: TableName): boolean =>
+    table.test(found.name) && (found.schema === undefined || schema.test(found.schema));
   return {
     field,
     name,
-    matches: (table, found = '') => on(table).some(({ column }) => column.test(found)),
-    matchesTable: (table) => on(table).length > 0,
+    tableNames: schemaParts.map((count) => parts[count] ?? ''),
+    matches: (table, found = '') => readings.some((each) => each.column.test(found) && isOn(each, table)),
+    matchesTable: (table) => readings.some((each) => isOn(each, table)),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Analysis, UnknownStatement } from './model.js';
 import { loadParser } from './reader/parser.js';
 import { readStatement } from './reader/statement.js';
 
-export { columnUses, originsOf, soleOrigins } from './lineage.js';
+export { columnUses, originsOf, passedOn, soleOrigins } from './lineage.js';
 export type * from './model.js';
 export * from './walk.js';
 

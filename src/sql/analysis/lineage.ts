@@ -29,7 +29,8 @@ export function soleOrigins(expression: Expression): TableColumn[] {
   ];
 }
 
-function passedOn(expression: Expression): RelationColumn | undefined {
+/** The column whose value an expression gives unchanged, if there is one. */
+export function passedOn(expression: Expression): RelationColumn | undefined {
   if (expression.kind === 'subquery') return expression.query.columns?.[0];
   return expression.kind === 'column' ? expression.column : undefined;
 }
@@ -45,6 +46,7 @@ export function columnUses(analysis: Analysis): ColumnUse[] {
 function usesIn({ query, selects, writes }: Analysis, view: Table | undefined): ColumnUse[] {
   const uses: ColumnUse[] = [];
   const seen = new Map<Expression, Set<string>>();
+  const seenQueries = new Set<Query>();
 
   function note(
     expressions: readonly Expression[],
@@ -65,17 +67,20 @@ function usesIn({ query, selects, writes }: Analysis, view: Table | undefined): 
     }
   }
 
-  /** What is not a select's own: set operations, `VALUES` and `RETURNING`. */
-  function noteQuery(inner: Query | undefined): void {
-    if (!inner || inner.kind === 'select') return;
-    const isCompared = 'branches' in inner && !(inner.kind === 'union' && inner.all);
-    note(outputsOf(inner), 'select', isCompared ? 'compared' : 'listed');
+  /** What is not a select's own: set operations, `VALUES` and `RETURNING`. A set operation notes all its branches. */
+  function noteQuery(inner: Query | undefined, notedAbove: readonly ColumnUse['usage'][] = []): void {
+    if (!inner || inner.kind === 'select' || seenQueries.has(inner)) return;
+    seenQueries.add(inner);
+    const usage = 'branches' in inner && !(inner.kind === 'union' && inner.all) ? 'compared' : 'listed';
+    const isNoted = notedAbove.includes(usage);
+    if (!isNoted) note(outputsOf(inner), 'select', usage);
     note(
       inner.orderBy.map(({ expression }) => expression),
       'order',
       'compared',
     );
-    if ('branches' in inner) inner.branches.forEach(noteQuery);
+    if ('branches' in inner)
+      for (const branch of inner.branches) noteQuery(branch, isNoted ? notedAbove : [...notedAbove, usage]);
   }
 
   for (const select of selects) {
@@ -123,11 +128,12 @@ function usesIn({ query, selects, writes }: Analysis, view: Table | undefined): 
   return uses;
 }
 
-function outputsOf(query: Query): Expression[] {
-  if ('branches' in query) return query.branches.flatMap(outputsOf);
-  return (query.kind === 'select' ? query.outputs : (query.columns ?? [])).flatMap(
-    ({ expressions }) => expressions,
-  );
+function outputsOf(query: Query, found: Expression[] = []): Expression[] {
+  if ('branches' in query) for (const branch of query.branches) outputsOf(branch, found);
+  else
+    for (const { expressions } of query.kind === 'select' ? query.outputs : (query.columns ?? []))
+      for (const expression of expressions) found.push(expression);
+  return found;
 }
 
 function usageWithin(parent: Expression): ColumnUse['usage'] {

@@ -80,6 +80,10 @@ describe.for(ENGINES.filter(({ isAvailable }) => (isAvailable as () => unknown)(
                 },
               },
             },
+            patterns: {
+              when: { authService: 'staff', claim: 'role', value: 'patterns' },
+              sources: { db: { mask: { '*.tax_id': 'hash', '*.card': 'last4', '*.email': 'email' } } },
+            },
             misspelt: {
               when: { authService: 'staff', claim: 'role', value: 'misspelt' },
               sources: { db: { hide: ['pay_roll'] } },
@@ -193,6 +197,29 @@ describe.for(ENGINES.filter(({ isAvailable }) => (isAvailable as () => unknown)(
         await expect(rows(sql), sql).rejects.toThrow(
           /customers.email is masked, and the view (mailing|locals) /,
         );
+    });
+
+    test("a pattern that names a view's column and the one beneath it masks the value once", async () => {
+      const caller = await as({ role: 'patterns' });
+      const from = (name) => `FROM ${engine.schema}.${name}`;
+      await own(
+        `CREATE VIEW level0 AS SELECT * ${from('customers')}`,
+        ...Array.from(
+          { length: 12 },
+          (_, at) => `CREATE VIEW level${at + 1} AS SELECT id, email, card, tax_id ${from(`level${at}`)}`,
+        ),
+        `CREATE VIEW swapped AS SELECT id, name AS tax_id, email AS card ${from('customers')}`,
+        `CREATE VIEW mixed AS SELECT tax_id ${from('filings')} UNION ALL SELECT name ${from('towns')} WHERE id = 1`,
+      );
+      const listed = (name) => values(`SELECT email, card, tax_id FROM ${name} ORDER BY id`, caller);
+      expect(await listed('level12')).toEqual(await listed('customers'));
+      const joined = 'SELECT l.id FROM level1 l JOIN filings f ON f.tax_id = l.tax_id';
+      expect(await values(joined, caller)).toEqual([[2]]);
+      expect(await values('SELECT tax_id, card FROM swapped WHERE id = 1', caller)).toEqual([
+        [hashOf('Ada'), '[masked]'],
+      ]);
+      expect(await values('SELECT * FROM mixed', caller)).toEqual([['[masked]'], ['[masked]']]);
+      await expect(rows('SELECT count(DISTINCT tax_id) FROM mixed', caller)).rejects.toThrow(/is masked/);
     });
 
     test.runIf(engine.name === 'DuckDB')(

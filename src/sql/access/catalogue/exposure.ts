@@ -1,4 +1,5 @@
 import type { MaskKind } from '../../../core/restrictions.js';
+import { memoized } from '../../../util/memoized.js';
 import type { Dialect } from '../../dialect.js';
 import { folded } from '../../guard/terms.js';
 import { type Concealment, type Entry, type RowFilter, strictest } from '../concealment.js';
@@ -28,9 +29,6 @@ export function isRestricted({ hidden, masks, filters, listedName, counts }: Res
 export class Exposure {
   #unmatched: readonly Entry[] | undefined;
   #withoutTable: readonly Entry[] | undefined;
-  readonly #restrictions = new Map<StoredRelation, Restriction>();
-  readonly #dependencies = new Map<StoredObject, StoredObject[]>();
-  readonly #definitions = new Map<StoredObject, SqlText>();
 
   constructor(
     readonly catalogue: Catalogue,
@@ -44,22 +42,14 @@ export class Exposure {
     return new SqlText(text, this.dialect, this.rules);
   }
 
-  definitionOf(object: StoredObject): SqlText {
-    const definition = this.#definitions.get(object) ?? this.read(object.definition ?? '');
-    this.#definitions.set(object, definition);
-    return definition;
-  }
+  readonly definitionOf = memoized((object: StoredObject) => this.read(object.definition ?? ''));
 
   /** Where the bare names in a view's definition are looked for. */
   searchPathOf(view: StoredRelation): readonly string[] {
     return this.rules.viewSearchPath ?? [view.schema, ...this.searchPath];
   }
 
-  restrictionOf(relation: StoredRelation): Restriction {
-    const restriction = this.#restrictions.get(relation) ?? this.#restrict(relation);
-    this.#restrictions.set(relation, restriction);
-    return restriction;
-  }
+  readonly restrictionOf = memoized((relation: StoredRelation) => this.#restrict(relation));
 
   /** These objects, and all that their definitions name, at any depth. */
   reachedFrom(objects: Iterable<StoredObject>): StoredObject[] {
@@ -67,7 +57,7 @@ export class Exposure {
   }
 
   /** Whether its definition lets through what a restriction on another relation keeps back. */
-  exposes(object: StoredObject): boolean {
+  readonly exposes = memoized((object: StoredObject): boolean => {
     const reached = this.reachedFrom([object]);
     const used = reached.flatMap((each): readonly (string | undefined)[] => {
       if (each.kind === 'routine') return each === object ? [undefined] : [];
@@ -79,7 +69,7 @@ export class Exposure {
       const isMaskUsed = used.some((column) => column === undefined || restriction.masks.has(column));
       return isRestricted({ ...restriction, masks: isMaskUsed ? restriction.masks : new Map() });
     });
-  }
+  });
 
   /** Why no substitute makes it safe to use, if none does. */
   objectionTo(object: StoredObject): string | undefined {
@@ -113,11 +103,7 @@ export class Exposure {
 
   /** The entries that match nothing. What each was meant for may be there under another name. */
   get unmatched(): readonly Entry[] {
-    this.#unmatched ??= this.concealment.entries.filter(({ field, matches }) =>
-      this.catalogue.relations.every((each) =>
-        field === 'mask' ? !each.columns.some(({ name }) => matches(each, name)) : !matches(each),
-      ),
-    );
+    this.#unmatched ??= this.concealment.unmatchedIn(this.catalogue.relations);
     return this.#unmatched;
   }
 
@@ -131,7 +117,9 @@ export class Exposure {
 
   /** A mask for a column that this table lacks, which may so have been meant for any of its columns. */
   unmatchedMaskOf(relation: StoredRelation): Entry | undefined {
-    return this.unmatched.find(({ matchesTable }) => familyOf(relation).some(matchesTable));
+    if (this.unmatched.length === 0) return undefined;
+    const family = familyOf(relation);
+    return this.unmatched.find(({ matchesTable }) => family.some(matchesTable));
   }
 
   /** Such engines write a view's tables with their schema, and its stored functions in quotes. */
@@ -147,7 +135,7 @@ export class Exposure {
     });
   }
 
-  #ownObjection(object: StoredObject): string | undefined {
+  readonly #ownObjection = memoized((object: StoredObject): string | undefined => {
     const definition = this.definitionOf(object);
     const couldRead = 'could read masked, hidden or filtered data';
     if (this.revealingName(definition)) return couldRead;
@@ -165,20 +153,15 @@ export class Exposure {
     return object.kind === 'copy' && this.exposes(object)
       ? 'holds a copy of masked or filtered data'
       : undefined;
-  }
+  });
 
-  #dependenciesOf(object: StoredObject): StoredObject[] {
-    let found = this.#dependencies.get(object);
-    if (!found) {
-      const definition = this.definitionOf(object);
-      // A routine can have a search path of its own.
-      const searchPath = object.kind === 'routine' ? undefined : this.searchPathOf(object);
-      const relations = definition.mentions(this.catalogue, searchPath).map(({ relation }) => relation);
-      found = [...new Set([...relations, ...definition.routines(this.catalogue)])];
-      this.#dependencies.set(object, found);
-    }
-    return found;
-  }
+  readonly #dependenciesOf = memoized((object: StoredObject): StoredObject[] => {
+    const definition = this.definitionOf(object);
+    // A routine can have a search path of its own.
+    const searchPath = object.kind === 'routine' ? undefined : this.searchPathOf(object);
+    const relations = definition.mentions(this.catalogue, searchPath).map(({ relation }) => relation);
+    return [...new Set([...relations, ...definition.routines(this.catalogue)])];
+  });
 
   #restrict(relation: StoredRelation): Restriction {
     const { concealment, rules } = this;

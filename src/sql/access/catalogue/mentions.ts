@@ -19,6 +19,8 @@ export class SqlText {
   /** Each token's upper-case word or symbol. */
   readonly words: readonly string[];
   #names: (string | undefined)[] | undefined;
+  #closers: Map<number, number> | undefined;
+  #tablePlaces: boolean[] | undefined;
 
   constructor(
     readonly text: string,
@@ -75,21 +77,8 @@ export class SqlText {
 
   /** Whether MySQL's grammar, whose keywords are reserved, could take what starts at a token for a table. */
   mayBeTable(at: number): boolean {
-    const before = this.word(at - 1);
-    if (/^(FROM|JOIN|STRAIGHT_JOIN|TABLE)$/.test(before) || this.word(at - 2) === '{') return true;
-    if (before === '(') return this.mayBeTable(at - 1);
-    if (before !== ',') return false;
-    for (let index = at - 1, depth = 0; index >= 0; index--) {
-      const word =
-        /^[.@]$/.test(this.word(index - 1)) && this.tokens[index]?.kind === 'word' ? '' : this.word(index);
-      if (word === ')') depth++;
-      else if (word === '(' && depth-- === 0) return this.mayBeTable(index);
-      else if (depth === 0 && word === 'FROM') return true;
-      // Not that of `USE INDEX FOR ORDER BY`.
-      else if (depth === 0 && (word === 'SELECT' || (word === 'BY' && this.word(index - 2) !== 'FOR')))
-        return false;
-    }
-    return true;
+    this.#tablePlaces ??= tablePlaces(this);
+    return this.#tablePlaces[at] ?? false;
   }
 
   hasName(wanted: ReadonlySet<string>): boolean {
@@ -98,12 +87,15 @@ export class SqlText {
 
   /** The index of the parenthesis that closes the one at `open`. */
   closing(open: number): number {
-    let depth = 0;
-    for (let index = open; index < this.words.length; index++) {
-      if (this.words[index] === '(') depth++;
-      else if (this.words[index] === ')' && --depth === 0) return index;
+    if (!this.#closers) {
+      const unclosed: number[] = [];
+      this.#closers = new Map();
+      for (const [index, word] of this.words.entries()) {
+        if (word === '(') unclosed.push(index);
+        else if (word === ')') this.#closers.set(unclosed.pop() ?? -1, index);
+      }
     }
-    return this.words.length;
+    return this.#closers.get(open) ?? this.words.length;
   }
 
   /** Refuses each way of spelling a name that the engine would read otherwise than `names` does. */
@@ -184,6 +176,29 @@ export class SqlText {
     if (isAttached && (qualifier !== undefined || /^[)\]]$/.test(this.word(at - 2)))) return [];
     throw concealedRefusal(`write the dot before ${name} straight after the name that it follows`);
   }
+}
+
+/** `mayBeTable` for each token. */
+function tablePlaces(sql: SqlText): boolean[] {
+  const places: boolean[] = [];
+  /** For each open parenthesis, and the text around them all: whether a comma there parts tables. */
+  const listsTables = [true];
+  for (const [at, token] of sql.tokens.entries()) {
+    const before = sql.word(at - 1);
+    const isPlace =
+      /^(FROM|JOIN|STRAIGHT_JOIN|TABLE)$/.test(before) ||
+      sql.word(at - 2) === '{' ||
+      (before === '(' && places[at - 1] === true) ||
+      (before === ',' && (listsTables.at(-1) ?? true));
+    places.push(isPlace);
+    const word = /^[.@]$/.test(before) && token.kind === 'word' ? '' : sql.word(at);
+    // Not the BY of `USE INDEX FOR ORDER BY`.
+    const endsTables = word === 'SELECT' || (word === 'BY' && sql.word(at - 2) !== 'FOR');
+    if (word === 'FROM' || endsTables || word === ')') listsTables.pop();
+    if (word === 'FROM' || endsTables) listsTables.push(word === 'FROM');
+    else if (word === '(') listsTables.push(isPlace);
+  }
+  return places;
 }
 
 /** The relation that a name means in the first of these schemas to have one. */

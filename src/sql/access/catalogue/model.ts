@@ -40,6 +40,7 @@ export class Catalogue {
   readonly relations: StoredRelation[] = [];
   readonly operators: StoredRoutine[] = [];
   readonly #relations = new Map<string, StoredRelation[]>();
+  readonly #byFullName = new Map<string, StoredRelation>();
   readonly #routines = new Map<string, StoredRoutine[]>();
   readonly #namespaces = new Set<string>();
   readonly #versions = new Map<string, string[]>();
@@ -119,11 +120,13 @@ export class Catalogue {
   }
 
   #relation(schema: string, name: string): StoredRelation {
-    const known = this.relationsNamed(name).find((each) => each.name === name && each.schema === schema);
+    const key = `${schema}\0${name}`;
+    const known = this.#byFullName.get(key);
     if (known) return known;
     // It stays opaque unless a row says what it is.
     const lists = { columns: [], primaryKey: [], indexes: [], parents: [], children: [], cascadesTo: [] };
     const relation: StoredRelation = { schema, name, kind: 'opaque', ...lists };
+    this.#byFullName.set(key, relation);
     append(this.#relations, folded(name), relation);
     this.#namespaces.add(folded(schema));
     this.relations.push(relation);

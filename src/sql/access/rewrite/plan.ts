@@ -108,9 +108,10 @@ function choosesData(
 
 /** A name that is only a column's or an alias may stay, since an empty substitute takes it over. */
 async function refuseObjectionable(reading: StatementReading, kind: string, start: number): Promise<void> {
-  for (const { relation } of reading.mentions) {
+  for (const relation of new Set(reading.mentions.map((mention) => mention.relation))) {
     const objection = reading.exposure.objectionTo(relation);
-    const analysis = objection && kind === 'query' ? await reading.analysis(start) : undefined;
+    if (!objection) continue;
+    const analysis = kind === 'query' ? await reading.analysis(start) : undefined;
     const isRead =
       analysis?.tablesRead.some(({ name }) => folded(name.name) === folded(relation.name)) ?? true;
     const isTableFunction = reading.mentions.some(
@@ -194,11 +195,11 @@ function planQuery(
   analysis: Analysis | undefined,
   masks: boolean,
 ): Plan {
-  const { sql, exposure, mentions, reached } = reading;
+  const { sql, exposure, mentions, reached, viewMasksOf } = reading;
   const conditions =
     analysis && reading.filtered.length > 0 ? copyableConditions(analysis, reading) : new Map();
   const rewrite = (ignoresIndexes: boolean): Piece[] | undefined => {
-    const substitutes = new Substitutes(exposure, { masks, ignoresIndexes, conditions });
+    const substitutes = new Substitutes(exposure, { masks, viewMasksOf, ignoresIndexes, conditions });
     const edits = substitutes.editsFor(sql, mentions);
     if (substitutes.queries.length === 0) return undefined;
     refuseWhatGetsAround(reading, substitutes, start);

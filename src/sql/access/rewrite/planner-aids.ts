@@ -43,10 +43,16 @@ export function kindOfToken({ kind, text }: SqlText['tokens'][number]): Constant
   return kind === 'string' && /^'[^\\]*'$/s.test(text) ? kindOfValue(text.slice(1, -1)) : undefined;
 }
 
-export const tokenAt = ({ tokens }: SqlText, offset: number): number => {
-  const index = tokens.findIndex(({ start }) => start >= offset);
-  return index < 0 ? tokens.length : index;
-};
+/** The index of the first token that starts at or after an offset. */
+export function tokenAt({ tokens }: SqlText, offset: number): number {
+  let [low, high] = [0, tokens.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((tokens[middle]?.start ?? 0) >= offset) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
 
 interface Context {
   readonly sql: SqlText;

@@ -8,6 +8,7 @@ import { findRelation, type Mention, type SqlText } from '../catalogue/mentions.
 import { familyOf, type StoredObject, type StoredRelation, type StoredRoutine } from '../catalogue/model.js';
 import { readFilter } from './filters.js';
 import { queryOf } from './substitutes.js';
+import { type ViewMask, viewMasks } from './view-masks.js';
 
 /** What a statement's tokens could name, and for the questions on which no secret rests, its analysis. */
 export class StatementReading {
@@ -19,6 +20,7 @@ export class StatementReading {
   readonly maskedNames: ReadonlySet<string>;
   readonly #objects: readonly StoredObject[];
   readonly #stored = new Map<Table | undefined, StoredRelation>();
+  readonly #viewMasks = new Map<StoredRelation | undefined, ReadonlyMap<string, ViewMask>>();
   #analysis: Promise<Analysis | undefined> | undefined;
 
   constructor(
@@ -78,7 +80,27 @@ export class StatementReading {
     return this.#stored.get(table);
   }
 
-  readonly maskOf = ({ table, column }: TableColumn): MaskKind | undefined => {
+  readonly maskOf = (column: TableColumn): MaskKind | undefined => {
+    const stored = this.storedOf(column.table);
+    const isFull = stored && this.#viewMasks.get(stored)?.get(column.column.name) === 'full';
+    return isFull ? 'full' : this.#configuredMaskOf(column);
+  };
+
+  /** Call it after `analysis`. In a view that could not be followed, a name that is masked beneath is masked in full. */
+  readonly viewMasksOf = (view: StoredRelation): ReadonlyMap<string, ViewMask> => {
+    const { exposure } = this;
+    const isMaskedBeneath = (column: string): boolean =>
+      exposure
+        .reachedFrom([view])
+        .some(
+          (each) =>
+            each !== view && each.kind !== 'routine' && exposure.restrictionOf(each).masks.has(column),
+        );
+    const own = [...exposure.restrictionOf(view).masks.keys()];
+    return this.#viewMasks.get(view) ?? new Map(own.filter(isMaskedBeneath).map((name) => [name, 'full']));
+  };
+
+  readonly #configuredMaskOf = ({ table, column }: TableColumn): MaskKind | undefined => {
     const stored = this.storedOf(table);
     return stored && this.exposure.restrictionOf(stored).masks.get(column.name);
   };
@@ -103,6 +125,9 @@ export class StatementReading {
     }
     const view = new SchemaView({ tables: [...this.#stored.keys()] as Table[], routines: [] });
     const analysis = await analyze(' '.repeat(offset) + sql.text.slice(offset), sql.dialect, view);
-    return analysis.kind === 'unknown' ? undefined : analysis;
+    if (analysis.kind === 'unknown') return undefined;
+    for (const [table, inside] of analysis.views)
+      this.#viewMasks.set(this.storedOf(table), viewMasks(table, inside, this.#configuredMaskOf));
+    return analysis;
   }
 }

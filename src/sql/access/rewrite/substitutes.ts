@@ -11,10 +11,12 @@ import { concealedRefusal } from '../refusals.js';
 import { asText, type Edit, joined, type Piece, withEdits } from './edits.js';
 import { filterCondition } from './filters.js';
 import { AFTER_TABLE } from './statement-kind.js';
+import type { ViewMask } from './view-masks.js';
 
 export interface SubstituteOptions {
   /** False for an operator's statement whose result is masked afterwards. */
   readonly masks: boolean;
+  viewMasksOf(view: StoredRelation): ReadonlyMap<string, ViewMask>;
   readonly ignoresIndexes: boolean;
   /** Conditions of the statement that may also stand beside a relation's filter, where they can use its indexes. */
   readonly conditions: ReadonlyMap<StoredRelation, readonly Piece[]>;
@@ -62,6 +64,17 @@ export class Substitutes {
     return this.options.masks ? restriction : { ...restriction, masks: new Map() };
   }
 
+  /** An expanded view reads substitutes, whose masks it must not apply again. */
+  #restrictionOfExpanded(view: StoredRelation): Restriction {
+    const restriction = this.#restrictionOf(view);
+    const overrides = this.options.viewMasksOf(view);
+    const masks = [...restriction.masks].flatMap(([column, own]) => {
+      const kind = overrides.get(column) ?? own;
+      return kind === 'inherited' ? [] : [[column, kind] as const];
+    });
+    return { ...restriction, masks: new Map(masks) };
+  }
+
   #expands(view: StoredRelation): boolean {
     const { exposure } = this;
     if (view.kind !== 'view' || !exposure.exposes(view)) return false;
@@ -75,9 +88,9 @@ export class Substitutes {
     if (known !== undefined) return known;
     const { exposure } = this;
     const { quoteName, inlined = '' } = exposure.rules;
-    const restriction = this.#restrictionOf(relation);
     const isRefused = exposure.objectionTo(relation) !== undefined;
     const expands = !isRefused && this.#expands(relation);
+    const restriction = expands ? this.#restrictionOfExpanded(relation) : this.#restrictionOf(relation);
     if (!isRefused && !expands && !isRestricted(restriction)) return undefined;
 
     const name = this.#freeName(relation);
