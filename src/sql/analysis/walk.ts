@@ -1,3 +1,4 @@
+import { memoized } from '../../util/memoized.js';
 import type { ColumnReference, Expression, Operation, Relation, Select } from './model.js';
 
 /** What stands directly inside an expression. A subquery's own expressions belong to its selects. */
@@ -35,7 +36,7 @@ export function conditionsOf({ joins, where }: Select): Expression[] {
 }
 
 /** Every expression in a select's own clauses, at any depth short of subqueries. */
-export function expressionsOf(select: Select): Expression[] {
+export const expressionsOf = memoized((select: Select): readonly Expression[] => {
   const outermost = [
     ...select.outputs.flatMap(({ expressions }) => expressions),
     ...select.relations.flatMap(({ operands }) => operands ?? []),
@@ -46,7 +47,7 @@ export function expressionsOf(select: Select): Expression[] {
     ...select.orderBy.map(({ expression }) => expression),
   ];
   return [...new Set(outermost.flatMap(partsOf))];
-}
+});
 
 /** The relations that an outer join fills with NULLs where they have no match. */
 export function optionalRelations({ joins }: Select): Set<Relation> {

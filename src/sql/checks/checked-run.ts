@@ -3,6 +3,7 @@ import type { Rows } from '../../core/result.js';
 import { type Warning, withWarnings } from '../../core/warning.js';
 import { rowValues } from '../../rows/row-text.js';
 import { BoundedCache } from '../../util/bounded-cache.js';
+import { memoized } from '../../util/memoized.js';
 import { concealmentOf } from '../access/concealment.js';
 import type { SqlDatabase } from '../database.js';
 import { runSql } from '../run.js';
@@ -29,6 +30,7 @@ const COMPARED_LITERAL = /(?<=[=<>] ?)\d+\b|(?<=[^<>!]= ?)'(?!\d{4}-)[^'\\]*'/g;
 
 /** Until when each statement, each shape of one, or all of a caller's go unchecked. */
 const clearedByDatabase = new WeakMap<SqlDatabase, BoundedCache<string, number>>();
+const shapesSeen = memoized((_: SqlDatabase) => new BoundedCache<string, true>(MAX_CLEARED));
 
 /** Runs the model's SQL as `runSql` does, and adds the query checks' warnings to its result. */
 export async function runChecked(
@@ -46,8 +48,13 @@ export async function runChecked(
 
   const startedAt = performance.now();
   const running = runSql(database, statements, call);
-  // The first statement has the parser and the schema to wait for, so those start beside it.
-  const early = isChecked && !clearedByDatabase.has(database) ? startCheck(database, text, call) : undefined;
+  const isFirst = !clearedByDatabase.has(database);
+  const shape = isChecked ? text.slice(0, MAX_KEY_LENGTH + 1).replace(COMPARED_LITERAL, '\0') : '';
+  // A new statement may have the parser, the schema or a table's sample to wait for, so those start beside it.
+  const early =
+    isChecked && (isFirst || !changesRows) && isNewShape(database, shape)
+      ? startCheck(database, text, call)
+      : undefined;
   const rows = await running;
   if (changesSchema) (await import('../schema/current.js')).forgetSchema(database);
   if (changesSchema || changesRows) clearedByDatabase.get(database)?.clear();
@@ -55,12 +62,12 @@ export async function runChecked(
   if (!isChecked || (changesRows && (rows.count > 0 || rows.rowsAffected))) return rows;
 
   // The first call's time is mostly that of connecting.
-  const outcome = outcomeOf(rows, early ? 0 : performance.now() - startedAt);
+  const outcome = outcomeOf(rows, isFirst ? 0 : performance.now() - startedAt);
   const caller = (database.identityOf?.(call.caller) ?? '') + concealmentOf(database, call).identityOf(call);
   const prefix = `${caller}\0${outcome.isBlank}\0`;
   const keys = {
     caller,
-    shape: `${prefix}${outcome.rowCount > 0}\0${text.slice(0, MAX_KEY_LENGTH + 1).replace(COMPARED_LITERAL, '\0')}`,
+    shape: `${prefix}${outcome.rowCount > 0}\0${shape}`,
     statement: `${prefix}${outcome.rowCount}\0${text}`,
   };
   const isCleared = (key: string): boolean => (clearedByDatabase.get(database)?.get(key) ?? 0) > startedAt;
@@ -79,6 +86,13 @@ export async function runChecked(
   const judging = judge().catch(() => void clear(keys.caller));
   const waitMs = call.caller.transport === 'cli' ? COMMAND_WAIT_MS : WAIT_MS;
   return withWarnings(rows, (await waitForChecks(database, waitMs, judging)) ?? check?.provisional);
+}
+
+function isNewShape(database: SqlDatabase, shape: string): boolean {
+  const shapes = shapesSeen(database);
+  if (shapes.has(shape)) return false;
+  shapes.set(shape, true);
+  return true;
 }
 
 function startCheck(database: SqlDatabase, text: string, call: Call): Promise<StatementCheck> {

@@ -44,6 +44,8 @@ const CHECKS: readonly Check[] = [
 
 const MAX_WARNINGS = 3;
 const MAX_SUSPICIONS = 8;
+/** Each literal is sought among thousands of stored values, and a longer list was copied from a result. */
+const MAX_FINDINGS_PER_CHECK = 200;
 
 const SCHEMA_MS = 30_000;
 
@@ -138,8 +140,8 @@ export class StatementCheck {
     if (!reading) return { warnings: [], holdsFor: 'shape' };
     const { analysis, schema, profiles, lacksProfiles } = reading;
     const context = new CheckContext(analysis, this.database, schema, profiles, outcome);
-    const all = CHECKS.flatMap((check) => analysis.selects.flatMap((select) => [...check(select, context)]));
-    const suspicions = all.filter((each) => each !== NOT_THIS_TIME).slice(0, MAX_SUSPICIONS);
+    const all = findings(context);
+    const suspicions = all.filter((each) => each !== NOT_THIS_TIME);
     this.provisional = warningsOf(suspicions, new Map());
     // A warning must not rest on a key that has since gone, and a name that is not known may be a new one.
     const restsOnSchema = suspicions.some(({ probes }) => !probes) || namesNewTable(analysis);
@@ -154,6 +156,24 @@ export class StatementCheck {
     const holdsFor = all.length === 0 ? 'shape' : 'statement';
     return { warnings: warningsOf(suspicions, found), holdsFor: lacksProfiles ? undefined : holdsFor };
   }
+}
+
+/** What the checks yield, up to the last suspicion that could be settled. */
+function findings(context: CheckContext): Suspicion[] {
+  const all: Suspicion[] = [];
+  let suspicions = 0;
+  function* findingsOf(check: Check): Iterable<Suspicion> {
+    for (const select of context.analysis.selects) yield* check(select, context);
+  }
+  for (const check of CHECKS) {
+    const limit = all.length + MAX_FINDINGS_PER_CHECK;
+    for (const finding of findingsOf(check)) {
+      all.push(finding);
+      if (finding !== NOT_THIS_TIME && ++suspicions === MAX_SUSPICIONS) return all;
+      if (all.length === limit) break;
+    }
+  }
+  return all;
 }
 
 const namesNewTable = ({ tablesRead }: Analysis): boolean =>

@@ -260,6 +260,10 @@ describe('writes', () => {
   });
 });
 
+/** Forty items, in which `$n` is each one's number and `$p` that of the one before. */
+const steps = (item) =>
+  Array.from({ length: 40 }, (_, at) => item.replaceAll('$n', at + 1).replaceAll('$p', at)).join(', ');
+
 test.each([
   ['nonsense', 'SELEC 1'],
   ['a script', 'SELECT 1; SELECT 2'],
@@ -267,6 +271,11 @@ test.each([
   ['SELECT INTO', 'SELECT * INTO copy FROM orders'],
   ['a long chain', `SELECT 1 WHERE ${Array(2000).fill('1 = 1').join(' OR ')}`],
   ['many unions', Array(2000).fill('SELECT 1, 2').join(' UNION ')],
+  [
+    'columns that double at each step',
+    `WITH c0 AS (SELECT 1), ${steps('c$n AS (SELECT *, * FROM c$p)')} SELECT 1`,
+  ],
+  ['aliases that double at each step', `SELECT true AND true AS a0, ${steps('a$p AND a$p AS a$n')}`],
   ['deep nesting', `SELECT ${'('.repeat(300)}1${')'.repeat(300)}`],
 ])('%s is unknown, and the next statement is read', async (_, sql) => {
   expect((await analyze(sql, POSTGRES_DIALECT, schema)).kind).toBe('unknown');

@@ -68,6 +68,15 @@ describe.skipIf(!available)('the limits of query checks', () => {
     expect(probeCount()).toBe(before);
   });
 
+  test('a value that comes through CTEs by billions of paths is judged', async () => {
+    const steps = Array.from(
+      { length: 40 },
+      (_, at) => `c${at + 1} AS MATERIALIZED (SELECT n + n - n AS n FROM c${at})`,
+    );
+    const sql = `WITH c0 AS (SELECT id AS n FROM orders), ${steps} SELECT sum(n) / 3 FROM c40`;
+    await expect.poll(() => warnings('db', sql)).toMatch(/divides two integers/);
+  });
+
   test('checks: false turns them off', async () => {
     for (let round = 0; round < 3; round++)
       expect(await warnings('off', 'SELECT 1 FROM customers, orders')).toBe('');

@@ -1,11 +1,19 @@
+import { memoized } from '../../../util/memoized.js';
 import type { Span } from '../../statement.js';
 import type { ColumnReference, Expression, Relation } from '../model.js';
+import { childrenOf } from '../walk.js';
 import { nameParts } from './names.js';
 import type { Node } from './parser.js';
-import { named, type Scope } from './scope.js';
+import { named, type Reading, type Scope } from './scope.js';
+
+/** How many parts an expression would have with its aliases written out. */
+const sizeOf = memoized((expression: Expression): number =>
+  childrenOf(expression).reduce((size, child) => size + sizeOf(child), 1),
+);
 
 /** A reference to each known column of a relation, as `*` makes. */
-export function columnsOf(relation: Relation, span: Span): ColumnReference[] {
+export function columnsOf(relation: Relation, span: Span, reading: Reading): ColumnReference[] {
+  reading.expand(relation.columns?.length ?? 0);
   return (relation.columns ?? []).map((column) => {
     return { kind: 'column', span, qualifier: [relation.name], name: column.name, relation, column };
   });
@@ -20,7 +28,10 @@ export function readName(parts: Node[], scope: Scope): Expression {
   if (!quote && (qualifier[0] ?? name).startsWith('@')) return { kind: 'parameter', span };
   const isBare = qualifier.length === 0;
   const alias = isBare && !scope.own([], name) ? named(scope.outputs, name)?.expressions[0] : undefined;
-  if (alias) return alias;
+  if (alias) {
+    reading.expand(sizeOf(alias));
+    return alias;
+  }
   const found = scope.resolve(qualifier, name);
   if (!found) {
     const operands = isBare ? wholeRow([name], parts, scope) : [];
@@ -48,7 +59,7 @@ export function wholeRow(qualifier: string[], node: Node, scope: Scope): Express
     const relation = around.relation(qualifier);
     if (!relation) continue;
     for (let inner = scope; inner !== around; inner = inner.outer as Scope) inner.correlated = true;
-    return columnsOf(relation, spans.around([spans.ofNode(node)]));
+    return columnsOf(relation, spans.around([spans.ofNode(node)]), scope.reading);
   }
   return [];
 }

@@ -155,9 +155,7 @@ function operation(operator: string, nodes: Node[], scope: Scope, negated = fals
   const { spans } = scope.reading;
   const operands = expressionsIn(nodes, scope);
   // An operand that is an alias has the span of the expression that it stands for.
-  const written = operands.filter(
-    (operand) => !scope.outputs.some((output) => output.expressions[0] === operand),
-  );
+  const written = operands.filter((operand) => !scope.listed.has(operand));
   const edges = [nodes[0], nodes.findLast(Boolean)].map((edge, at) =>
     edge?.Nested || written.length < operands.length
       ? outerSpan(edge, at === 0 ? operands[0] : operands.at(-1), scope)
@@ -170,8 +168,7 @@ function operation(operator: string, nodes: Node[], scope: Scope, negated = fals
 /** Where an operand is written, with any parentheses around it. */
 function outerSpan(node: Node, operand: Expression | undefined, scope: Scope): Span {
   const { spans } = scope.reading;
-  if (!operand || scope.outputs.some((output) => output.expressions[0] === operand))
-    return spans.around([spans.ofNode(node)]);
+  if (!operand || scope.listed.has(operand)) return spans.around([spans.ofNode(node)]);
   let { span } = operand;
   if (operand.kind !== 'operation')
     for (let at = node; at?.Nested; at = at.Nested) span = spans.bracketed(span);

@@ -97,8 +97,8 @@ function ordered(query: Query, node: Node, outer: Scope): Query {
   const scope = new Scope(outer.reading, outer);
   const result: Relation = { kind: 'subquery', name: '', query, columns: query.columns };
   scope.relations.push(result);
-  for (const expression of columnsOf(result, query.span))
-    scope.outputs.push({ name: expression.name, expressions: [expression] });
+  for (const expression of columnsOf(result, query.span, outer.reading))
+    scope.addOutput({ name: expression.name, expressions: [expression] });
   const orderBy = readOrder(node.order_by?.kind, scope);
   const limit = readLimit(node, undefined, scope) ?? query.limit;
   // The same object, since a select is also in the statement's list of them.
@@ -158,14 +158,14 @@ export function readOutputs(items: readonly Node[], scope: Scope): boolean {
       const columns =
         kind === 'Wildcard' ? readStar(undefined, content, scope) : readStar(content[0], content[1], scope);
       isKnown &&= columns.isKnown;
-      scope.outputs.push(...columns.outputs);
+      for (const output of columns.outputs) scope.addOutput(output);
       continue;
     }
     const node = kind === 'UnnamedExpr' ? content : content.expr;
     const expression = readExpression(node, scope);
     const ownName = expression.kind === 'column' || expression.kind === 'call' ? expression.name : '';
     const name = content.alias ? identifier(content.alias, reading) : ownName;
-    scope.outputs.push({ name, expressions: [expression] });
+    scope.addOutput({ name, expressions: [expression] });
   }
   return isKnown;
 }
@@ -188,7 +188,7 @@ function readStar(
     return { name: identifier(item.column_name, reading), expressions: [readExpression(item.expr, scope)] };
   });
   const outputs = relations
-    .flatMap((relation) => (relation ? columnsOf(relation, span) : []))
+    .flatMap((relation) => (relation ? columnsOf(relation, span, reading) : []))
     .filter(
       ({ name, column }) => !named(excluded, name) && (qualifier || !(column && scope.merged.has(column))),
     )

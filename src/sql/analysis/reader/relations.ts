@@ -70,8 +70,8 @@ function sharedColumns(
   scope: Scope,
 ): Expression[] {
   if (constraint !== 'Natural' && !constraint?.Using) return [];
-  const leftColumns = left.flatMap((relation) => columnsOf(relation, span));
-  const rightColumns = right.flatMap((relation) => columnsOf(relation, span));
+  const leftColumns = left.flatMap((relation) => columnsOf(relation, span, scope.reading));
+  const rightColumns = right.flatMap((relation) => columnsOf(relation, span, scope.reading));
   const names: string[] = constraint.Using
     ? constraint.Using.map((name: Node) => nameParts(name, scope.reading).at(-1))
     : rightColumns.map(({ name }) => name);
@@ -150,6 +150,7 @@ export function renamed(
   alias: Node,
   reading: Reading,
 ): RelationColumn[] | undefined {
+  reading.expand(columns?.length ?? 0);
   return columns?.map((column, at) => {
     const name = alias?.columns?.[at]?.name;
     return { ...column, name: name ? identifier(name, reading) : column.name };

@@ -4,6 +4,7 @@ import type { Span } from '../../statement.js';
 import type {
   Analysis,
   ColumnReference,
+  Expression,
   FunctionCall,
   OutputColumn,
   Query,
@@ -25,6 +26,8 @@ export interface Reading {
   readonly tablesRead: TableReference[];
   readonly views: Map<Table, Analysis>;
   readonly unresolved: string[];
+  /** Counts what a table's name, a `*` or an alias stands for, and throws once that is too much in all. */
+  expand(count: number): void;
   /** Queries, expressions and writes nest in each other, so they meet here instead of importing each other. */
   readQuery(node: Node, outer: Scope): Query;
   readWrite(node: Node, outer: Scope): Write;
@@ -57,6 +60,8 @@ export class Scope {
   readonly aggregates: FunctionCall[] = [];
   /** The select list so far. */
   readonly outputs: OutputColumn[] = [];
+  /** The expressions of `outputs`, each of which an alias can stand for. */
+  readonly listed = new Set<Expression>();
   /** The right-hand columns of `USING`, which `*` leaves out. */
   readonly merged = new Set<OutputColumn>();
   correlated = false;
@@ -65,6 +70,11 @@ export class Scope {
     readonly reading: Reading,
     readonly outer?: Scope,
   ) {}
+
+  addOutput(output: OutputColumn): void {
+    this.outputs.push(output);
+    this.listed.add(output.expressions[0] as Expression);
+  }
 
   visibleCtes(): Cte[] {
     return [...(this.outer?.visibleCtes() ?? []), ...this.ctes];

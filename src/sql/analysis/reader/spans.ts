@@ -1,3 +1,4 @@
+import { memoized } from '../../../util/memoized.js';
 import type { Span } from '../../statement.js';
 import { keyword, type Token } from '../../text/tokens.js';
 import type { Node } from './parser.js';
@@ -17,6 +18,8 @@ export class Spans {
   readonly #closers = new Map<number, number>();
   /** For each line, the offset of each code point, as the parser counts in those. */
   readonly #offsets: number[][] = [[]];
+  /** Each query is a part of all those around it, which would otherwise each walk it again. */
+  readonly #extentOfQuery = memoized((query: Node) => this.#extentOf(query));
 
   constructor(
     readonly text: string,
@@ -42,21 +45,30 @@ export class Spans {
 
   /** From the first to the last position anywhere in a piece of the tree. Undefined if it holds none. */
   ofNode(node: Node): Span | undefined {
+    const { start, end } = this.#extentOf(node);
+    return end < 0 ? undefined : this.#balanced(this.#indexAt(start), this.#indexAt(end - 1));
+  }
+
+  #extentOf(node: Node): Span {
     let start = Number.POSITIVE_INFINITY;
     let end = -1;
+    const include = (from: number, to: number): void => {
+      start = Math.min(start, from);
+      end = Math.max(end, to);
+    };
     const visit = (part: Node): void => {
       for (const key in part) {
         const child = part[key];
         if (typeof child !== 'object') continue;
-        if (key !== 'span') visit(child);
-        else if (child.start.line > 0) {
-          start = Math.min(start, this.#offset(child.start));
-          end = Math.max(end, this.#offset(child.end));
-        }
+        if (key === 'Select' || key === 'SetOperation') {
+          const inner = this.#extentOfQuery(child);
+          include(inner.start, inner.end);
+        } else if (key !== 'span') visit(child);
+        else if (child.start.line > 0) include(this.#offset(child.start), this.#offset(child.end));
       }
     };
     visit(node);
-    return end < 0 ? undefined : this.#balanced(this.#indexAt(start), this.#indexAt(end - 1));
+    return { start, end };
   }
 
   /** The least span that holds these and closes every bracket that it opens. */

@@ -12,6 +12,17 @@ import { isWrite, readWrite } from './writes.js';
 
 /** Parsing blocks the event loop, for about a millisecond a kilobyte. */
 const MAX_CHARACTERS = 64 * 1024;
+/** Each `SELECT *, *` or `a + a AS b` doubles what the next one stands for, so a short text can mean billions. */
+const MAX_EXPANDED = 200_000;
+
+interface Parsed {
+  readonly dialect: Dialect;
+  readonly tree: Node;
+  readonly spans: Spans;
+}
+
+/** The restrictions, the checks and the audit log each read a call's statement, one after another. */
+let lastParsed: WeakRef<Parsed> | undefined;
 
 const viewsBySchema = new WeakMap<SchemaView, Map<Table, Analysis | undefined>>();
 
@@ -22,26 +33,29 @@ export function readStatement(
   parse: Parse,
 ): Analysis | UnknownStatement {
   try {
-    if (text.length > MAX_CHARACTERS) throw new Unreadable(`it is longer than ${MAX_CHARACTERS} characters`);
-    const tokens = codeTokens(text, dialect);
-    checkDepth(tokens);
-    const grammar = dialect.grammar ?? 'generic';
-    const statements = parse(text, grammar);
-    if (statements.length !== 1) throw new Unreadable('it is not exactly one statement');
+    const { tree, spans } = parsed(text, dialect, parse);
+    let expanded = 0;
     const reading: Reading = {
-      grammar,
-      spans: new Spans(text, tokens),
+      grammar: grammarOf(dialect),
+      spans,
       schema,
       selects: [],
       writes: [],
       tablesRead: [],
       views: new Map(),
       unresolved: [],
+      expand(count) {
+        expanded += count;
+        if (expanded > MAX_EXPANDED)
+          throw new Unreadable(
+            `its tables and aliases stand for more than ${MAX_EXPANDED} columns and terms`,
+          );
+      },
       readQuery,
       readWrite,
       readView: (view) => schema && readView(view, dialect, schema, parse),
     };
-    return analysisOf(statements[0], reading);
+    return analysisOf(tree, reading);
   } catch (error) {
     // The tree has hundreds of shapes. One that we did not foresee is unknown too, and no fault of the caller's.
     return {
@@ -49,6 +63,21 @@ export function readStatement(
       reason: error instanceof Unreadable ? error.message : `it was not understood: ${error}`,
     };
   }
+}
+
+const grammarOf = ({ grammar }: Dialect): string => grammar ?? 'generic';
+
+function parsed(text: string, dialect: Dialect, parse: Parse): Parsed {
+  const last = lastParsed?.deref();
+  if (last?.dialect === dialect && last.spans.text === text) return last;
+  if (text.length > MAX_CHARACTERS) throw new Unreadable(`it is longer than ${MAX_CHARACTERS} characters`);
+  const tokens = codeTokens(text, dialect);
+  checkDepth(tokens);
+  const statements = parse(text, grammarOf(dialect));
+  if (statements.length !== 1) throw new Unreadable('it is not exactly one statement');
+  const result = { dialect, tree: statements[0], spans: new Spans(text, tokens) };
+  lastParsed = new WeakRef(result);
+  return result;
 }
 
 function readView(view: Table, dialect: Dialect, schema: SchemaView, parse: Parse): Analysis | undefined {

@@ -81,7 +81,7 @@ function innerInput({ select, values, groupBy, canRerun }: Input, context: Check
   const fixed = determinedBy(select, groupBy, context).columns;
   return {
     select: inner,
-    values: columns.flatMap(({ column }) => column?.expressions ?? []),
+    values: [...new Set(columns.flatMap(({ column }) => column?.expressions ?? []))],
     groupBy: (relation.columns ?? []).flatMap((column) => (fixed.has(column) ? column.expressions : [])),
     canRerun: canRerun && relation.kind !== 'table',
   };

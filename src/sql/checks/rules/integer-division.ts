@@ -1,3 +1,4 @@
+import { memoized } from '../../../util/memoized.js';
 import {
   childrenOf,
   type Expression,
@@ -17,9 +18,9 @@ export function* integerDivision(select: Select, context: CheckContext): Iterabl
   if (!context.database.dialect.integerDivision) return;
   const expressions = expressionsOf(select);
   const buckets = select.groupBy.flatMap(partsOf);
+  const isInteger = integerTest(context);
   for (const division of expressions) {
-    if (!isOperation(division, '/') || !division.operands.every((operand) => isInteger(operand, context)))
-      continue;
+    if (!isOperation(division, '/') || !division.operands.every(isInteger)) continue;
     const [dividend, divisor] = division.operands as [Expression, Expression];
     const parent = expressions.find((each) => childrenOf(each).includes(division));
     // Rounding down is the point of a bucket, of `x / 10 * 10`, and of a quotient beside its remainder.
@@ -37,48 +38,49 @@ export function* integerDivision(select: Select, context: CheckContext): Iterabl
   }
 }
 
-function isInteger(expression: Expression, context: CheckContext): boolean {
-  const all = (operands: readonly Expression[]): boolean =>
-    operands.length > 0 && operands.every((operand) => isInteger(operand, context));
-  switch (expression.kind) {
-    case 'literal':
-      return expression.type === 'number' && /^-?\d+$/.test(expression.value);
-    case 'cast':
-      return INTEGER_TYPE.test(expression.type);
-    case 'subquery':
-      return all(expression.query.columns?.[0]?.expressions ?? []);
-    case 'column': {
-      if (!expression.column?.stored) return all(expression.column?.expressions ?? []);
-      // SQLite keeps a fraction in a column of any type.
-      const hasFractions = context.stored(expression)?.profile?.values.some((value) => value.includes('.'));
-      return INTEGER_TYPE.test(expression.column.stored.column.type) && !hasFractions;
-    }
-    case 'call':
-      if (expression.name === 'sum' && expression.operands.some((operand) => isWide(operand, context)))
-        return false;
-      return (
-        /^(?:count|length)$/.test(expression.name) ||
-        (KEEPS_TYPE.test(expression.name) && all(expression.operands))
-      );
-    default:
-      if (isOperation(expression, 'case'))
-        return all(
-          expression.operands.filter((_, at, operands) => at % 2 === 1 || at === operands.length - 1),
+/** Tells whether an expression is an integer. Each is judged once, since many paths through CTEs can lead to it. */
+function integerTest(context: CheckContext): (expression: Expression) => boolean {
+  const { widensSums } = context.database.dialect.traits ?? {};
+  const all = (operands: readonly Expression[]): boolean => operands.length > 0 && operands.every(isInteger);
+  const isInteger = memoized((expression: Expression): boolean => {
+    switch (expression.kind) {
+      case 'literal':
+        return expression.type === 'number' && /^-?\d+$/.test(expression.value);
+      case 'cast':
+        return INTEGER_TYPE.test(expression.type);
+      case 'subquery':
+        return all(expression.query.columns?.[0]?.expressions ?? []);
+      case 'column': {
+        if (!expression.column?.stored) return all(expression.column?.expressions ?? []);
+        // SQLite keeps a fraction in a column of any type.
+        const hasFractions = context.stored(expression)?.profile?.values.some((value) => value.includes('.'));
+        return INTEGER_TYPE.test(expression.column.stored.column.type) && !hasFractions;
+      }
+      case 'call':
+        if (expression.name === 'sum' && widensSums && expression.operands.some(isWide)) return false;
+        return (
+          /^(?:count|length)$/.test(expression.name) ||
+          (KEEPS_TYPE.test(expression.name) && all(expression.operands))
         );
-      return isOperation(expression, '+', '-', '*', '/', '%') && all(expression.operands);
-  }
+      default:
+        if (isOperation(expression, 'case'))
+          return all(
+            expression.operands.filter((_, at, operands) => at % 2 === 1 || at === operands.length - 1),
+          );
+        return isOperation(expression, '+', '-', '*', '/', '%') && all(expression.operands);
+    }
+  });
+  return isInteger;
 }
 
 /** Postgres sums a bigint, which is also what a count or a sum gives, as an exact decimal. */
-function isWide(expression: Expression, context: CheckContext): boolean {
-  if (!context.database.dialect.traits?.widensSums) return false;
-  return partsOf(expression).some((part) => {
-    if (part.kind === 'column' && !part.column?.stored)
-      return part.column?.expressions.some((inner) => isWide(inner, context));
+const isWide = memoized((expression: Expression): boolean =>
+  partsOf(expression).some((part) => {
+    if (part.kind === 'column' && !part.column?.stored) return part.column?.expressions.some(isWide);
     const type =
       part.kind === 'column' ? part.column?.stored?.column.type : part.kind === 'cast' && part.type;
     return (
       /^(?:bigint|int8)/i.test(type || '') || (part.kind === 'call' && /^(?:count|sum)$/.test(part.name))
     );
-  });
-}
+  }),
+);
