@@ -8,7 +8,7 @@ import {
   type SemanticModel,
   takesPeriod,
 } from './model.js';
-import { reachableFrom } from './paths.js';
+import { reachableFrom, stepsFrom } from './paths.js';
 
 /** What a person or an agent can choose from, as plain JSON. */
 export interface ModelOutline {
@@ -34,9 +34,9 @@ export interface ModelOutline {
 }
 
 /** Whether a field is only a key, by which people seldom group. */
-export function isKeyField(field: Field, dataset: Dataset, { relationships }: SemanticModel): boolean {
-  const foreign = [...relationships.values()].flatMap(({ from, fromColumns }) =>
-    from === dataset ? fromColumns : [],
+export function isKeyField(field: Field, dataset: Dataset, model: SemanticModel): boolean {
+  const foreign = stepsFrom(model, dataset).flatMap(({ forward, relationship }) =>
+    forward ? relationship.fromColumns : [],
   );
   return (
     !takesPeriod(field) && covers([...(dataset.primaryKey ?? []), ...foreign], [plainColumnOf(field) ?? ''])

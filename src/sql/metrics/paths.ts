@@ -35,7 +35,8 @@ const MAX_STEPS_TRIED = 50_000;
 
 const stepsByGraph = new WeakMap<Graph['relationships'], Map<Dataset, Step[]>>();
 
-function stepsFrom({ relationships }: Graph, dataset: Dataset): readonly Step[] {
+/** The joins that can be made from a dataset. */
+export function stepsFrom({ relationships }: Graph, dataset: Dataset): readonly Step[] {
   let steps = stepsByGraph.get(relationships);
   if (!steps) {
     steps = new Map();

@@ -1,7 +1,9 @@
 import type { Warning } from '../../../core/warning.js';
+import { memoized } from '../../../util/memoized.js';
 import { listed } from '../../schema/text.js';
 import {
   type Aggregate,
+  type Dataset,
   type FieldReference,
   type Metric,
   ModelFault,
@@ -24,7 +26,10 @@ export function overlapWarnings(
   const fansOut = ({ grain }: Aggregate, { dataset, via }: FieldReference): boolean | undefined =>
     pathsBetween(model, grain, dataset, via)[0]?.some((step) => step.fansOut);
   // A film's revenue does belong whole to each of its categories.
-  const hasParts = ({ grain }: Aggregate, { dataset, via }: FieldReference): boolean | undefined =>
+  const hasParts = (
+    { grain }: Pick<Aggregate, 'grain'>,
+    { dataset, via }: FieldReference,
+  ): boolean | undefined =>
     pathsBetween(model, grain, dataset, via)[0]?.some((step) => step.fansOut && !step.entersBridge);
   const unsplitSum = ({ expression }: Metric, field: FieldReference): Aggregate | undefined => {
     const aggregates = namesIn(expression);
@@ -33,9 +38,9 @@ export function overlapWarnings(
       : undefined;
   };
   const alternatives = (field: FieldReference): string => {
+    const fits = memoized((grain: Dataset) => hasParts({ grain }, field) === false);
     const fitting = [...model.metrics.values()].filter(
-      ({ expression, disabled }) =>
-        !disabled && namesIn(expression).every((each) => hasParts(each, field) === false),
+      ({ expression, disabled }) => !disabled && namesIn(expression).every(({ grain }) => fits(grain)),
     );
     const sums = fitting.filter(({ expression }) => namesIn(expression).some(({ kind }) => kind === 'sum'));
     const names = (sums.length > 0 ? sums : fitting).map(({ name }) => name);

@@ -33,6 +33,9 @@ export interface IndexedValue {
 
 const NONE: readonly IndexedValue[] = [];
 
+/** A word of a longer value is filed apart from a whole value, since thousands of values can share it. */
+const asWord = (hash: number): number => ~hash >>> 0;
+
 export const isSearchable = ({ kind }: ColumnProfile): boolean =>
   kind === 'text' || kind === 'array' || kind === 'other';
 
@@ -48,11 +51,10 @@ export class ValueIndex {
     const entries: number[] = [];
     for (const [position, value] of this.#columns.flatMap(([, values]) => values).entries()) {
       const words = valueWords(value);
-      const add = (phrase: readonly string[]): number =>
-        entries.push(phraseOf(phrase).hash * POSITIONS + position);
-      add(words);
+      entries.push(phraseOf(words).hash * POSITIONS + position);
       if (words.length > 1 && words.length <= MAX_NAME_WORDS)
-        for (const word of words) if (word.length > 2) add([word]);
+        for (const word of words)
+          if (word.length > 2) entries.push(asWord(phraseOf([word]).hash) * POSITIONS + position);
     }
     this.#entries = Float64Array.from(entries).sort();
   }
@@ -63,6 +65,12 @@ export class ValueIndex {
 
   /** The values that are this phrase, and at most `maxPartial` of those that have it as a word. */
   find({ text, hash }: Phrase, maxPartial: number): readonly IndexedValue[] {
+    const whole = this.#filedUnder(hash, text, true, Infinity);
+    const partial = this.#filedUnder(asWord(hash), text, false, maxPartial);
+    return partial.length > 0 ? [...whole, ...partial] : whole;
+  }
+
+  #filedUnder(hash: number, text: string, whole: boolean, max: number): readonly IndexedValue[] {
     const entries = this.#entries;
     const least = hash * POSITIONS;
     let low = 0;
@@ -74,12 +82,12 @@ export class ValueIndex {
     }
     if ((entries[low] ?? Infinity) >= least + POSITIONS) return NONE;
     const found: IndexedValue[] = [];
-    for (let partial = 0; (entries[low] ?? Infinity) < least + POSITIONS; low++) {
+    for (; found.length < max && (entries[low] ?? Infinity) < least + POSITIONS; low++) {
       if (entries[low] === entries[low - 1]) continue;
       const [column, value] = this.#at((entries[low] as number) - least);
       const words = valueWords(value);
-      const whole = words.join(' ') === text;
-      if (whole || (words.includes(text) && partial++ < maxPartial)) found.push({ column, value, whole });
+      if (whole ? words.join(' ') === text : words.length > 1 && words.includes(text))
+        found.push({ column, value, whole });
     }
     return found;
   }
