@@ -54,6 +54,23 @@ test('a password that a person filled in is kept', async () => {
   expect(sluice.args).not.toContain('c.json');
 });
 
+test('the variables that a config reads are passed on, wherever a # stands', async () => {
+  const config = `sources: # \${IN_COMMENT}
+  db: { kind: sqlite, database: "shop #2 \${IN_STRING}.db" }
+tools:
+  one:
+    kind: sqlite-sql
+    source: db
+    description: |
+      # \${IN_HEADING} of \${WITH_DEFAULT:shops}
+    statement: SELECT 1
+`;
+  using folder = project({ 'tools.yaml': config });
+  await folder.connect('claude-code', '--config', 'tools.yaml');
+  const { env } = parse(folder.read('.mcp.json')).mcpServers.sluice;
+  expect(Object.keys(env)).toEqual(['IN_STRING', 'IN_HEADING']);
+});
+
 test('a table in TOML is replaced where it stands', async () => {
   const toml = (entry) =>
     `model = "m" # mine\n\n[mcp_servers.sluice]\n${entry}\n\n# Next.\n[mcp_servers.b]\nurl = "u"\n`;

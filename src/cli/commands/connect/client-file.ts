@@ -42,10 +42,9 @@ export function writeEntry(file: string, name: string, entry: string): string {
 
 function withJsonEntry(text: string, name: string, entry: string, file: string): string {
   const errors: ParseError[] = [];
-  const config: unknown = parseJsonc(text, errors, { allowTrailingComma: true }) ?? {};
-  const [error] = errors.filter(
-    (each) => printParseErrorCode(each.error) !== 'ValueExpected' || each.length > 0,
-  );
+  const config: unknown =
+    parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  const [error] = errors;
   if (error)
     throw unreadable(file, text.slice(0, error.offset).split('\n').length, printParseErrorCode(error.error));
   const [[section, { [name]: server }]] = Object.entries(JSON.parse(entry)) as [

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import * as v from 'valibot';
 import { readConfigFiles } from '../../../config/files.js';
+import { variableUses } from '../../../config/variable-uses.js';
 import { type Connection, MCP_CLIENTS } from '../../../mcp/client-entries.js';
 import { hasCredentials } from '../../../net/dsn.js';
 import { own } from '../../../util/json.js';
@@ -88,11 +89,10 @@ async function launchFor(options: ConnectOptions, flags: readonly Option[]): Pro
   const [command, ...start] = /[\\/]_npx[\\/]/.test(cli)
     ? ['npx', '-y', `sluice-mcp@${VERSION}`]
     : [process.execPath, cli];
-  const variables = [
-    ...readConfigFiles(selection).flatMap(({ text }) => variablesIn(text)),
-    ...portable.variables,
-    ...ofFlags,
-  ];
+  const ofConfig = variableUses(readConfigFiles(selection))
+    .filter(({ name, hasDefault }) => !hasDefault || name in process.env)
+    .map(({ name }) => name);
+  const variables = [...ofConfig, ...portable.variables, ...ofFlags];
   return {
     command: command as string,
     args: [...start, '--stdio', ...given, ...portable.values.flatMap((value) => ['--dsn', value])],
@@ -121,12 +121,4 @@ function passedFlags(words: string[], flags: readonly Option[]): { given: string
 function wholePaths(flag: string, value: string): string {
   if (/^(off|stderr)$/.test(value)) return value;
   return (flag.endsWith('s') ? list(value) : [value]).map((path) => resolve(path)).join();
-}
-
-/** Those that a config needs, and those with a default that are set now. */
-function variablesIn(text: string): string[] {
-  const references = text.replace(/(^|\s)#.*/g, '').matchAll(/\$\{(\w+)(:)?/g);
-  return [...references].flatMap(([, name = '', hasDefault]) =>
-    !hasDefault || name in process.env ? name : [],
-  );
 }
