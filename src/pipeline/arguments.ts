@@ -81,9 +81,10 @@ export function recordedArguments(request: CallRequest, { withDefaults = false }
     if (parameter.valueFromParam) continue;
     const given = givenValue(parameter, request);
     const value = withDefaults ? (given ?? parameter.default) : given;
-    if (value !== undefined) members += `,${JSON.stringify(parameter.name)}:${recorded(value, parameter)}`;
+    if (value !== undefined)
+      members += `${members && ','}${JSON.stringify(parameter.name)}:${recorded(value, parameter)}`;
   }
-  return `{${members.slice(1)}}`;
+  return `{${members}}`;
 }
 
 function recorded(value: unknown, parameter: Parameter): string {

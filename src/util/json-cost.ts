@@ -1,9 +1,14 @@
 // Parsed JSON can take fifty times the memory of its text, as `[{},{},…]` does, so it is weighed first.
 
-/** Bytes of heap for each, counting the copies that validating and binding an argument make. */
-const ITEM_BYTES = 48;
-const KEY_BYTES = 112;
-const CONTAINER_BYTES = 112;
+import { endOfString } from './json.js';
+
+/** Bytes of heap for an item, a key and a container, counting the copies that validating and binding an argument make. */
+const WEIGHTS: ReadonlyMap<string, number> = new Map([
+  [',', 48],
+  [':', 112],
+  ['{', 112],
+  ['[', 112],
+]);
 const MAX_VALUE_BYTES = 64 * 1024 * 1024;
 /** Where an operator admits longer texts, their values may take this many times their length. */
 const MAX_EXPANSION = 6;
@@ -21,33 +26,28 @@ export interface JsonCost {
 }
 
 export function jsonCost(json: string): JsonCost {
-  let outsideStrings = 0;
-  let insideStrings = 0;
-  let inString = false;
+  const limit = Math.max(MAX_VALUE_BYTES, json.length * MAX_EXPANSION);
+  // `indexOf` passes over long text forty times faster than a loop, but cannot tell what is in a string.
+  let bytes = 0;
+  for (const [character, weight] of WEIGHTS)
+    for (let at = json.indexOf(character); at >= 0; at = json.indexOf(character, at + 1)) {
+      bytes += weight;
+      if (bytes > limit) return { bytes: limit, fault: faultOutsideStrings(json, limit) };
+    }
+  return { bytes, fault: undefined };
+}
+
+function faultOutsideStrings(json: string, limit: number): string | undefined {
+  let bytes = 0;
   let depth = 0;
   let deepest = 0;
-  for (let at = 0; at < json.length; at++) {
-    const character = json[at];
-    let bytes: number;
-    if (character === ',') bytes = ITEM_BYTES;
-    else if (character === ':') bytes = KEY_BYTES;
-    else if (character === '{' || character === '[') {
-      bytes = CONTAINER_BYTES;
-      if (!inString) deepest = Math.max(deepest, ++depth);
-    } else {
-      if (character === '"') inString = !inString;
-      else if (character === '\\') at++;
-      else if (!inString && (character === '}' || character === ']')) depth--;
-      continue;
-    }
-    if (inString) insideStrings += bytes;
-    else outsideStrings += bytes;
+  for (let at = 0; at < json.length && bytes <= limit; at++) {
+    const character = json[at] as string;
+    bytes += WEIGHTS.get(character) ?? 0;
+    if (character === '"') at = endOfString(json, at) - 1;
+    else if (character === '{' || character === '[') deepest = Math.max(deepest, ++depth);
+    else if (character === '}' || character === ']') depth--;
   }
-  const limit = Math.max(MAX_VALUE_BYTES, json.length * MAX_EXPANSION);
-  const bytes = Math.min(limit, outsideStrings + insideStrings);
-  if (outsideStrings <= limit) return { bytes, fault: undefined };
-  return {
-    bytes,
-    fault: deepest > MAX_DEPTH ? `is nested more than ${MAX_DEPTH} levels deep` : TOO_MANY_VALUES,
-  };
+  if (bytes <= limit) return undefined;
+  return deepest > MAX_DEPTH ? `is nested more than ${MAX_DEPTH} levels deep` : TOO_MANY_VALUES;
 }
