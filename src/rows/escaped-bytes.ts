@@ -16,17 +16,20 @@ const SPACE = 0x20;
 const SHORT_TEXT = 256;
 
 /** Gives a view of a buffer, keeping the last, since row after row uses the same one. */
-function viewCache(): (buffer: Buffer) => DataView {
-  let last: Buffer | undefined;
-  let view: DataView;
-  return (buffer) => {
-    if (buffer !== last)
-      [last, view] = [buffer, new DataView(buffer.buffer, buffer.byteOffset, buffer.length)];
-    return view;
-  };
+class ViewCache {
+  #buffer: Buffer | undefined;
+  #view: DataView | undefined;
+
+  of(buffer: Buffer): DataView {
+    if (buffer !== this.#buffer) {
+      this.#buffer = buffer;
+      this.#view = new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
+    }
+    return this.#view as DataView;
+  }
 }
-const sourceView = viewCache();
-const targetView = viewCache();
+const sourceView = new ViewCache();
+const targetView = new ViewCache();
 
 /** Fixed text, such as a row's keys, that is written four bytes at a time. It may overwrite three after its end. */
 export class Fixed {
@@ -42,7 +45,7 @@ export class Fixed {
 
   put(target: Buffer, at: number): number {
     const words = this.#words;
-    const view = targetView(target);
+    const view = targetView.of(target);
     for (let index = 0; index < words.length; index++)
       view.setInt32(at + index * 4, words[index] as number, true);
     return at + this.length;
@@ -145,8 +148,8 @@ function escapeInto(
   at: number,
   escapes: number,
 ): number {
-  const input = sourceView(source);
-  const output = targetView(target);
+  const input = sourceView.of(source);
+  const output = targetView.of(target);
   const wordsEnd = Math.min(end, source.length - 3);
   const wordsRoom = target.length - 12;
   let from = start;

@@ -5,15 +5,12 @@ import { MAX_WARNINGS, type Warning } from '../core/warning.js';
 import { BoundedCache } from '../util/bounded-cache.js';
 import { escapedBytes, Fixed, OVERHEAD, put, putJson } from './escaped-bytes.js';
 import { invalidUtf8Warning, withBytesAsBase64 } from './invalid-utf8.js';
+import { FIRST_BUFFER_BYTES, returnBuffer, takeBuffer } from './row-buffers.js';
 import { inPieces } from './wire.js';
 
-const FIRST_BUFFER_BYTES = 16 * 1024;
-const MAX_FREE_BUFFER_BYTES = 1024 * 1024;
 const PIECE_BYTES = 64 * 1024;
-const MAX_FREE_BUFFERS = 16;
 const NEWLINE = 0x0a;
 const EMPTY = Buffer.alloc(0);
-const freeBuffers: Buffer[] = [];
 const layouts = new BoundedCache<string, RowLayout>(256);
 
 /** The names of a result's columns, made unique, and the JSON that goes around their values. */
@@ -115,10 +112,10 @@ export class RowWriter {
 
   /** Makes room in `buffer` for one row, and gives the offset at which it starts. */
   reserve(mostBytes: number): number {
-    if (this.buffer === EMPTY) this.buffer = freeBuffers.pop() ?? Buffer.allocUnsafeSlow(FIRST_BUFFER_BYTES);
+    if (this.buffer === EMPTY) this.buffer = takeBuffer(FIRST_BUFFER_BYTES);
     const needed = this.#length + mostBytes + 1;
     if (needed > this.buffer.length) {
-      const grown = Buffer.allocUnsafeSlow(Math.max(needed, this.buffer.length * 2));
+      const grown = takeBuffer(Math.max(needed, this.buffer.length * 2));
       this.buffer.copy(grown, 0, 0, this.#length);
       this.buffer = grown;
     }
@@ -162,13 +159,7 @@ export class RowWriter {
     const written = this.buffer.subarray(0, this.#length);
     const bytes = isUtf8(written) ? written : this.#withValidText(written);
     const pieces = inPieces(bytes.length, (start, end) => bytes.toString('latin1', start, end));
-    if (
-      this.buffer !== EMPTY &&
-      this.buffer.length <= MAX_FREE_BUFFER_BYTES &&
-      freeBuffers.length < MAX_FREE_BUFFERS
-    ) {
-      freeBuffers.push(this.buffer);
-    }
+    if (this.buffer !== EMPTY) returnBuffer(this.buffer);
     this.buffer = EMPTY;
     const columns = this.layout?.columns;
     const shape = columns ? this.shape : 'object';

@@ -6,6 +6,16 @@ export interface MessageHandler {
 
 const HEADER_BYTES = 5;
 
+/** `readInt32BE` without the checks of its argument, which cost a seventh of the time that a row takes. */
+export function lengthAt(bytes: Buffer, at: number): number {
+  return (
+    ((bytes[at] as number) << 24) |
+    ((bytes[at + 1] as number) << 16) |
+    ((bytes[at + 2] as number) << 8) |
+    (bytes[at + 3] as number)
+  );
+}
+
 /** Cuts the server's bytes into messages. One that is not wanted is skipped without being buffered. */
 export class MessageStream {
   #header: Buffer | undefined;
@@ -28,7 +38,7 @@ export class MessageStream {
         return;
       } else {
         const type = chunk[at] as number;
-        const length = chunk.readInt32BE(at + 1) - 4;
+        const length = lengthAt(chunk, at + 1) - 4;
         const wanted = this.handler.wanted(type, length);
         at += HEADER_BYTES;
         this.#toSkip = length - Math.max(wanted, 0);

@@ -3,6 +3,7 @@ import { type Encoder, EXPANSION, encodeText, type Fixed, NULL, put } from '../.
 import { RowLayout, type RowWriter } from '../../../rows/row-writer.js';
 import { noticeWarning, type ServerFault } from '../errors.js';
 import type { TypeEncoders } from '../types.js';
+import { lengthAt } from './message-stream.js';
 
 const COUNTED_COMMAND = /^(?:INSERT \d+|UPDATE|DELETE|MERGE) (\d+)$/;
 
@@ -87,7 +88,7 @@ export class RowReader {
     let from = start + 2;
     for (let column = 0; column < encoders.length; column++) {
       to = (keys[column] as Fixed).put(target, to);
-      const length = message.readInt32BE(from);
+      const length = lengthAt(message, from);
       from += 4;
       if (length < 0) to = put(NULL, target, to);
       else {
