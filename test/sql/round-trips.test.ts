@@ -4,8 +4,8 @@ import { configOf, parameter, rowTexts, startSluice } from '../support/sluice.js
 
 /** The warm calls that may take more than one round trip. `write` keeps an undo. */
 const MORE_THAN_ONE = {
-  // A plan can tell of rows that a policy hides, so the guard first asks whether there is one.
-  Postgres: { explain_query: 2, analyze_health: 2, suggest_indexes: 10, write: 8 },
+  // The report's transaction is ended apart. Each step of a search for indexes depends on the last one's costs.
+  Postgres: { analyze_health: 2, suggest_indexes: 8, write: 8 },
   // Advice samples the columns that it has chosen.
   MariaDB: { suggest_indexes: 2, write: 14 },
   MySQL: { suggest_indexes: 2, write: 14 },
@@ -49,6 +49,16 @@ for (const engine of ENGINES.filter(({ name }) => name in MORE_THAN_ONE)) {
     });
 
     if (engine.name !== 'Postgres') return;
+    test('an array in ANY takes one round trip the first time too, and when it is empty', async () => {
+      await using way = await throughProxy(engine, server, ['lookup', 'array'], { delay: 5 });
+      await using app = await startSluice(way.config);
+      await app.call('lookup', { id: 1 });
+      for (const id of [[1, 2], []]) {
+        const call = async () => expect(await app.call('array', { id })).toHaveLength(id.length);
+        expect(await way.proxy.countRoundTrips(call)).toBe(1);
+      }
+    });
+
     test('an array goes as JSON once its column has become JSON', async () => {
       await server.query('CREATE TABLE lists (n serial, items int[])');
       const add = {

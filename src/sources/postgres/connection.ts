@@ -12,6 +12,7 @@ import type { PostgresEndpoint } from './endpoint.js';
 import { faultError, isStalePlan, READ_ONLY_TRANSACTION, type ServerFault } from './errors.js';
 import type { GuardedStatement } from './guard/guard.js';
 import type { Identity } from './guard/identity.js';
+import { hasArrayThatMayBeJson } from './protocol/array-parameters.js';
 import { parameterText } from './protocol/arrays.js';
 import { BatchClient, type Reply } from './protocol/batches.js';
 import { JSON_TYPES } from './protocol/encoders.js';
@@ -33,6 +34,9 @@ export interface ConnectionOptions {
   readonly expiresAt?: number | undefined;
 }
 
+/** Statements that took no JSON parameter when they were last described, on any connection. */
+const takeNoJson = new BoundedCache<string, true>(MAX_REMEMBERED);
+
 const OWN_ROWS = { limits: FIXED_LIMITS, shape: 'array' } as const;
 
 /** Runs calls on a Postgres session. A call of one statement goes in one write, transaction and reset included. */
@@ -47,8 +51,6 @@ export class PostgresConnection implements Connection {
   #opening: Step[] = [];
   /** Statements that go out with the transaction's next one. Its end makes them needless. */
   #deferred: Step[] = [];
-  /** Statements that took no JSON parameter when they were last described. */
-  readonly #takeNoJson = new BoundedCache<string, true>(MAX_REMEMBERED);
   #access: Work['access'] = 'read';
   #modelWrote = false;
 
@@ -92,13 +94,12 @@ export class PostgresConnection implements Connection {
     before.push(...steps.setLocally(lockWait));
     // An array is written differently for a JSON parameter, and only the server knows which it is.
     // And rows that are streamed cannot be held back until their types are known.
-    const hasArray = !builtIn && values.some(Array.isArray);
+    const hasArray = !builtIn && hasArrayThatMayBeJson(statement);
     const presumesTypes =
-      hasArray && isAlone && reusable && this.#takeNoJson.has(text) && !values.some(isEmptyArray);
+      hasArray && isAlone && reusable && takeNoJson.has(text) && !values.some(isEmptyArray);
     const asksTypes = (hasArray && !presumesTypes) || work.limits.drain !== undefined;
     const types = asksTypes ? await this.#describe(before.splice(0), text, work) : undefined;
-    if (types && reusable && !types.some((type) => JSON_TYPES.includes(type)))
-      this.#takeNoJson.set(text, true);
+    if (types && reusable && !types.some((type) => JSON_TYPES.includes(type))) takeNoJson.set(text, true);
     const companions = isAlone && !asksTypes ? statement.companions : undefined;
     const checks = (companions?.statements ?? []).map(({ text }) => ({
       text,
@@ -120,7 +121,7 @@ export class PostgresConnection implements Connection {
     if (reply.completed < before.length + (isAlone ? 2 : 1) && (reply.fault || reply.lost)) {
       if (presumesTypes && reply.fault && reply.bound === before.length && !work.cancellation.reason) {
         // Nothing has run, and a parameter may have become JSON.
-        this.#takeNoJson.delete(text);
+        takeNoJson.delete(text);
         if (reply.fault.code === INVALID_TEXT)
           throw new Retry(this.error(reply, work), { ...statement, reusable: false });
       }

@@ -7,7 +7,7 @@ import { BoundedCache } from '../../../util/bounded-cache.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
 import { lookUp, type ReadAsCaller } from './catalogue.js';
 import type { Settings } from './identity.js';
-import { asksForStatistics, refuseStatisticsOfOthers } from './other-callers.js';
+import { asksForStatistics, refusePlanOfOthers, refuseStatisticsOfOthers } from './other-callers.js';
 import { type Outline, outlineOf } from './outline.js';
 import { DATA_CHANGE, findingsOf, judge, type Rules } from './rules.js';
 import { SHOW_ALL, showsAll, withoutSecretSettings } from './secret-settings.js';
@@ -20,6 +20,11 @@ const MAX_CACHED_TEXT_LENGTH = 4096;
 export interface GuardedStatement extends SqlStatement {
   /** What must be set while it runs. */
   readonly settings?: Settings;
+  /**
+   * For an EXPLAIN that runs nothing: takes the verdict on what the plan reaches, which the guard then does not wait
+   * for. Whoever sets this must await the verdict before passing on the statement's rows or its error.
+   */
+  readonly takeVerdict?: ((verdict: Promise<void>) => void) | undefined;
 }
 
 /** Judges the SQL that a model had a hand in. */
@@ -60,10 +65,10 @@ export class Guard {
     );
   }
 
-  async #judge(statement: SqlStatement, call: Call, shape: string | undefined): Promise<SqlStatement> {
+  async #judge(statement: GuardedStatement, call: Call, shape: string | undefined): Promise<SqlStatement> {
     const outline = await outlineOf(statement.text);
     judge(outline, call.access, this.rules);
-    const isStatistical = await this.#checkStatistics(outline, call);
+    const isStatistical = await this.#checkStatistics(statement, outline, call);
     const guarded = await this.#withoutCredentials(statement, outline);
     if (shape !== undefined && !isStatistical && guarded === statement)
       this.#passed[call.access].set(shape, true);
@@ -71,9 +76,14 @@ export class Guard {
   }
 
   /** True where the verdict rests on the catalogue, and so cannot be kept. */
-  async #checkStatistics(outline: Outline, call: Call): Promise<boolean> {
+  async #checkStatistics({ takeVerdict }: GuardedStatement, outline: Outline, call: Call): Promise<boolean> {
     if (!asksForStatistics(outline)) return false;
-    await refuseStatisticsOfOthers(outline, this.rules.callersDiffer, call, this.read);
+    const { callersDiffer } = this.rules;
+    await refuseStatisticsOfOthers(outline, callersDiffer, call, this.read);
+    const verdict = refusePlanOfOthers(outline, callersDiffer, call, this.read);
+    // Where callers must be kept apart, not even the time that planning takes may show.
+    if (takeVerdict && !callersDiffer) takeVerdict(verdict);
+    else await verdict;
     return true;
   }
 

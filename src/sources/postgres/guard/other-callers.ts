@@ -16,7 +16,7 @@ export function asksForStatistics(outline: Outline): boolean {
   return explains(outline) || statisticIn(outline) !== undefined;
 }
 
-/** Throws if the plan or the statistic could tell of rows that this caller cannot read. */
+/** Throws if a statistic could tell of rows that this caller cannot read. */
 export async function refuseStatisticsOfOthers(
   outline: Outline,
   callersDiffer: boolean,
@@ -26,6 +26,15 @@ export async function refuseStatisticsOfOthers(
   const statistic = statisticIn(outline);
   if (statistic && (callersDiffer || rowValues(await read(ANY_ROW_SECURITY, call)).length > 0))
     throw othersRowsRefusal(statistic);
+}
+
+/** The same for a plan. */
+export async function refusePlanOfOthers(
+  outline: Outline,
+  callersDiffer: boolean,
+  call: Call,
+  read: ReadAsCaller,
+): Promise<void> {
   if (!explains(outline)) return;
   const { relations, functions } = await lookUp(outline, call, read);
   // A view or a function can choose rows by the caller's role or settings, with no policy.

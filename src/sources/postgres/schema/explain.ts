@@ -10,6 +10,7 @@ import { guarded, runSql } from '../../../sql/run.js';
 import type { Plan } from '../../../sql/schema/model.js';
 import type { SqlStatement } from '../../../sql/statement.js';
 import { firstKeyword, tokenize } from '../../../sql/text/tokens.js';
+import type { GuardedStatement } from '../guard/guard.js';
 import { type Explained, planOf } from './plan.js';
 
 const EXPLAIN = 'EXPLAIN (FORMAT JSON) ';
@@ -18,6 +19,7 @@ const PREPARABLE = /^(SELECT|WITH|VALUES|TABLE|INSERT|UPDATE|DELETE|MERGE|\()$/;
 const MAX_PLACEHOLDERS = 1000;
 
 const once = (text: string): SqlStatement => ({ text, values: [], author: 'operator', reusable: false });
+const withNext = (text: string): SqlStatement => ({ ...once(text), deferrable: true });
 
 export async function explain(
   database: SqlDatabase,
@@ -35,7 +37,27 @@ export async function explain(
     0,
   );
   if (placeholders > 0) return genericPlan(database, explaining, placeholders, planning);
-  return planIn(await runSql(database, [explaining], planning).catch(withoutPrefix(prefix)));
+  const running = analyze
+    ? runSql(database, [explaining], planning)
+    : besideGuard(database, explaining, planning);
+  return planIn(await running.catch(withoutPrefix(prefix)));
+}
+
+/** Plans a statement while the guard looks up what it reaches. A refusal replaces the plan, and any error. */
+async function besideGuard(database: SqlDatabase, explaining: SqlStatement, call: Call): Promise<Rows> {
+  const verdicts: Promise<void>[] = [];
+  const statement: GuardedStatement = {
+    ...explaining,
+    takeVerdict(verdict) {
+      verdict.catch(() => {});
+      verdicts.push(verdict);
+    },
+  };
+  try {
+    return await runSql(database, [statement], call);
+  } finally {
+    await Promise.all(verdicts);
+  }
 }
 
 function planIn(rows: Rows): Plan {
@@ -63,7 +85,7 @@ async function genericPlan(
       call,
       async (run, name) => {
         for (const setting of ['plan_cache_mode = force_generic_plan', ...settings])
-          await run(once(`SET LOCAL ${setting}`));
+          await run(withNext(`SET LOCAL ${setting}`));
         return planIn(await run(once(`${EXPLAIN}EXECUTE ${name}(${Array(placeholders).fill('NULL')})`)));
       },
     );
@@ -99,11 +121,11 @@ async function whilePrepared<T>(
     const prefix = `PREPARE ${name} AS `;
     await run({ ...statement, text: prefix + statement.text }).catch(withoutPrefix(prefix));
     // A prepared statement outlives a rollback, and a failed transaction could not remove it.
-    await run(once('SAVEPOINT prepared'));
+    await run(withNext('SAVEPOINT prepared'));
     try {
       return await work(run, name);
     } finally {
-      await run(once('ROLLBACK TO prepared'));
+      await run(withNext('ROLLBACK TO prepared'));
       await run(once(`DEALLOCATE ${name}`));
     }
   });

@@ -84,8 +84,8 @@ export function withPlanner<T>(
   work: (planner: Planner) => Promise<T>,
 ): Promise<T> {
   return source.transaction(forOwnRows(call), async (run) => {
-    await run(NO_JIT);
-    await run(operatorStatement('SAVEPOINT tuning'));
+    await run({ ...NO_JIT, deferrable: true });
+    await run({ ...operatorStatement('SAVEPOINT tuning'), deferrable: true });
     const planner = new Planner(run, hypopgSchema);
     try {
       return await work(planner);
