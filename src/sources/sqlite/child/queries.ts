@@ -101,10 +101,10 @@ export class Queries {
     const rewritten = keepingTextWhole(text, names, this.#hasSortedViews);
     if (!rewritten) return stepped(statement, names, JSON.stringify);
     const running = this.#prepare(rewritten.text);
-    const fromHex = (hex: string): string => textJson(Buffer.from(hex, 'hex'), this.#encoding);
+    const encoding = this.#encoding;
     return rewritten.kind === 'query'
-      ? collected(running, statement, names, fromHex)
-      : stepped(running, names, fromHex);
+      ? collected(running, statement, names, encoding)
+      : stepped(running, names, (hex) => textJson(Buffer.from(hex, 'hex'), encoding));
   };
 
   #prepare(text: string): Statement {

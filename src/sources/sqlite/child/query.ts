@@ -19,11 +19,11 @@ export function rowFunction(...cells: Cell[]): number {
 }
 
 /** Stored text as a JSON string, or as `{"base64": …}` if its bytes are not valid in the database's encoding. */
-export function textJson(bytes: Buffer, encoding: string): string {
+export function textJson(bytes: Uint8Array, encoding: string): string {
   try {
     return JSON.stringify(new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes));
   } catch {
-    return JSON.stringify({ base64: bytes.toString('base64') });
+    return JSON.stringify({ base64: Buffer.from(bytes).toString('base64') });
   }
 }
 
@@ -42,7 +42,7 @@ export function collected(
   wrapped: Statement,
   original: Statement,
   names: readonly string[],
-  fromHex: ReadText,
+  encoding: string,
 ): Query {
   const run: Query['run'] = (values, take) => {
     const asWritten = new RowsAsWritten(original, values);
@@ -59,8 +59,9 @@ export function collected(
         return RowAnswer.wantsBytes;
       }
       let row =
-        awaitingBytes?.map((cell, at) => (mayHaveLostBytes(cell) ? fromHex(cells[at] as string) : cell)) ??
-        cells;
+        awaitingBytes?.map((cell, at) =>
+          mayHaveLostBytes(cell) ? textJson(cells[at] as Uint8Array, encoding) : cell,
+        ) ?? cells;
       awaitingBytes = undefined;
       if (row.some(mayBeRoundedInteger)) row = asWritten.restoreIntegers(row, count);
       count++;

@@ -8,7 +8,7 @@ import { keepingGroupOrder } from './group-order.js';
 /** Takes a row's cells, which is quicker than stepping through rows, and answers with a `RowAnswer`. */
 export const ROW_FUNCTION = 'sluice_row_5f0c9e';
 
-/** After `wantsBytes`, ROW_FUNCTION is called with the same row again, each cell in hexadecimal. */
+/** After `wantsBytes`, ROW_FUNCTION is called with the same row again, each cell as a blob. */
 export const RowAnswer = { next: 0, stop: 1, wantsBytes: 2 } as const;
 
 const MAX_ARGUMENTS = 1000;
@@ -62,7 +62,7 @@ function wrapperFor(width: number): [before: string, after: string] {
   };
   // `json_quote` would leave the result of a JSON function as it is, unless that is made plain text first.
   const asJson = passing((column) => ifText(column, `json_quote(${column} || '')`));
-  const asBytes = passing((column) => `hex(${column})`);
+  const asBytes = passing((column) => `CAST(${column} AS BLOB)`);
   const [filler, call] = width < MAX_COLUMNS ? [', 0', ', abs(0)'] : ['', ''];
   return [
     `SELECT 1 FROM (SELECT ${columns.map((column) => `'' AS ${column}`)}${filler} WHERE 0 UNION ALL SELECT *${call} FROM (`,
