@@ -56,7 +56,7 @@ class Renderer {
   #action(pipeline: Pipeline, dot: unknown): void {
     const value = this.#evaluate(pipeline, dot);
     if (pipeline.variables.length > 0) this.#bind(pipeline, [value]);
-    else if (pipeline.commands.flat().every((operand) => operand.kind === 'constant')) {
+    else if (pipeline.commands.every((command) => command.every(({ kind }) => kind === 'constant'))) {
       this.pieces.push(printValue(value));
     } else this.pieces.push({ value, action: pipeline.source });
   }

@@ -86,8 +86,8 @@ function scan(
   before: readonly Token[],
 ): [Token['kind'], number, Quote?] {
   const first = text.charAt(start);
-  const pair = text.slice(start, start + 2);
-  const prefixed = dialect.quotes[pair.toLowerCase()];
+  const second = text.charAt(start + 1);
+  const prefixed = dialect.quotes[second] && dialect.quotes[(first + second).toLowerCase()];
   let quote = prefixed ?? dialect.quotes[first];
   if (quote) {
     // GoogleSQL's triple-quoted strings start with a quote character.
@@ -95,26 +95,31 @@ function scan(
     if (long !== undefined) return ['opaque', long];
     // A string that follows another continues it, under the first one's rules.
     if (first === "'") quote = continuedString(before) ?? quote;
-    const end = endOfQuoted(text, start + (prefixed ? pair.length : 1), quote);
+    const end = endOfQuoted(text, start + (prefixed ? 2 : 1), quote);
     return end === undefined ? ['unclosed', text.length] : [quote.kind, end, quote];
   }
-  if (pair === '/*') {
+  if (first === '/' && second === '*') {
     const end = endOfComment(text, start, dialect);
     return end === undefined ? ['unclosed', text.length] : ['comment', end];
   }
-  const patterns = [
-    ['comment', dialect.lineComment],
-    ['opaque', dialect.opaque],
-    ['placeholder', dialect.placeholder],
-    ['word', WORD],
-    ['number', NUMBER],
-  ] as const;
-  for (const [kind, pattern] of patterns) {
-    const end = endOf(pattern, text, start);
-    if (end !== undefined) return [kind, end];
-  }
+  const matched =
+    match('comment', dialect.lineComment, text, start) ??
+    match('opaque', dialect.opaque, text, start) ??
+    match('placeholder', dialect.placeholder, text, start) ??
+    match('word', WORD, text, start) ??
+    match('number', NUMBER, text, start);
   // A cast, whose second colon must not start a placeholder.
-  return ['symbol', start + (pair === '::' ? 2 : 1)];
+  return matched ?? ['symbol', start + (first === ':' && second === ':' ? 2 : 1)];
+}
+
+function match(
+  kind: Token['kind'],
+  pattern: RegExp | undefined,
+  text: string,
+  start: number,
+): [Token['kind'], number] | undefined {
+  const end = endOf(pattern, text, start);
+  return end === undefined ? undefined : [kind, end];
 }
 
 function continuedString(before: readonly Token[]): Quote | undefined {
