@@ -117,9 +117,9 @@ export async function openHttpClient(
   const { createAgent, parseHeaders } = await import('./agent.js');
   const agent = createAgent({ ...route, tunnel });
 
-  async function send({ method = 'GET', headers, body, cancellation, writes, ...rest }: HttpRequest) {
+  async function send({ method = 'GET', headers, body, cancellation, writes, url: given }: HttpRequest) {
     cancellation?.throwIfCancelled();
-    const url = typeof rest.url === 'string' ? new URL(rest.url) : rest.url;
+    const url = typeof given === 'string' ? new URL(given) : given;
     const exchange = new HttpExchange(cancellation);
     const failure = (cause: unknown): Error => {
       if (cancellation?.reason) return cancellation.reason;

@@ -44,7 +44,7 @@ export async function readAnswer(
     if (json !== undefined && fits(json, writer)) writer.addJson(clean(json));
     else if (text === undefined) {
       if (whole) writer.addJson(JSON.stringify({ contentType, base64: head.toString('base64') }));
-    } else addText(JSON.parse(clean(JSON.stringify(json ?? text))), writer);
+    } else addText(clean(JSON.stringify(json ?? text)), writer);
     if (!whole) writer.cut('maxResultBytes');
     const value = writer.finish();
     return Object.assign(value, { single: value.count === 1 });
@@ -107,13 +107,14 @@ function fits(json: string, { limits }: RowWriter): boolean {
   return json.length * 6 <= limits.maxResultBytes || sentBytes(json) <= limits.maxResultBytes;
 }
 
-/** Adds as much of the text as fits. */
-function addText(text: string, writer: RowWriter): void {
-  let kept = text;
-  while (kept && !fits(JSON.stringify(kept), writer)) {
-    const share = Math.min(0.99, writer.limits.maxResultBytes / sentBytes(JSON.stringify(kept)));
-    kept = kept.slice(0, Math.floor(kept.length * share)).replace(/[\ud800-\udbff]$/, '');
+/** Adds as much of a JSON string as fits. */
+function addText(json: string, writer: RowWriter): void {
+  let kept = json;
+  while (kept !== '""' && !fits(kept, writer)) {
+    const text: string = JSON.parse(kept);
+    const share = Math.min(0.99, writer.limits.maxResultBytes / sentBytes(kept));
+    kept = JSON.stringify(text.slice(0, Math.floor(text.length * share)).replace(/[\ud800-\udbff]$/, ''));
   }
-  writer.addJson(JSON.stringify(kept));
-  if (kept.length < text.length) writer.cut('maxResultBytes');
+  writer.addJson(kept);
+  if (kept.length < json.length) writer.cut('maxResultBytes');
 }

@@ -76,9 +76,12 @@ export const httpTool = defineConfiguredTool({
       async run({ source, args, call }) {
         const { cancellation } = call;
         try {
+          const { url, headers, body } = requestFor(args);
           const response = await source.send({
-            ...requestFor(args),
+            url,
             method,
+            headers,
+            body,
             cancellation,
             writes: !onlyReads,
           });

@@ -36,6 +36,7 @@ export type Tree = null | boolean | string | Digits | FilledText | Given | Membe
 const MARK = '\x01';
 const MAX_DEPTH = 100;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+const ESCAPE_OR_CONTROL = /[^ -[\]-\uffff]/;
 const WORDS = { t: true, f: false, n: null } as const;
 
 export const markFor = (index: number): string => `${MARK}${index}${MARK}`;
@@ -74,6 +75,7 @@ export function parseTree(text: string, label: string, marked: readonly unknown[
   }
 
   function unescaped(part: string): string {
+    if (!ESCAPE_OR_CONTROL.test(part)) return part;
     try {
       return JSON.parse(`"${part}"`);
     } catch {

@@ -51,10 +51,7 @@ export class MongoStore {
     together: (reads, giveUp) =>
       readDirectly(
         this.client,
-        reads.map(({ command, call: { limits } }) => ({
-          command: { ...command, maxTimeMS: SHARED_BACKSTOP_MS },
-          limits,
-        })),
+        reads.map(({ command, call: { limits } }) => ({ command, limits })),
         giveUp,
       ),
   });
@@ -99,6 +96,9 @@ export class MongoStore {
       // Either lets the server end the cursor in its first answer. A batch size bars its quickest plan.
       singleBatch: most === 1 || undefined,
       batchSize: most === 1 ? undefined : most + 1,
+      // A find that runs alone gets its own of both.
+      comment: undefined,
+      maxTimeMS: SHARED_BACKSTOP_MS,
       $db: target.database,
     };
     const find = (): Promise<Rows> =>

@@ -1,6 +1,8 @@
 import type { MongoClient } from 'mongodb';
 import type { Call } from '../../core/call.js';
+import type { TableUse } from '../../core/table-use.js';
 import type { Concealment } from '../../sql/access/concealment.js';
+import { BoundedCache } from '../../util/bounded-cache.js';
 import { collectionsIn } from './guard.js';
 
 export interface Target {
@@ -24,17 +26,27 @@ export interface Connection {
   operate<T>(call: Call, writes: boolean, work: (tagged: Tagged) => Promise<T>): Promise<T>;
 }
 
+type Effect = 'read' | 'adds' | 'changes';
+
+/** The audit log formats each of these objects once. */
+const uses = new BoundedCache<string, TableUse>(100);
+
 /** Adds to the call's audit record the target, and the collections that the stages name. */
 export function noteCollections(
   { database, collection }: Target,
   stages: readonly unknown[],
-  effect: 'read' | 'adds' | 'changes',
+  effect: Effect,
   { tableUses }: Call,
 ): void {
   if (!tableUses) return;
-  const read = effect === 'adds' ? [] : [`${database}.${collection}`];
-  const written = effect === 'read' ? [] : [`${database}.${collection}`];
-  for (const named of collectionsIn(stages))
-    (named.written ? written : read).push(`${database}.${named.name}`);
-  tableUses.push({ read, written });
+  tableUses.push(useOf(`${database}.${collection}`, effect));
+  for (const { name, written } of collectionsIn(stages))
+    tableUses.push(useOf(`${database}.${name}`, written ? 'adds' : 'read'));
+}
+
+function useOf(name: string, effect: Effect): TableUse {
+  return uses.obtain(`${effect} ${name}`, () => ({
+    read: effect === 'adds' ? [] : [name],
+    written: effect === 'read' ? [] : [name],
+  }));
 }
