@@ -160,14 +160,14 @@ export class PlainReadRunner {
 function watchFor({ text, values, settings }: GuardedStatement): Watch | undefined {
   const vocabulary = vocabularyOf(text);
   if (!vocabulary || settings) return undefined;
-  const { names, calls } = vocabulary;
+  const { tables, calls } = vocabulary;
   const parts = [
     ...Object.entries(VALUE_SETTINGS).map(
       ([name, value]) => `pg_catalog.set_config('${name}', '${value}', true)`,
     ),
     "'now'::pg_catalog.timestamptz",
     ...values.map((_, index) => `pg_catalog.pg_typeof($${index + 1})`),
-    ...names.map((name) => `pg_catalog.to_regclass(${quoteText(quoteName(name))})::oid`),
+    ...tables.map((name) => `pg_catalog.to_regclass(${quoteText(quoteName(name))})::oid`),
   ];
   if (calls.length > 0)
     parts.push(`(SELECT sum(oid::int8) FROM pg_catalog.pg_proc WHERE proname IN (${calls.map(quoteText)}))`);

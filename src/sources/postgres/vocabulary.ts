@@ -2,12 +2,15 @@ import { codeTokens, keyword, type Token, unquoted } from '../../sql/text/tokens
 import { POSTGRES_DIALECT } from './dialect.js';
 
 const WRITING_WORDS = new Set(['INSERT', 'UPDATE', 'DELETE', 'MERGE', 'INTO', 'SHARE', 'UESCAPE']);
+const BEFORE_TABLE = new Set(['FROM', 'JOIN', 'TABLE', 'ONLY', ',', '(']);
 /** Operators that SQL's own syntax can stand for, as IN and LIKE do. */
 const IMPLIED_OPERATORS = ['=', '<>', '<', '<=', '>', '>=', '~~', '~~*', '!~~', '!~~*', '~', '!~'];
 
 /** What a query could refer to, to look up in the catalogue. */
 export interface Vocabulary {
   readonly names: string[];
+  /** The names that stand where a table could. */
+  readonly tables: string[];
   /** The names that a parenthesis follows. */
   readonly calls: string[];
   readonly operators: string[];
@@ -19,9 +22,17 @@ export function vocabularyOf(text: string): Vocabulary | undefined {
   if (!isQuery(tokens) || tokens.some(isRelativeTime)) return undefined;
   return {
     names: [...new Set(tokens.flatMap(nameOf))],
+    tables: [...new Set(possibleTables(tokens).flatMap(nameOf))],
     calls: tokens.filter((_, index) => tokens[index + 1]?.text === '(').flatMap(nameOf),
     operators: [...IMPLIED_OPERATORS, ...(text.match(/[-+*/<>=~!@#%^&|`?]+/g) ?? []).flatMap(readings)],
   };
+}
+
+function possibleTables(tokens: readonly Token[]): Token[] {
+  const words = tokens.map(keyword);
+  const start = words.findIndex((word) => word === 'FROM' || word === 'TABLE');
+  if (start < 0) return [];
+  return tokens.filter((_, index) => index > start && BEFORE_TABLE.has(words[index - 1] ?? ''));
 }
 
 function isQuery(tokens: readonly Token[]): boolean {

@@ -73,13 +73,21 @@ describe.skipIf(!findPostgres())('Postgres, when things change under it', () => 
     expect(await app.call('find', values)).toEqual([{ n: 1 }]);
   });
 
-  test('reads the table that a name means now', async () => {
+  test.for([
+    'SELECT v FROM shadowed',
+    'SELECT v FROM (SELECT 1) one, /* the */ "shadowed"',
+    'SELECT v FROM (SELECT 1) one CROSS JOIN ONLY shadowed',
+    'SELECT v FROM (shadowed JOIN (SELECT 1) one ON true)',
+    'SELECT (TABLE shadowed) AS v',
+  ])('reads the table that a name means now: %s', async (statement) => {
     await postgres.query("CREATE SCHEMA admin; CREATE TABLE public.shadowed AS SELECT 'old' AS v");
-    await using app = await serve({ read: fixed('SELECT v FROM shadowed'), write });
-    await warm(app, 'read', {}, /^SELECT v FROM shadowed/);
+    await using _dropping = {
+      [Symbol.asyncDispose]: () => postgres.query('DROP SCHEMA admin CASCADE; DROP TABLE shadowed'),
+    };
+    await using app = await serve({ read: fixed(statement), write });
+    await warm(app, 'read', {}, /^SELECT .*shadowed/);
     await postgres.query("CREATE TABLE admin.shadowed AS SELECT 'new' AS v");
     expect(await app.call('read')).toEqual([{ v: 'new' }]);
-    await postgres.query('DROP SCHEMA admin CASCADE');
   });
 
   test('reads a literal such as "now" anew in each call', async () => {
