@@ -9,6 +9,9 @@ export class TransactionLost extends Error {
   }
 }
 
+/** A capture needs something that was not sent with its write, so the write must be made in steps. */
+export class PrefetchMiss extends Error {}
+
 export function rethrowCause(error: unknown): never {
   throw error instanceof TransactionLost ? error.cause : error;
 }

@@ -48,9 +48,17 @@ export interface StoredTable extends TableName {
   readonly countedAs?: TableName;
   /** What follows its name so that a search by these columns locks only the rows that it finds. */
   indexHint?(columns: readonly string[]): string | undefined;
+  /** By column, the type under which the engine's `RowVariables` hold it, where that is not `StoredColumn.type`. */
+  readonly variableTypes?: ReadonlyMap<string, string>;
   /** Why its rows cannot be followed. It ends the sentence "orders …": `is a view`. */
   readonly obstacle?: string | undefined;
 }
+
+/** What it takes to read a table's rows. */
+export type TableLayout = Pick<
+  StoredTable,
+  'schema' | 'name' | 'columns' | 'key' | 'indexHint' | 'variableTypes'
+>;
 
 /** A foreign key, seen from the table that it refers to. */
 export interface Reference {
@@ -78,6 +86,56 @@ export interface Counters {
 
 /** Runs a query of Sluice's own in the write's transaction. Each row is a list of values. */
 export type Query = <Values = unknown[]>(text: string, values?: readonly unknown[]) => Promise<Values[]>;
+
+/** SQL with the values of its placeholders. */
+export interface Fragment {
+  readonly text: string;
+  readonly values: readonly unknown[];
+}
+
+export interface Lock {
+  readonly deletes: boolean;
+  readonly waits: boolean;
+}
+
+/** A query for rows of one table. */
+export interface RowQuery {
+  readonly table: TableLayout;
+  readonly lock: Lock | undefined;
+  /** Set where it has the write's `LIMIT`. */
+  readonly hasOwnLimit?: boolean;
+  /** Gives these columns' cells, as `c0`, `c1` and so on. */
+  select(columns: readonly StoredColumn[]): Fragment;
+}
+
+/** A variable of the session that holds these cells of each row that a query found. */
+export interface RowVariable {
+  readonly name: string;
+  readonly table: TableLayout;
+  readonly columns: readonly string[];
+}
+
+/** How a query finds rows by what an earlier one of the same batch found, with no round trip between them. */
+export interface RowVariables {
+  /**
+   * Statements that fill `variable`, if there is one, and of which the last gives the query's rows. They may fail
+   * where those are over `MAX_ROWS` or `maxBytes`. Undefined where it cannot hold the table's key.
+   */
+  fill(
+    query: RowQuery,
+    variable: RowVariable | undefined,
+    options: { readonly maxBytes: number; selectFrom(source: string): RowQuery },
+  ): Fragment[] | undefined;
+  /** What follows `FROM` in a query for the rows whose `columns` have the variable's values. Undefined as above. */
+  matching(
+    variable: RowVariable,
+    table: TableLayout,
+    columns: readonly string[],
+    hint: string,
+  ): string | undefined;
+  /** A statement that puts a query's one value in a variable, and the SQL for that variable. */
+  assign?(name: string, query: string): { readonly statement: string; readonly variable: string };
+}
 
 /** What an engine supplies so that its writes can be previewed and undone. */
 export interface ChangeTracking {
@@ -109,6 +167,8 @@ export interface ChangeTracking {
   counters(query: Query): Promise<Counters>;
   /** Whether any function of these lower-case names may have an effect, or give another value each time. */
   anyVolatile(names: readonly string[], query: Query): Promise<boolean> | boolean;
+  /** Set where a write and its reads can go in one batch. */
+  readonly variables?: RowVariables;
   /** Where the engine can later tell how a transaction ended. */
   readonly transactions?: {
     currentId(query: Query): Promise<string>;
@@ -118,7 +178,7 @@ export interface ChangeTracking {
 
   quoteName(name: string): string;
   /** What ends a query in order to lock the rows of `alias` against others' writes. */
-  lock(alias: string, options: { readonly deletes: boolean; readonly waits: boolean }): string;
+  lock(alias: string, lock: Lock): string;
   /** SQL for the `Cell` of a column. */
   cell(sql: string, column: StoredColumn): string;
   /** SQL for the value that a cell stands for. */
@@ -137,6 +197,20 @@ export interface TableDiff {
   readonly table: Pick<StoredTable, 'schema' | 'name' | 'columns' | 'key'>;
   readonly rows: readonly RowPair[];
 }
+
+/** The kinds of change that a statement makes in one table. */
+export interface TableActions {
+  readonly table: StoredTable;
+  readonly actions: readonly Action[];
+  /** What an update may change. */
+  readonly changingColumns: ReadonlySet<string>;
+}
+
+export const UNDOING: Readonly<Record<Action, Action>> = {
+  insert: 'delete',
+  update: 'update',
+  delete: 'insert',
+};
 
 /** Why changes cannot be followed or undone. Its message ends the sentence "It cannot be undone: …". */
 export class Untrackable extends Error {}

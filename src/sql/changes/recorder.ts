@@ -10,8 +10,17 @@ import { WriteStatement } from './capture/write-statement.js';
 import { kindOf } from './data-changes.js';
 import { isRecoverable, reasonOf } from './failures.js';
 import { type ChangeTracking, type Counters, MAX_ROWS, type TableDiff, Untrackable } from './model.js';
+import { CatalogueCache } from './prefetch/catalogue-cache.js';
+import { planStatement } from './prefetch/plan.js';
+import type { Planner } from './prefetch/planner.js';
+import { withPrefetch } from './prefetch/send.js';
+import { actionsIn } from './rows.js';
+import { StatementQueue, together } from './statement-queue.js';
 import { TableReader, tooManyRows } from './table-reader.js';
-import { checkRestorable } from './undo/statements.js';
+import { checkExact, checkRestorable } from './undo/statements.js';
+
+/** Undefined for a query. It rejects for a write whose form is not followed. */
+type Reading = Promise<WriteStatement> | undefined;
 
 /** Stands between a transaction and its statements, and notes the rows that each changes. */
 export class Recorder {
@@ -32,17 +41,38 @@ export class Recorder {
     private readonly call: Call,
     private readonly onlyForUndo: boolean,
   ) {
-    this.reader = new TableReader(engine, run, concealmentOf(database, call));
+    this.reader = new TableReader(engine, new StatementQueue(run, call.shape), {
+      concealment: concealmentOf(database, call),
+      cache: new CatalogueCache(database, call),
+    });
   }
 
   /** Gives what the transaction's own `run` would. */
   readonly run: RunStatement = async (statement, limits = this.call.limits) => {
     const { reader } = this;
+    reader.prefetch = undefined;
     if (this.onlyForUndo && this.statements.some(({ whyNotUndoable }) => whyNotUndoable))
       return reader.run(statement, limits);
     if (!this.author) await reader.open(statement.author);
     this.author ??= statement.author;
-    return this.#record(statement, limits);
+    const { dialect } = this.database;
+    const write =
+      kindOf(statement, dialect) === 'query' ? undefined : WriteStatement.read(statement, dialect);
+    const record = (): Promise<Rows> => this.#record(statement, limits, write);
+    const plan = await this.#plan(statement, limits, write);
+    if (!plan) return record();
+    // The engine also counts a batch's own checks, and a write that was taken back.
+    const forgetCounters = (): void => {
+      this.#counters = undefined;
+    };
+    forgetCounters();
+    return withPrefetch(
+      reader,
+      plan,
+      statement,
+      () => record().finally(forgetCounters),
+      (ms) => this.#spend(ms),
+    );
   };
 
   /** For each statement that changed rows, its tables. */
@@ -55,13 +85,36 @@ export class Recorder {
     const reason = this.statements.find(({ whyNotUndoable }) => whyNotUndoable)?.whyNotUndoable;
     if (reason || this.#rowCount === 0) return reason;
     if (this.reader.engine.location === undefined) return 'the database lasts only as long as the server';
-    return this.#step(() => checkRestorable(this.reader, this.diffs.flat())).then(
+    const found = this.statements.flatMap((statement) => statement.found);
+    const check = (): Promise<void> => {
+      for (const diff of found) checkExact(this.reader, diff);
+      return checkRestorable(
+        this.reader,
+        found.map((each) => ({ ...each, actions: actionsIn(each.rows) })),
+      );
+    };
+    return this.#step(check).then(
       () => undefined,
       (error: unknown) => reasonOf(error, 'the database would not let the login restore the rows'),
     );
   }
 
-  async #record(statement: SqlStatement, limits: Limits): Promise<Rows> {
+  /** Undefined where the statement and its reads must go in turn. */
+  async #plan(statement: SqlStatement, limits: Limits, write: Reading): Promise<Planner | undefined> {
+    const { reader } = this;
+    try {
+      const parsed = await write;
+      this.#checkLimits();
+      if (!reader.queue.hasBatches) return undefined;
+      const keepsUndo = this.call.undo !== undefined;
+      return await this.#step(() => planStatement(reader, statement, limits, parsed, keepsUndo));
+    } catch (error) {
+      if (isRecoverable(error)) return undefined;
+      throw error;
+    }
+  }
+
+  async #record(statement: SqlStatement, limits: Limits, reading: Reading): Promise<Rows> {
     const { reader } = this;
     let capture: StatementCapture | undefined;
     let failure: unknown;
@@ -73,9 +126,7 @@ export class Recorder {
     const start = this.#counters;
     try {
       this.#checkLimits();
-      const { dialect } = this.database;
-      const write =
-        kindOf(statement, dialect) === 'query' ? undefined : await WriteStatement.read(statement, dialect);
+      const write = await reading;
       capture = write && start && (await this.#step(() => StatementCapture.prepare(reader, write)));
     } catch (error) {
       fail(error);
@@ -86,11 +137,15 @@ export class Recorder {
     let counted: Counters | undefined;
     const captured = await this.#step(async () => {
       if (!start) return undefined;
-      this.#counters = await reader.engine.counters(reader.query);
-      counted = countersSince(start, this.#counters);
-      if (!failure && !capture && (counted.tables?.length || counted.rows || counted.statements))
+      const counting = reader.engine.counters(reader.query).then((counters) => {
+        this.#counters = counters;
+        counted = countersSince(start, counters);
+        return counted;
+      });
+      const [changes] = await together([counting, capture?.readAfter()]);
+      if (!failure && !capture && (changes.tables?.length || changes.rows || changes.statements))
         throw new Untrackable('a function that a query calls changes rows');
-      return capture?.finish(result, counted);
+      return capture?.finish(result, changes);
     }).catch(fail);
     for (const { rows } of captured?.found ?? []) this.#rowCount += rows.length;
     if (captured && this.#rowCount > MAX_ROWS) failure = tooManyRows();
@@ -110,8 +165,13 @@ export class Recorder {
     try {
       return await this.reader.attempt(work);
     } finally {
-      this.#millisecondsSpent += performance.now() - started;
-      if (this.call.undo) this.call.undo.spentMs = this.#millisecondsSpent;
+      this.#spend(performance.now() - started);
     }
+  }
+
+  /** This time does not count toward the call's deadline. */
+  #spend(milliseconds: number): void {
+    this.#millisecondsSpent += milliseconds;
+    if (this.call.undo) this.call.undo.spentMs = this.#millisecondsSpent;
   }
 }

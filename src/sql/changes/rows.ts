@@ -55,6 +55,10 @@ export function countActions(pairs: readonly RowPair[]): Record<Action, number> 
   return counts;
 }
 
+export function actionsIn(pairs: readonly RowPair[]): Action[] {
+  return [...new Set(pairs.map(actionOf))];
+}
+
 export function* inChunks<T>(items: readonly T[], size: number): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }

@@ -1,43 +1,36 @@
+import type { Limits } from '../../core/limits.js';
 import type { Rows } from '../../core/result.js';
 import { escapedRowList } from '../../rows/row-text.js';
 import { lengthOf, unescapeJson } from '../../rows/wire.js';
 import type { Concealment, TableName } from '../access/concealment.js';
-import type { RunStatement } from '../database.js';
+import type { BatchItem } from '../batch.js';
+import { SqlError } from '../errors.js';
 import { tableKey } from '../schema/model.js';
-import { operatorStatement, type SqlStatement } from '../statement.js';
+import type { SqlStatement } from '../statement.js';
 import { asRecoverable, isRecoverable, TransactionLost } from './failures.js';
 import {
-  type Cell,
   type ChangeTracking,
+  type Fragment,
+  type Lock,
   MAX_BYTES,
   MAX_ROWS,
   type Query,
   type Reference,
   type Row,
-  type StoredColumn,
+  type RowQuery,
   type StoredTable,
-  type TableDiff,
+  type TableLayout,
   Untrackable,
 } from './model.js';
-import { inChunks, positionsOf } from './rows.js';
-
-type Layout = TableDiff['table'];
-type Lock = Parameters<ChangeTracking['lock']>[1];
-
-/** SQL with the values of its placeholders. */
-export interface Fragment {
-  readonly text: string;
-  readonly values: readonly unknown[];
-}
+import type { CatalogueCache } from './prefetch/catalogue-cache.js';
+import type { Prefetch } from './prefetch/prefetch.js';
+import { type Lookup, RowQueries } from './row-queries.js';
+import { ownItem, READ_LIMITS, type StatementQueue } from './statement-queue.js';
 
 export const LOCK: Lock = { deletes: false, waits: true };
-export const READ_LIMITS = { maxRows: MAX_ROWS, maxResultBytes: MAX_BYTES, queryTimeout: 600_000 };
-/** SQLite takes a chain of 1000 operators at most. */
-const COMPOSITE_KEYS_PER_QUERY = 200;
-const KEYS_PER_QUERY = 10_000;
 
 /** By all calls together. Rows are read before a change and after it. */
-const MAX_BYTES_READ = 2 * MAX_BYTES;
+export const MAX_BYTES_READ = 2 * MAX_BYTES;
 let bytesHeld = 0;
 
 export const tooManyRows = (): Untrackable =>
@@ -45,75 +38,116 @@ export const tooManyRows = (): Untrackable =>
 const tooManyBytes = (): Untrackable =>
   new Untrackable(`its rows take more than ${MAX_BYTES / 1024 / 1024} MB`);
 
+interface ReaderOptions {
+  readonly concealment: Concealment | undefined;
+  /** Takes the catalogue's answers. */
+  readonly cache?: CatalogueCache;
+  /** An undo reads no more than was saved, so it needs no limit. */
+  readonly isUnlimited?: boolean;
+}
+
 /** Reads tables' definitions and exact rows within one transaction. */
 export class TableReader {
+  readonly queries: RowQueries;
+  /** While it is set, statements are answered from it. */
+  prefetch: Prefetch | undefined;
+  bytesRead = 0;
   readonly #tables = new Map<string, StoredTable>();
   readonly #references = new Map<string, Reference[]>();
-  #bytesRead = 0;
   #savepoints = 0;
 
   constructor(
     readonly engine: ChangeTracking,
-    readonly run: RunStatement,
-    private readonly concealment: Concealment | undefined,
-    /** An undo reads no more than was saved, so it needs no limit. */
-    private readonly isLimited = true,
-  ) {}
+    readonly queue: StatementQueue,
+    readonly options: ReaderOptions,
+  ) {
+    this.queries = new RowQueries(engine);
+  }
 
   /** Call it before anything else, with the author of what would have been the transaction's first statement. */
   async open(author: SqlStatement['author']): Promise<void> {
     if (this.engine.opensByAuthor && author !== 'operator')
-      await this.run({ text: 'SELECT 1', values: [], author, valueSpans: [], reusable: true });
+      await this.run({ text: 'SELECT 1', values: [], author, valueSpans: [], reusable: true }, READ_LIMITS);
   }
 
-  readonly execute = (text: string, values: readonly unknown[] = []): Promise<Rows> =>
-    this.run({ ...operatorStatement(text, values), reusable: false }, READ_LIMITS, 'array');
+  /** Runs a statement of the caller's. */
+  run(statement: SqlStatement, limits: Limits, shape = this.queue.shape): Promise<Rows> {
+    return this.send({ statement, limits, shape });
+  }
+
+  execute(text: string, values?: readonly unknown[]): Promise<Rows> {
+    return this.send(ownItem(text, values));
+  }
 
   readonly query: Query = async (text, values) => this.valuesOf(await this.execute(text, values));
 
+  /** Runs a query for one number. */
+  async count(text: string, values?: readonly unknown[]): Promise<number> {
+    return Number((await this.query<[number]>(text, values))[0]?.[0]);
+  }
+
   valuesOf<Values>(rows: Rows): Values[] {
     if (rows.truncated) throw rows.truncated.limit === 'maxRows' ? tooManyRows() : tooManyBytes();
-    if (this.isLimited) this.#count(lengthOf(rows.pieces));
+    if (!this.options.isUnlimited) this.#countBytes(lengthOf(rows.pieces));
     if (rows.warnings?.some(({ code }) => code === 'invalid-utf8'))
       throw new Untrackable('it reaches text that is not valid UTF-8');
     if (rows.count === 0) return [];
     return JSON.parse(unescapeJson(escapedRowList(rows)));
   }
 
-  /** Call it once the rows that it read are no longer held. */
-  release(): void {
-    bytesHeld -= this.#bytesRead;
-    this.#bytesRead = 0;
+  /** Call it once the rows that it read are no longer held: all, or those since `bytesRead` was `kept`. */
+  release(kept = 0): void {
+    bytesHeld -= this.bytesRead - kept;
+    this.bytesRead = kept;
   }
 
   /** Runs `work` under a savepoint, so that the transaction survives its failure. */
   async attempt<T>(work: () => Promise<T>): Promise<T> {
+    const savepoint = this.savepoint();
+    try {
+      return await work();
+    } catch (failure) {
+      const error = asRecoverable(failure);
+      if (isRecoverable(error)) await savepoint.rollBack(error);
+      throw error;
+    } finally {
+      savepoint.release();
+    }
+  }
+
+  /** It is made with the next statement, and never if none is sent before its release. */
+  savepoint(): { rollBack(cause: unknown): Promise<Rows | undefined>; release(): void } {
+    const { queue } = this;
     // No name is used twice, so a savepoint that was never made cannot be mistaken for an earlier one.
     const savepoint = `SAVEPOINT sluice_${++this.#savepoints}`;
-    await this.#defer(savepoint).catch((error: unknown) => {
-      // Some products that speak an engine's protocol have no savepoints.
-      throw isRecoverable(error) ? new TransactionLost(error) : error;
-    });
-    const result = await work().catch(async (failure: unknown) => {
-      const error = asRecoverable(failure);
-      if (!isRecoverable(error)) throw error;
-      // A deadlock can end the whole transaction, and the savepoint with it.
-      await this.execute(`ROLLBACK TO ${savepoint}`).catch(() => Promise.reject(new TransactionLost(error)));
-      await this.#defer(`RELEASE ${savepoint}`);
-      throw error;
-    });
-    await this.#defer(`RELEASE ${savepoint}`);
-    return result;
+    queue.defer(savepoint);
+    let isWithdrawn = false;
+    const wasSent = (): boolean => {
+      isWithdrawn ||= queue.withdraw(savepoint);
+      return !isWithdrawn;
+    };
+    return {
+      async rollBack(cause) {
+        if (!wasSent()) return undefined;
+        // A deadlock can end the whole transaction, and some products that speak an engine's protocol have no savepoints.
+        return queue
+          .run(ownItem(`ROLLBACK TO ${savepoint}`))
+          .catch(() => Promise.reject(new TransactionLost(cause)));
+      },
+      release() {
+        if (wasSent()) queue.defer(`RELEASE ${savepoint}`);
+      },
+    };
   }
 
   /** A table's name for a message. */
   label(table: TableName): string {
-    return this.concealment?.hides(table) ? 'a hidden table' : table.name;
+    return this.options.concealment?.hides(table) ? 'a hidden table' : table.name;
   }
 
   async table(name: TableName): Promise<StoredTable> {
     const known = this.#tables.get(tableKey(name));
-    const described = known ?? (await this.engine.describe(name, this.query));
+    const described = known ?? (await this.engine.describe(name, this.#catalogue));
     if (!described) throw new Untrackable(`the definition of ${this.label(name)} cannot be read`);
     if (described.obstacle) throw new Untrackable(`${this.label(described)} ${described.obstacle}`);
     // A table is one object however it is named.
@@ -124,106 +158,92 @@ export class TableReader {
 
   async references(table: StoredTable): Promise<Reference[]> {
     const references =
-      this.#references.get(tableKey(table)) ?? (await this.engine.references(table, this.query));
+      this.#references.get(tableKey(table)) ?? (await this.engine.references(table, this.#catalogue));
     this.#references.set(tableKey(table), references);
     return references;
   }
 
-  nameOf({ schema, name }: TableName): string {
-    return (schema === undefined ? [name] : [schema, name]).map(this.engine.quoteName).join('.');
+  /** See `ChangeTracking.anyVolatile`. */
+  async anyVolatile(names: readonly string[]): Promise<boolean> {
+    return this.engine.anyVolatile(names, this.#catalogue);
   }
 
-  /** The select list that gives these columns' cells. */
-  cells(columns: readonly StoredColumn[], alias: string, prefix = 'c'): string {
-    const { cell, quoteName } = this.engine;
-    const sql = (column: StoredColumn): string =>
-      cell(`${quoteName(alias)}.${quoteName(column.name)}`, column);
-    return columns.map((column, index) => `${sql(column)} AS ${prefix}${index}`).join(', ');
+  /** It throws if there are too many. */
+  async rows(query: RowQuery): Promise<Row[]> {
+    const sql = query.select(query.table.columns);
+    const rows = await this.query<Row>(sql.text, sql.values);
+    this.prefetch?.noteRows(sql, rows);
+    return rows;
   }
 
-  literal(cell: Cell | undefined, column: StoredColumn): string {
-    return cell == null ? 'NULL' : this.engine.literal(cell, column);
-  }
-
-  /** The rows that meet a condition. It throws if there are too many. */
-  select(table: Layout, where: Fragment, lock?: Lock, hint = ''): Promise<Row[]> {
-    return this.query<Row>(
-      `SELECT ${this.cells(table.columns, table.name)} FROM ${this.nameOf(table)} ${hint} WHERE ${where.text}
-LIMIT ${MAX_ROWS + 1} ${lock ? this.engine.lock(this.engine.quoteName(table.name), lock) : ''}`,
-      where.values,
-    );
+  /** The rows that meet a condition. */
+  select(table: TableLayout, where: Fragment, lock?: Lock): Promise<Row[]> {
+    return this.rows(this.queries.where(table, where, lock));
   }
 
   /** Locks and reads the rows that now have the keys of these. */
-  reread(table: Layout, rows: Iterable<Row>, lock = LOCK, columns = table.columns): Promise<Row[]> {
-    return this.#matching({ ...table, columns }, table.key, this.#tuples(table, table.key, rows), lock);
+  reread(table: TableLayout, rows: Iterable<Row>, lock = LOCK, columns = table.columns): Promise<Row[]> {
+    const byKey = { childColumns: table.key, parentColumns: table.key };
+    return this.children(table, rows, byKey, { ...table, columns }, lock);
   }
 
   /** Locks and reads the rows of `child` that refer to these. */
   children(
-    parent: Layout,
+    parent: TableLayout,
     rows: Iterable<Row>,
-    reference: Reference,
-    child: Layout,
+    { childColumns, parentColumns }: Pick<Reference, 'childColumns' | 'parentColumns'>,
+    child: TableLayout,
     lock = LOCK,
   ): Promise<Row[]> {
-    return this.#matching(
-      child,
-      reference.childColumns,
-      this.#tuples(parent, reference.parentColumns, rows),
+    return this.lookUp({
+      table: child,
+      columns: childColumns,
+      source: parent,
+      sourceColumns: parentColumns,
+      rows: [...rows],
       lock,
+      hint: this.#tables.get(tableKey(child))?.indexHint?.(childColumns),
+    });
+  }
+
+  protected async send(item: BatchItem): Promise<Rows> {
+    return this.prefetch?.answer(item.statement) ?? this.queue.run(item);
+  }
+
+  protected readCatalogue(item: BatchItem): Promise<Rows> {
+    return this.cached(item, this.send(item));
+  }
+
+  /** Puts the catalogue's answer in the cache, even where it is an error. */
+  protected async cached({ statement }: BatchItem, answer: Promise<Rows>): Promise<Rows> {
+    const outcome = await answer.catch((error: unknown) =>
+      error instanceof SqlError ? error : Promise.reject(error),
     );
+    this.options.cache?.set(statement, outcome);
+    return answer;
   }
 
-  /** The condition that a row has the key of one of these. */
-  hasKeyOf(table: Layout, rows: readonly Row[]): string {
-    return this.#isAmong(table.key, this.#tuples(table, table.key, rows));
-  }
-
-  #defer(text: string): Promise<Rows> {
-    return this.run({ ...operatorStatement(text), reusable: false, deferrable: true }, READ_LIMITS, 'array');
-  }
-
-  #count(bytes: number): void {
-    this.#bytesRead += bytes;
-    bytesHeld += bytes;
-    if (this.#bytesRead > MAX_BYTES_READ) throw tooManyBytes();
-    if (bytesHeld > MAX_BYTES_READ)
-      throw new Untrackable('other large changes were using the memory for saved rows');
-  }
-
-  async #matching(table: Layout, names: readonly string[], tuples: string[][], lock: Lock): Promise<Row[]> {
+  protected async lookUp(lookup: Lookup): Promise<Row[]> {
+    for (const { name } of this.prefetch?.variablesFor(lookup) ?? []) {
+      const query = this.queries.byVariable(lookup, name);
+      if (query && this.prefetch?.has(query.select(query.table.columns))) return this.rows(query);
+    }
     const found: Row[] = [];
-    const hint = this.#tables.get(tableKey(table))?.indexHint?.(names);
-    for (const chunk of inChunks(tuples, names.length > 1 ? COMPOSITE_KEYS_PER_QUERY : KEYS_PER_QUERY)) {
-      for (const row of await this.select(
-        table,
-        { text: this.#isAmong(names, chunk), values: [] },
-        lock,
-        hint,
-      ))
-        found.push(row);
+    for (const query of this.queries.byLiterals(lookup)) {
+      for (const row of await this.rows(query)) found.push(row);
       if (found.length > 2 * MAX_ROWS) throw tooManyRows();
     }
     return found;
   }
 
-  /** Each row's literals for these columns. A NULL equals nothing, so such rows are left out. */
-  #tuples(table: Layout, names: readonly string[], rows: Iterable<Row>): string[][] {
-    const positions = positionsOf(table, names);
-    const tuples: string[][] = [];
-    for (const row of rows) {
-      if (positions.every((at) => row[at] !== null))
-        tuples.push(positions.map((at) => this.literal(row[at], table.columns[at] as StoredColumn)));
-    }
-    return tuples;
-  }
+  readonly #catalogue: Query = async (text, values) =>
+    this.valuesOf(await this.readCatalogue(ownItem(text, values)));
 
-  #isAmong(names: readonly string[], tuples: readonly string[][]): string {
-    const columns = names.map(this.engine.quoteName);
-    if (columns.length === 1) return `${columns[0]} IN (${tuples.join(', ')})`;
-    return tuples
-      .map((tuple) => columns.map((column, at) => `${column} = ${tuple[at]}`).join(' AND '))
-      .join(' OR ');
+  #countBytes(bytes: number): void {
+    this.bytesRead += bytes;
+    bytesHeld += bytes;
+    if (this.bytesRead > MAX_BYTES_READ) throw tooManyBytes();
+    if (bytesHeld > MAX_BYTES_READ)
+      throw new Untrackable('other large changes were using the memory for saved rows');
   }
 }

@@ -4,6 +4,7 @@ import { crashTests } from './crash-tests.js';
 import { mariadbEngine, mysqlEngine, postgresEngine, sqliteEngine } from './engines.js';
 import { formTests } from './form-tests.js';
 import { propertyTests } from './property-tests.js';
+import { roundTripTests } from './round-trip-tests.js';
 import { mysqlTests, postgresTests, sqliteTests } from './server-tests.js';
 import { SHOP } from './shop.js';
 import { shopTests } from './shop-tests.js';
@@ -60,5 +61,6 @@ describe.each([
   formTests(world);
   shopTests(world);
   crashTests(world);
+  roundTripTests(world);
   ownTests(world);
 });

@@ -8,6 +8,7 @@ import {
   type StoredTable,
   Untrackable,
 } from '../../../sql/changes/model.js';
+import { together } from '../../../sql/changes/statement-queue.js';
 import { SqlError } from '../../../sql/errors.js';
 import { backticked } from '../dialect.js';
 import columnsSql from './columns.sql';
@@ -15,6 +16,7 @@ import indexesSql from './indexes.sql';
 import referencesSql from './references.sql';
 import tableSql from './table.sql';
 import { formOf, MYSQL_VALUES } from './values.js';
+import { MYSQL_VARIABLES, readsJsonAsRows, variableType } from './variables.js';
 
 const NO_SUCH_TABLE = '1146';
 const VOLATILE_FUNCTION =
@@ -39,6 +41,7 @@ export function mysqlTracking(location: string): ChangeTracking {
     dependsOnLastStatement: /\b(?:ROW_COUNT|FOUND_ROWS|WARNING_COUNT|ERROR_COUNT)\b/i,
     // Whatever was stored must be accepted again, and in UTC no time is ambiguous.
     beforeRestoring: ["SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES', time_zone = '+00:00'"],
+    variables: MYSQL_VARIABLES,
     describe,
     references,
     async counters(query) {
@@ -57,20 +60,31 @@ export function mysqlTracking(location: string): ChangeTracking {
   };
 }
 
+type Text = string | null;
+type TableRow = [schema: string, name: string, kind: string, storage: Text, events: Text, version: string];
+type ColumnRow = [
+  name: string,
+  dataType: string,
+  charset: Text,
+  nullable: number,
+  hasDefault: number,
+  extra: string,
+  type: string,
+  collation: Text,
+];
+type IndexRow = [name: string, nonUnique: number, column: Text, prefix: number | null];
+
 async function describe(written: TableName, query: Query): Promise<StoredTable | undefined> {
-  const schemaName = written.schema ?? (await query<[string | null]>('SELECT DATABASE() AS name'))[0]?.[0];
-  const named = [schemaName ?? '', written.name];
-  const [found] = await query<[string, string, string, string | null, string | null]>(tableSql, [
-    ...named,
-    ...named,
+  const named = [written.schema ?? null, written.name];
+  // The first query also keeps the definition from changing until the transaction ends.
+  const [isReadable, [found], columns, indexes] = await together([
+    seesAllColumns(written, query),
+    query<TableRow>(tableSql, [...named, ...named]),
+    query<ColumnRow>(columnsSql, named),
+    query<IndexRow>(indexesSql, named),
   ]);
   if (!found) return undefined;
-  const [schema, name, kind, storage, events] = found;
-  const columns = await query<[string, string, string | null, number, number, string]>(columnsSql, [
-    schema,
-    name,
-  ]);
-  const indexes = await query<[string, number, string | null, number | null]>(indexesSql, [schema, name]);
+  const [schema, name, kind, storage, events, version] = found;
   const uniqueIndexes = [
     ...new Set(indexes.filter(([, nonUnique]) => !nonUnique).map(([index]) => index)),
   ].map((index) => indexes.filter(([each]) => each === index));
@@ -95,7 +109,7 @@ async function describe(written: TableName, query: Query): Promise<StoredTable |
     uniqueKeys,
     // InnoDB would scan a small table, and lock every row of it.
     indexHint(names) {
-      const startsWithNames = ([index]: (typeof indexes)[number]): boolean => {
+      const startsWithNames = ([index]: IndexRow): boolean => {
         const parts = indexes.filter(([each]) => each === index);
         return names.every((each, at) => parts[at]?.[2] === each);
       };
@@ -105,12 +119,19 @@ async function describe(written: TableName, query: Query): Promise<StoredTable |
     hasOtherUniqueKeys: uniqueKeys.length < uniqueIndexes.length,
     autoIncrement: columns.find((column) => /auto_increment/i.test(column[5]))?.[0],
     triggers: (events?.toLowerCase().split(',') ?? []) as Action[],
+    variableTypes: readsJsonAsRows(version) ? variableTypesOf(columns) : undefined,
     obstacle:
-      obstacleOf(kind, storage) ??
-      ((await seesAllColumns({ schema, name }, query))
-        ? undefined
-        : 'has columns that the login cannot read'),
+      obstacleOf(kind, storage) ?? (isReadable ? undefined : 'has columns that the login cannot read'),
   };
+}
+
+function variableTypesOf(columns: readonly ColumnRow[]): Map<string, string> {
+  const types = new Map<string, string>();
+  for (const [name, dataType, charset, , , , columnType, collation] of columns) {
+    const type = variableType(formOf(dataType, charset), columnType, collation);
+    if (type) types.set(name, type);
+  }
+  return types;
 }
 
 function obstacleOf(kind: string, storage: string | null): string | undefined {
@@ -119,22 +140,22 @@ function obstacleOf(kind: string, storage: string | null): string | undefined {
 }
 
 /** The catalogue lists only the columns on which the login has a privilege. */
-function seesAllColumns({ schema = '', name }: TableName, query: Query): Promise<boolean> {
-  return errorCodeOf(query(`SELECT * FROM ${backticked(schema)}.${backticked(name)} LIMIT 0`)).then(
-    (code) => code === undefined,
-  );
+async function seesAllColumns({ schema, name }: TableName, query: Query): Promise<boolean> {
+  const table = (schema === undefined ? [name] : [schema, name]).map(backticked).join('.');
+  return (await errorCodeOf(query(`SELECT * FROM ${table} LIMIT 0`))) === undefined;
 }
 
-async function references({ schema = '', name }: StoredTable, query: Query): Promise<Reference[]> {
-  // Only a login that may read every table of a database is told that one is missing. Others do not see all foreign keys.
-  if (
-    (await errorCodeOf(query(`SELECT 1 FROM ${backticked(schema)}.\`sluice: no such table\``))) !==
-    NO_SUCH_TABLE
-  )
-    throw new Untrackable('the login lacks SELECT on the whole database, so it cannot see every foreign key');
+async function references({ schema = '', name }: TableName, query: Query): Promise<Reference[]> {
   type Part = [string, string, string, string, string, ReferentialAction, ReferentialAction];
+  const [code, parts] = await together([
+    errorCodeOf(query(`SELECT 1 FROM ${backticked(schema)}.\`sluice: no such table\``)),
+    query<Part>(referencesSql, [schema, name, schema, name]),
+  ]);
+  // Only a login that may read every table of a database is told that one is missing. Others do not see all foreign keys.
+  if (code !== NO_SUCH_TABLE)
+    throw new Untrackable('the login lacks SELECT on the whole database, so it cannot see every foreign key');
   const byName = new Map<string, Reference>();
-  for (const part of await query<Part>(referencesSql, [schema, name, schema, name])) {
+  for (const part of parts) {
     const [childSchema, child, constraint, childColumn, parentColumn, onDelete, onUpdate] = part;
     const id = JSON.stringify([childSchema, child, constraint]);
     const { childColumns = [], parentColumns = [] } = byName.get(id) ?? {};

@@ -70,6 +70,8 @@ export class SettingsChanged extends AgentError {
 
 /** To MariaDB, the statement that was prepared last. */
 const LAST_PREPARED = 0xffffffff;
+/** Its answer tells which id MySQL has come to. */
+const ASK_FOR_ID = prepare('DO 0');
 const INTERRUPTED = 1317;
 const WRONG_VALUE_FOR_VARIABLE = 1231;
 
@@ -171,24 +173,39 @@ export class Exchange implements PlanKeeper {
     const { before, statements, work } = request;
     const commands = [...before];
     let nextId = this.#nextStatementId;
-    const sent = statements.map((statement) => {
-      const prepares = this.#prepares(statement);
-      if (prepares) commands.push(prepare(statement.text));
-      const statementId = prepares ? (this.session.isMariadb ? LAST_PREPARED : nextId++) : undefined;
+    const { isMariadb } = this.session;
+    // In a batch, Sluice's own queries have no FLOAT among their columns.
+    const isBatch = request.ending === 'batch';
+    const toPrepare = statements.flatMap((each, index) =>
+      (isBatch && each.builtIn ? each.values.length > 0 : this.#prepares(each)) ? index : [],
+    );
+    const preparedAt: number[] = [];
+    const sent = statements.map((statement, index) => {
+      const prepares = toPrepare.includes(index);
+      // MySQL uses up an id when a value's type makes it prepare a statement again, so all are prepared before one runs.
+      if (prepares && preparedAt[index] === undefined)
+        for (const each of isMariadb ? [index] : toPrepare)
+          preparedAt[each] = commands.push(prepare((statements[each] as Batched).text)) - 1;
+      const statementId = prepares ? (isMariadb ? LAST_PREPARED : nextId++) : undefined;
       const command = { ...this.#command(statement, statementId, request), onReply: statement.onReply };
       return { statement, statementId, reader: command.reader as RowReader, at: commands.push(command) - 1 };
     });
-    const replies = await this.channel.send([...commands, ...after], request.stop);
+    const asksId = isBatch && !isMariadb && toPrepare.length > 0;
+    const replies = await this.channel.send(
+      [...commands, ...after, ...(asksId ? [ASK_FOR_ID] : [])],
+      request.stop,
+    );
     this.#checkOpening(replies.slice(0, before.length), work);
-    const results = sent.map(({ statement, statementId, reader, at }): Result | undefined => {
+    const results = sent.map(({ statement, statementId, reader, at }, index): Result | undefined => {
       if (statementId === undefined) return { reply: replies[at] as Reply, reader, statementId };
-      const preparing = replies[at - 1] as Reply;
+      const preparing = replies[preparedAt[index] as number] as Reply;
       const prepared = this.#notePrepared(preparing, statement);
       if (preparing.fault && isNotPreparable(preparing.fault)) return undefined;
       if (!prepared) return { reply: preparing, reader, statementId: undefined };
       const ran = statementId === LAST_PREPARED || statementId === prepared.id;
       return ran ? { reply: replies[at] as Reply, reader, statementId: prepared.id } : undefined;
     });
+    if (asksId) this.#notePrepared(replies.at(-1) as Reply, { values: [] });
     if (results.includes(undefined)) return undefined;
     return { results: results as Result[], after: replies.slice(commands.length) };
   }
@@ -257,7 +274,7 @@ export class Exchange implements PlanKeeper {
     this.check(failed, access);
   }
 
-  #notePrepared({ prepared }: Reply, { values }: SqlStatement): Prepared | undefined {
+  #notePrepared({ prepared }: Reply, { values }: Pick<SqlStatement, 'values'>): Prepared | undefined {
     this.#nextStatementId = (prepared?.id ?? this.#nextStatementId) + 1;
     if (!prepared || prepared.parameters === values.length) return prepared;
     throw new AgentError(

@@ -10,6 +10,7 @@ import { quoteName, quoteText } from '../../../sql/text/tokens.js';
 import countersSql from './counters.sql';
 import referencesSql from './references.sql';
 import tableSql from './table.sql';
+import { POSTGRES_VARIABLES } from './variables.js';
 
 const ACTIONS: Readonly<Record<string, ReferentialAction>> = {
   r: 'restrict',
@@ -25,6 +26,7 @@ export function postgresTracking(location: string): ChangeTracking {
     beforeRestoring: ['SET CONSTRAINTS ALL DEFERRED'],
     afterRestoring: 'SET CONSTRAINTS ALL IMMEDIATE',
     insertOption: 'OVERRIDING SYSTEM VALUE',
+    variables: POSTGRES_VARIABLES,
     describe,
     references,
     async counters(query) {
@@ -78,7 +80,7 @@ async function describe(name: TableName, query: Query): Promise<StoredTable | un
   return { ...table, columns, key: ['ctid'], hasNoKey: true };
 }
 
-async function references(table: StoredTable, query: Query): Promise<Reference[]> {
+async function references(table: TableName, query: Query): Promise<Reference[]> {
   const rows = await query<[string, string, string, string, string, string]>(referencesSql, [
     regclass(table),
   ]);

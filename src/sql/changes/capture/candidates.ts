@@ -1,8 +1,17 @@
 import { columnsIn } from '../../analysis/index.js';
 import { SqlError } from '../../errors.js';
-import { MAX_ROWS, type Row, type StoredTable, Untrackable } from '../model.js';
+import {
+  type Fragment,
+  type Lock,
+  MAX_ROWS,
+  type Row,
+  type StoredColumn,
+  type StoredTable,
+  Untrackable,
+} from '../model.js';
+import { variableName } from '../row-queries.js';
 import { byKey, columnNamed, type RowMap, writtenColumn } from '../rows.js';
-import { type Fragment, type TableReader, tooManyRows } from '../table-reader.js';
+import { type TableReader, tooManyRows } from '../table-reader.js';
 import type { Piece, WriteStatement } from './write-statement.js';
 
 /** Where a statement does not say which rows it acts on, a table of up to this many is read whole. */
@@ -82,23 +91,26 @@ export class CandidateFinder {
     const pieces = [this.statement.with, '\nSELECT count(*) FROM (SELECT 1 FROM (', source.span];
     if (!(await this.#isRepeatable(pieces))) return;
     const { text, values } = this.statement.compose([...pieces, `\n) s LIMIT ${MAX_ROWS + 1}) s`]);
-    const counted = await this.#unlessRejected(() => this.reader.query<[number]>(text, values));
-    if (Number(counted?.[0]?.[0]) > MAX_ROWS) throw tooManyRows();
+    const counted = await this.#unlessRejected(() => this.reader.count(text, values));
+    if (counted !== undefined && counted > MAX_ROWS) throw tooManyRows();
   }
 
   async #matched(): Promise<Row[] | undefined> {
     const { reader, statement, table } = this;
     if (statement.write.kind === 'merge' || this.replaces) return undefined;
-    const source = statement.rowSource(reader.nameOf(table));
+    const source = statement.rowSource(reader.queries.nameOf(table));
     if (!(await this.#isRepeatable([statement.with, ...source]))) return undefined;
-    const { text, values } = statement.compose([
-      statement.with,
-      `\nSELECT ${reader.cells(table.columns, statement.alias)}`,
-      ...source,
-      statement.write.rows?.limit ? '\n' : `\nLIMIT ${MAX_ROWS + 1} `,
-      reader.engine.lock(reader.engine.quoteName(statement.alias), { deletes: this.mayDelete, waits: true }),
-    ]);
-    return this.#unlessRejected(() => reader.query<Row>(text, values));
+    const lock = { deletes: this.mayDelete, waits: true };
+    const hasOwnLimit = Boolean(statement.write.rows?.limit);
+    const select = (columns: readonly StoredColumn[]): Fragment =>
+      statement.compose([
+        statement.with,
+        `\nSELECT ${reader.queries.cells(columns, statement.alias)}`,
+        ...source,
+        hasOwnLimit ? '\n' : `\nLIMIT ${MAX_ROWS + 1} `,
+        reader.engine.lock(reader.engine.quoteName(statement.alias), lock),
+      ]);
+    return this.#unlessRejected(() => reader.rows({ table, lock, hasOwnLimit, select }));
   }
 
   async #conflicting(): Promise<Row[] | undefined> {
@@ -124,7 +136,7 @@ export class CandidateFinder {
   }
 
   async #newRowCondition(): Promise<Piece[] | undefined> {
-    const { reader, table } = this;
+    const { table } = this;
     const { kind } = this.statement.write;
     if (kind === 'merge') return undefined;
     const ofKey = await this.#hasWrittenValues(table.key);
@@ -137,13 +149,21 @@ export class CandidateFinder {
     }
     const mayBeLower = this.#writtenNames().includes(autoIncrement);
     if (mayBeLower && !ofKey) return undefined;
-    const column = reader.engine.quoteName(autoIncrement);
-    const [[greatest] = []] = await reader.query<[string | null]>(
-      `SELECT CAST(max(${column}) AS CHAR) AS greatest FROM ${reader.nameOf(table)}`,
-    );
-    if (greatest == null) return undefined;
-    const above = [`${column} > ${BigInt(greatest)}`];
+    const column = this.reader.engine.quoteName(autoIncrement);
+    const above = [`${column} > ${await this.#greatest(column)}`];
     return mayBeLower && ofKey ? anyOf([above, ofKey]) : above;
+  }
+
+  /** SQL for the greatest value that a counter's column now has, or for 0 if it has none. */
+  async #greatest(column: string): Promise<string> {
+    const { reader, table } = this;
+    const [value, from] = [`coalesce(max(${column}), 0)`, `FROM ${reader.queries.nameOf(table)}`];
+    const assigned = reader.engine.variables?.assign?.(variableName('greatest'), `SELECT ${value} ${from}`);
+    if (assigned) return reader.execute(assigned.statement).then(() => assigned.variable);
+    const [[greatest = ''] = []] = await reader.query<[string]>(
+      `SELECT CAST(${value} AS CHAR) AS greatest ${from}`,
+    );
+    return String(BigInt(greatest));
   }
 
   /** Whether an inserted row can have a value in this column that a stored row has. */
@@ -208,15 +228,15 @@ export class CandidateFinder {
   async #isRepeatable(pieces: readonly Piece[]): Promise<boolean> {
     const names = this.statement.functionsIn(pieces);
     if (names.includes(':=')) return false;
-    return names.length === 0 || !(await this.reader.engine.anyVolatile(names, this.reader.query));
+    return names.length === 0 || !(await this.reader.anyVolatile(names));
   }
 
-  async #wholeTable(lock?: { deletes: boolean; waits: boolean }): Promise<Row[]> {
+  async #wholeTable(lock?: Lock): Promise<Row[]> {
     const { reader, table } = this;
-    const [[count] = []] = await reader.query(
-      `SELECT count(*) FROM (SELECT 1 FROM ${reader.nameOf(table)} LIMIT ${MAX_WHOLE_TABLE_ROWS + 1}) s`,
+    const count = await reader.count(
+      `SELECT count(*) FROM (SELECT 1 FROM ${reader.queries.nameOf(table)} LIMIT ${MAX_WHOLE_TABLE_ROWS + 1}) s`,
     );
-    if (Number(count) <= MAX_WHOLE_TABLE_ROWS) return reader.select(table, ALL_ROWS, lock);
+    if (count <= MAX_WHOLE_TABLE_ROWS) return reader.select(table, ALL_ROWS, lock);
     throw new Untrackable(`the rows of ${reader.label(table)} that it changes cannot be told from its text`);
   }
 

@@ -2,6 +2,7 @@ import type { TableName } from '../../access/concealment.js';
 import { reasonOf } from '../failures.js';
 import { MAX_ROWS, type Reference, type Row, type RowPair, type StoredTable, Untrackable } from '../model.js';
 import { byKey, columnNamed, isSameRow, keyReader, positionsOf, type RowMap } from '../rows.js';
+import { together } from '../statement-queue.js';
 import { type TableReader, tooManyRows } from '../table-reader.js';
 
 /** What a write or a foreign key may do to some rows. */
@@ -15,6 +16,7 @@ export class WatchedTable {
   before: RowMap = new Map();
   after: RowMap = new Map();
   readonly changingColumns = new Set<string>();
+  mayLoseRows = false;
   /** The foreign keys that act on it. */
   readonly parents = new Map<Reference, WatchedTable>();
   /** How often a row was reached by a further path. The engine counts each such change. */
@@ -117,11 +119,15 @@ export class Cascades {
 
   /** Reads the rows again, once the write has run. The target's are read already. */
   async readAfter(): Promise<void> {
-    const [target] = this.tables.values();
-    for (const watched of this.tables.values()) {
-      const { table, before } = watched;
-      if (watched !== target) watched.after = byKey(table, await this.reader.reread(table, before.values()));
-    }
+    const [, ...others] = this.tables.values();
+    await together(
+      others.map(async (watched) => {
+        watched.after = byKey(
+          watched.table,
+          await this.reader.reread(watched.table, watched.before.values()),
+        );
+      }),
+    );
     // A row whose key follows its parent's is found by the parent's new one.
     for (const watched of this.tables.values()) {
       for (const [reference, parent] of watched.keyMayChange ? watched.parents : []) {
@@ -148,6 +154,7 @@ export class Cascades {
         else watched.before.set(key, row);
       }
     }
+    watched.mayLoseRows ||= effect.deletes;
     this.#count += rows.size;
     if (this.#count > 2 * MAX_ROWS) throw tooManyRows();
     const automatic = watched.table.columns.filter(({ generated, setOnUpdate }) => generated || setOnUpdate);

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import type { Limits } from '../../../core/limits.js';
 import type { Rows } from '../../../core/result.js';
 import { joinRows } from '../../../rows/row-text.js';
@@ -6,7 +5,8 @@ import { RowWriter } from '../../../rows/row-writer.js';
 import { unescapeJson } from '../../../rows/wire.js';
 import type { SqlStatement } from '../../statement.js';
 import { MAX_BYTES, MAX_ROWS, type Row, type StoredColumn } from '../model.js';
-import { READ_LIMITS, type TableReader, tooManyRows } from '../table-reader.js';
+import { READ_LIMITS } from '../statement-queue.js';
+import { type TableReader, tooManyRows } from '../table-reader.js';
 import type { WriteStatement } from './write-statement.js';
 
 export interface Returned {
@@ -25,7 +25,7 @@ export async function runReturning(
 ): Promise<Returned> {
   if (write.write.returning) return runWithOwnList(reader, write, columns, limits);
   const rows = await reader.run(
-    appended(write, ` RETURNING ${reader.cells(columns, write.alias)}`),
+    appended(write, ` RETURNING ${reader.queries.cells(columns, write.alias)}`),
     READ_LIMITS,
     'array',
   );
@@ -44,9 +44,9 @@ async function runWithOwnList(
   columns: readonly StoredColumn[],
   limits: Limits,
 ): Promise<Returned> {
-  const mark = `sluice_${randomBytes(6).toString('hex')}`;
+  const { mark } = write;
   const rows = await reader.run(
-    appended(write, `, '${mark}' AS ${mark}, ${reader.cells(columns, write.alias, mark)}`),
+    appended(write, `, '${mark}' AS ${mark}, ${reader.queries.cells(columns, write.alias, mark)}`),
     {
       ...READ_LIMITS,
       maxRows: Math.max(MAX_ROWS, limits.maxRows + 1),

@@ -2,7 +2,15 @@ import type { Limits } from '../../../core/limits.js';
 import type { Rows } from '../../../core/result.js';
 import { unquoted } from '../../text/tokens.js';
 import { reasonOf } from '../failures.js';
-import { type Action, type Counters, type StoredTable, type TableCounts, Untrackable } from '../model.js';
+import {
+  type Action,
+  type Counters,
+  type StoredTable,
+  type TableActions,
+  type TableCounts,
+  UNDOING,
+  Untrackable,
+} from '../model.js';
 import { changedColumns, countActions, writtenColumn } from '../rows.js';
 import type { TableReader } from '../table-reader.js';
 import { CandidateFinder, type Candidates } from './candidates.js';
@@ -30,7 +38,6 @@ export interface CapturedStatement {
 }
 
 const DISAGREES = 'the database counted other changes than those that Sluice saw';
-const UNDOING: Readonly<Record<Action, Action>> = { insert: 'delete', update: 'update', delete: 'insert' };
 
 /** One write: the rows that it may change are read before it runs and after, and the difference is checked. */
 export class StatementCapture {
@@ -65,11 +72,27 @@ export class StatementCapture {
     return this.#targetRows.run(limits);
   }
 
-  /** `counters` are the engine's for this statement alone. */
-  async finish(result: Rows, counters: Counters): Promise<CapturedStatement> {
-    const { reader, write, table } = this;
+  /** What the write may do to each table, as far as is known before it runs. */
+  get possibleChanges(): TableActions[] {
+    const { kind } = this.write.write;
+    return [...this.#cascades.tables.values()].map((watched) => {
+      const { table, changingColumns, mayLoseRows } = watched;
+      const actions: Action[] = [];
+      if (watched === this.#target && (kind === 'insert' || kind === 'merge')) actions.push('insert');
+      if (changingColumns.size > 0) actions.push('update');
+      if (mayLoseRows) actions.push('delete');
+      return { table, actions, changingColumns };
+    });
+  }
+
+  async readAfter(): Promise<void> {
     this.#target.after = await this.#targetRows.readAfter();
     await this.#cascades.readAfter();
+  }
+
+  /** Call it after `readAfter`. `counters` are the engine's for this statement alone. */
+  finish(result: Rows, counters: Counters): CapturedStatement {
+    const { reader, write, table } = this;
     const { found, isAmbiguous } = this.#differences(result);
     const [inTarget] = found as [Found];
     const own = this.#target.isMerged ? ownChanges(inTarget, this.#candidates) : inTarget.rows;
@@ -132,7 +155,7 @@ export class StatementCapture {
     const found: Found[] = [];
     let isAmbiguous = false;
     for (const watched of this.#cascades.tables.values()) {
-      const { table, repeats, keyMayChange } = watched;
+      const { table, repeats, keyMayChange, changingColumns } = watched;
       const isTarget = watched === this.#target;
       const onlyMoves = onlyUpdates || (!isTarget && !this.#finder.mayDelete) || table.hasNoKey === true;
       if (watched.hasNullKey)
@@ -147,7 +170,7 @@ export class StatementCapture {
       // A row that is hidden from us would pass for one of these.
       const again = table.rowSecurity ? 0 : repeats;
       const unchanged = isTarget && kind !== 'delete' ? Math.max(0, rowsAffected - diff.rows.length) : 0;
-      found.push({ table, rows: diff.rows, unseenUpdates: again + unchanged });
+      found.push({ table, rows: diff.rows, changingColumns, unseenUpdates: again + unchanged });
     }
     return { found, isAmbiguous };
   }

@@ -9,6 +9,8 @@ import type { WriteStatement } from './write-statement.js';
 export interface Found {
   readonly table: StoredTable;
   readonly rows: readonly RowPair[];
+  /** The columns that the statement, or a foreign key, may have changed. */
+  readonly changingColumns: ReadonlySet<string>;
   /** How many updates the engine may count beyond these: those that left a row as it was, or changed it again. */
   readonly unseenUpdates: number;
 }

@@ -1,11 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import type { TableName } from '../../access/concealment.js';
 import { analyze, type Write } from '../../analysis/index.js';
 import type { Dialect } from '../../dialect.js';
 import type { Span, SqlStatement } from '../../statement.js';
 import { keyword, type Token, unquoted } from '../../text/tokens.js';
 import { kindOf } from '../data-changes.js';
-import { Untrackable } from '../model.js';
-import type { Fragment } from '../table-reader.js';
+import { type Fragment, Untrackable } from '../model.js';
 import { Clauses, indexRange } from './clauses.js';
 
 /** Text of ours, or a part of the statement. */
@@ -19,6 +19,8 @@ export class WriteStatement {
   readonly target: TableName;
   /** What the statement's expressions call the target. */
   readonly alias: string;
+  /** A word that neither the statement nor its rows hold. */
+  readonly mark = `sluice_${randomBytes(6).toString('hex')}`;
   readonly #targetSpan: Span;
   readonly #placeholders: readonly Token[];
   /** One for each of those. */

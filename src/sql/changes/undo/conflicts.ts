@@ -3,6 +3,7 @@ import type { ShownDiff } from '../display.js';
 import { isRecoverable } from '../failures.js';
 import { type Row, type RowPair, type TableDiff, Untrackable } from '../model.js';
 import { byKey, countActions, isSameRow, keyReader } from '../rows.js';
+import { together } from '../statement-queue.js';
 import type { TableReader } from '../table-reader.js';
 
 /** A row that stands in the way of an undo. */
@@ -20,6 +21,8 @@ const FOR_DELETE = { deletes: true, waits: true };
 export async function checkDefinitions(reader: TableReader, diffs: readonly TableDiff[]): Promise<void> {
   const layout = ({ columns, key }: TableDiff['table']): string =>
     JSON.stringify([columns.map(({ name, type, generated }) => [name, type, Boolean(generated)]), key]);
+  const tables = new Map(diffs.map(({ table }) => [tableKey(table), table]));
+  await together([...tables.values()].map((table) => reader.table(table)));
   for (const { table, rows } of diffs) {
     const now = await reader.table(table);
     if (layout(now) !== layout(table))
@@ -37,26 +40,32 @@ export async function differencesFrom(
   reader: TableReader,
   diffs: readonly ShownDiff[],
 ): Promise<Conflict[]> {
+  return (await together(diffs.map((diff) => differencesInTable(side, reader, diff)))).flat();
+}
+
+async function differencesInTable(
+  side: 'before' | 'after',
+  reader: TableReader,
+  diff: ShownDiff,
+): Promise<Conflict[]> {
   const conflicts: Conflict[] = [];
-  for (const diff of diffs) {
-    const { table, rows } = diff;
-    const expected = byKey(
-      table,
-      rows.flatMap((pair) => present(pair[side === 'before' ? 0 : 1])),
-    );
-    const everyKey = byKey(
-      table,
-      rows.flatMap((pair) => pair.flatMap(present)),
-    );
-    const current = byKey(table, await reader.reread(table, everyKey.values(), FOR_DELETE));
-    for (const [key, row] of expected) {
-      const now = current.get(key) ?? null;
-      if (!now || !isSameRow(row, now))
-        conflicts.push({ kind: now ? 'changed' : 'deleted', diff, rows: [row, now] });
-    }
-    for (const [key, now] of current)
-      if (!expected.has(key)) conflicts.push({ kind: 'added', diff, rows: [null, now] });
+  const { table, rows } = diff;
+  const expected = byKey(
+    table,
+    rows.flatMap((pair) => present(pair[side === 'before' ? 0 : 1])),
+  );
+  const everyKey = byKey(
+    table,
+    rows.flatMap((pair) => pair.flatMap(present)),
+  );
+  const current = byKey(table, await reader.reread(table, everyKey.values(), FOR_DELETE));
+  for (const [key, row] of expected) {
+    const now = current.get(key) ?? null;
+    if (!now || !isSameRow(row, now))
+      conflicts.push({ kind: now ? 'changed' : 'deleted', diff, rows: [row, now] });
   }
+  for (const [key, now] of current)
+    if (!expected.has(key)) conflicts.push({ kind: 'added', diff, rows: [null, now] });
   return conflicts;
 }
 

@@ -1,17 +1,19 @@
-import { SqlError } from '../../errors.js';
+import { ifUnanswerable, SqlError } from '../../errors.js';
 import { tableKey } from '../../schema/model.js';
-import type { Row, RowPair, TableDiff } from '../model.js';
+import type { Counters, Row, RowPair, TableDiff } from '../model.js';
 import { inChunks, keyReader, positionsOf } from '../rows.js';
+import { ownItem, succeeded } from '../statement-queue.js';
 import type { TableReader } from '../table-reader.js';
 import { deleteSql, insertSql, updateSql } from './statements.js';
 
 /** Rows that one statement can restore: all were inserted, all deleted, or all updated. */
-interface Batch {
+interface RowGroup {
   readonly table: TableDiff['table'];
   readonly rows: readonly RowPair[];
 }
 
 const ROWS_PER_STATEMENT = 200;
+const STATEMENTS_PER_TRIP = 50;
 /** Well under the 4 MB to which some MySQL servers limit a statement, even in hexadecimal. */
 const CHARACTERS_PER_STATEMENT = 512 * 1024;
 
@@ -27,22 +29,27 @@ export class Restorer {
   /** The rows that are inserted without their references. */
   readonly #partialRows = new Set<Row>();
 
-  constructor(private readonly reader: TableReader) {}
+  constructor(
+    private readonly reader: TableReader,
+    /** The engine's counters before the statements that `statementsSent` counts. */
+    public startCounters: Counters,
+  ) {}
 
   /** Throws the engine's error if some rows cannot be restored in any order. */
   async restore(diffs: readonly TableDiff[]): Promise<void> {
-    let pending = batchesOf(diffs);
+    let pending = groupsOf(diffs);
+    if (pending.length > 1 && (await this.#applyAll(pending))) return;
     let hasBrokenCycles = false;
     while (pending.length > 0) {
-      const rejected: Batch[] = [];
+      const rejected: RowGroup[] = [];
       let failure: SqlError | undefined;
-      for (const batch of pending) {
+      for (const group of pending) {
         await this.reader
-          .attempt(() => this.#apply(batch))
+          .attempt(() => this.#apply(group))
           .catch((error: unknown) => {
             if (!(error instanceof SqlError)) throw error;
             failure ??= error;
-            rejected.push(batch);
+            rejected.push(group);
           });
       }
       // A chain of rows that is in the wrong order is then in the right one.
@@ -57,30 +64,48 @@ export class Restorer {
     }
   }
 
-  async #apply({ table, rows }: Batch): Promise<void> {
+  /** Sends many statements in each round trip. False, with nothing changed, if the driver or the engine refuses. */
+  async #applyAll(groups: readonly RowGroup[]): Promise<boolean> {
     const { reader } = this;
+    if (!reader.queue.hasBatches) return false;
+    const sendAll = async (): Promise<boolean> => {
+      for (const chunk of inChunks(groups, STATEMENTS_PER_TRIP)) {
+        const outcomes = await reader.queue.runBatch(chunk.map((group) => ownItem(sqlFor(reader, group))));
+        if (outcomes?.every(succeeded)) continue;
+        throw (
+          outcomes?.find((outcome) => outcome instanceof Error) ?? new SqlError('a statement was not run')
+        );
+      }
+      return true;
+    };
+    const isApplied = await reader.attempt(sendAll).catch(ifUnanswerable);
+    if (isApplied) this.statementsSent = groups.length;
+    else this.startCounters = await reader.engine.counters(reader.query);
+    return isApplied === true;
+  }
+
+  async #apply(group: RowGroup): Promise<void> {
+    const [{ reader }, { table, rows }] = [this, group];
     const [[before, after] = []] = rows;
-    const side = (index: 0 | 1): Row[] => rows.map((pair) => pair[index] as Row);
     // The row may be one whose insert is still to come.
     if (before && after && this.#partialRows.has(after) && (await reader.reread(table, [after])).length === 0)
       throw new SqlError('a row could not be inserted again');
     this.statementsSent++;
-    if (before && after) await reader.execute(updateSql(reader, table, rows as [Row, Row][]));
-    else await reader.execute(before ? insertSql(reader, table, side(0)) : deleteSql(reader, table, side(1)));
+    await reader.execute(sqlFor(reader, group));
   }
 
   /** Rows that refer to each other are inserted with those references NULL, and then given them. */
-  async #withoutCycles(batches: readonly Batch[], diffs: readonly TableDiff[]): Promise<Batch[]> {
+  async #withoutCycles(groups: readonly RowGroup[], diffs: readonly TableDiff[]): Promise<RowGroup[]> {
     const { reader } = this;
     const references = [];
     for (const { table } of diffs) references.push(...(await reader.references(await reader.table(table))));
-    const inserts: Batch[] = [];
-    const updates: Batch[] = [];
-    for (const batch of batches) {
+    const inserts: RowGroup[] = [];
+    const updates: RowGroup[] = [];
+    for (const group of groups) {
       const {
         table,
         rows: [[before, after] = []],
-      } = batch;
+      } = group;
       const referring = references
         .filter(({ child }) => tableKey(child) === tableKey(table))
         .flatMap(({ childColumns }) => childColumns);
@@ -88,7 +113,7 @@ export class Restorer {
         (at) => table.columns[at]?.nullable && before?.[at] !== null,
       );
       if (!before || after || nulled.length === 0) {
-        inserts.push(batch);
+        inserts.push(group);
         continue;
       }
       const partial = before.map((cell, at) => (nulled.includes(at) ? null : cell));
@@ -101,8 +126,15 @@ export class Restorer {
   }
 }
 
+function sqlFor(reader: TableReader, { table, rows }: RowGroup): string {
+  const [[before, after] = []] = rows;
+  if (before && after) return updateSql(reader, table, rows as [Row, Row][]);
+  const side = rows.map((pair) => pair[before ? 0 : 1] as Row);
+  return before ? insertSql(reader, table, side) : deleteSql(reader, table, side);
+}
+
 /** New rows go first, children before parents, which frees their unique values. The rest come parents first. */
-function batchesOf(diffs: readonly TableDiff[]): Batch[] {
+function groupsOf(diffs: readonly TableDiff[]): RowGroup[] {
   const deletes = diffs.toReversed().flatMap(({ table, rows }) =>
     split(
       table,
@@ -125,7 +157,7 @@ function batchesOf(diffs: readonly TableDiff[]): Batch[] {
   return [...deletes, ...others];
 }
 
-function split(table: Batch['table'], rows: readonly RowPair[]): Batch[] {
+function split(table: RowGroup['table'], rows: readonly RowPair[]): RowGroup[] {
   return [...inChunks(rows, ROWS_PER_STATEMENT)].flatMap((chunk) => {
     const characters = chunk
       .flatMap(([before]) => before ?? [])

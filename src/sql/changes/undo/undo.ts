@@ -10,6 +10,7 @@ import { Display, type ShownDiff } from '../display.js';
 import { rethrowCause } from '../failures.js';
 import { type Counters, type RowPair, Untrackable } from '../model.js';
 import { countActions } from '../rows.js';
+import { StatementQueue, together } from '../statement-queue.js';
 import { TableReader } from '../table-reader.js';
 import { type Conflict, checkDefinitions, differencesFrom, referringRows } from './conflicts.js';
 import { asOriginalCaller, type Entry, identityOf } from './entry.js';
@@ -61,13 +62,18 @@ export async function undo(
     state = next;
   };
   const work = async (run: RunStatement): Promise<void> => {
-    const reader = new TableReader(engine, run, concealmentOf(database, call), false);
+    const reader = new TableReader(engine, new StatementQueue(run, call.shape), {
+      concealment: concealmentOf(database, call),
+      isUnlimited: true,
+    });
     await reader.open(header.author);
-    for (const statement of engine.beforeRestoring) await reader.execute(statement);
-    await checkDefinitions(reader, statements.flat());
+    await together([
+      ...engine.beforeRestoring.map((statement) => reader.execute(statement)),
+      checkDefinitions(reader, statements.flat()),
+    ]);
     if (entry.state === 'pending') await settle(entry, reader, journal);
-    for (const diffs of statements.toReversed()) await reverse(diffs, reader, display);
-    if (engine.afterRestoring) await reader.execute(engine.afterRestoring);
+    for (const diffs of statements.toReversed())
+      await reverse(diffs, reader, display, diffs === statements[0]);
     // If the process ends before the commit is confirmed, the rows decide.
     if (!dryRun) await moveTo('pending');
   };
@@ -98,18 +104,26 @@ export async function undo(
   };
 }
 
-async function reverse(diffs: readonly ShownDiff[], reader: TableReader, display: Display): Promise<void> {
+async function reverse(
+  diffs: readonly ShownDiff[],
+  reader: TableReader,
+  display: Display,
+  isLast: boolean,
+): Promise<void> {
   const { engine, query } = reader;
-  const start = await engine.counters(query);
-  const changed = await differencesFrom('after', reader, diffs);
+  const [start, changed] = await together([engine.counters(query), differencesFrom('after', reader, diffs)]);
   const conflicts =
     changed.length > 0 ? changed : await referringRows(reader, diffs, start.tables !== undefined);
   if (conflicts.length > 0) throw new Untrackable(conflictText(conflicts, display));
-  const restorer = new Restorer(reader);
+  const restorer = new Restorer(reader, start);
   await restorer.restore(diffs);
-  if (await reachedOtherRows(countersSince(start, await engine.counters(query)), diffs, restorer, reader))
+  const [end, [wrong]] = await together([
+    engine.counters(query),
+    differencesFrom('before', reader, diffs),
+    isLast && engine.afterRestoring && reader.execute(engine.afterRestoring),
+  ]);
+  if (await reachedOtherRows(countersSince(restorer.startCounters, end), diffs, restorer, reader))
     throw new Untrackable('undoing it would also change other rows, through a foreign key or a trigger');
-  const [wrong] = await differencesFrom('before', reader, diffs);
   if (wrong)
     throw new Untrackable(
       `the database did not take the rows of ${reader.label(wrong.diff.table)} back exactly`,
