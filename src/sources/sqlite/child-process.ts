@@ -77,18 +77,14 @@ export class SqliteChild<J extends Job = Job> {
     return this.#process.stdin as Writable;
   }
 
-  /** While the child is busy, jobs that are sent in one pass of the event loop share a write. */
+  /** Jobs that are sent together share a write. */
   send(job: J): void {
     if (this.#ending) {
       job.lost(this.#ending);
       return;
     }
-    const line = `${JSON.stringify(job.request)}\n`;
-    if (this.jobs.length === 0) this.#input.write(line);
-    else {
-      if (this.#outgoing === '') setImmediate(() => this.#flush());
-      this.#outgoing += line;
-    }
+    if (this.#outgoing === '') process.nextTick(() => this.#flush());
+    this.#outgoing += `${JSON.stringify({ changedAt: this.file.changedAt, ...job.request })}\n`;
     this.jobs.push(job);
   }
 

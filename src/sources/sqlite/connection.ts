@@ -40,7 +40,8 @@ export class SqliteConnection implements Connection {
       this.#begin === undefined
         ? undefined
         : { lockTimeout: Math.ceil(lockTimeout ?? this.#begin), hasModelDdl: lockTimeout !== undefined };
-    const request = { ...requestFor(statement, work, this.file), begin };
+    this.file.refresh();
+    const request = { begin, ...requestFor(statement, work) };
     this.#begin = undefined;
     return this.#ask(request, work.limits.drain);
   }

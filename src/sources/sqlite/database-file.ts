@@ -18,7 +18,7 @@ export class DatabaseFile {
 
   constructor(readonly path: string) {}
 
-  /** Looks at the file again. Every call begins with this. */
+  /** Looks at the file again. This comes between the arrival of any statement and its sending. */
   refresh(): void {
     const stats = statsOf(this.path);
     if (stats?.ctimeMs === this.changedAt && identityOf(stats) === this.#identity) return;

@@ -93,7 +93,7 @@ export class SqliteDatabase extends SqlExecutor<SqliteConnection> {
   }
 
   async #read(statement: SqlStatement, work: Work): Promise<Rows> {
-    const request = requestFor(statement, work, this.#file);
+    const request = requestFor(statement, work);
     const lookedUp = work.plainRead && statement.reusable ? this.#lookups?.answer(request) : undefined;
     const reply = lookedUp ?? (await this.#readers.run(request, work));
     if (reply.schemaRows) statement.companions?.take([rowsOf(reply.schemaRows)]);

@@ -16,6 +16,7 @@ export class Lookups {
   /** By statement, when it may next be tried. */
   readonly #notBefore = new BoundedCache<string, number>(1000);
   #lastLoopCount = -1;
+  #lastSharedItsPass = false;
   #connections: Connections | undefined;
   #generation: Generation | undefined;
   #opening: Promise<void> | undefined;
@@ -27,20 +28,18 @@ export class Lookups {
 
   /** Undefined where a child must answer. It then also gives the error, if there is one. */
   answer(request: StatementRequest): Reply | undefined {
-    // Lookups that arrive together gain more from a child, which has another core. So one is taken in each pass of the event loop.
-    const { loopCount } = performance.nodeTiming.uvMetricsInfo;
-    if (loopCount === this.#lastLoopCount) return undefined;
-    this.#lastLoopCount = loopCount;
+    if (this.#isUnderLoad()) return undefined;
     const started = performance.now();
     const notBefore = this.#notBefore.get(request.text);
     // A statement that comes only once is not worth loading SQLite for.
     if (notBefore === undefined) this.#notBefore.set(request.text, started);
     else this.#opening ??= this.#open().catch(() => {});
     if (!this.#connections || notBefore === undefined || started < notBefore) return undefined;
+    this.file.refresh();
     // It opens the file again for the next request.
     if (this.#generation?.replaced) this.#connections.close();
     this.#generation = this.file.generation;
-    const reply = this.#connections.answer(request);
+    const reply = this.#connections.answer({ changedAt: this.file.changedAt, ...request });
     const took = performance.now() - started;
     const pause = reply.failure ? FAILED_PAUSE_MILLISECONDS : 0;
     if (pause > 0 || took > SLOW_MILLISECONDS)
@@ -52,6 +51,16 @@ export class Lookups {
     await this.#opening;
     this.#connections?.close();
     this.#connections = undefined;
+  }
+
+  /** Lookups that arrive in one pass of the event loop gain more from a child, which has another core. So does the one after them. */
+  #isUnderLoad(): boolean {
+    const { loopCount } = performance.nodeTiming.uvMetricsInfo;
+    const sharesPass = loopCount === this.#lastLoopCount;
+    const isUnderLoad = sharesPass || this.#lastSharedItsPass;
+    this.#lastLoopCount = loopCount;
+    this.#lastSharedItsPass = sharesPass;
+    return isUnderLoad;
   }
 
   async #open(): Promise<void> {

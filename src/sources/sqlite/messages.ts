@@ -39,7 +39,7 @@ export interface StatementRequest
     RowLimits {
   readonly values: readonly BoundValue[];
   readonly shape: RowShape;
-  /** When the file was last written to. */
+  /** When the file was last written to. It is added as the request is sent. */
   readonly changedAt?: number | undefined;
   /** Asks for the rows in pieces, each a reply with `isPiece`, ahead of the final reply. */
   readonly drains?: true | undefined;

@@ -70,7 +70,9 @@ export class Readers {
         read.lost(hadToQueue && (isWaiting || ranBriefly) ? busyIfTimedOut(reason) : reason);
       });
       this.#enqueue(read);
-      this.#dispatch();
+      // Reads that arrive in one pass of the event loop share a look at the file, and a write.
+      if (!hadToQueue) this.#dispatch();
+      else if (this.#waiting.length === 1) setImmediate(() => this.#dispatch());
     });
   }
 
@@ -93,6 +95,7 @@ export class Readers {
   }
 
   #dispatch(): void {
+    if (this.#waiting.length > 0) this.file.refresh();
     while (this.#waiting.length > 0) {
       const reader = this.#leastBusy();
       if (!reader) break;

@@ -4,20 +4,13 @@ import type { Work } from '../../sql/database.js';
 import { SqlError } from '../../sql/errors.js';
 import type { SqlStatement } from '../../sql/statement.js';
 import { binding } from './binding.js';
-import type { DatabaseFile } from './database-file.js';
 import type { Reply, StatementRequest } from './messages.js';
 
 export interface SqliteStatement
   extends SqlStatement,
     Pick<StatementRequest, 'checksForeignKeys' | 'fallback'> {}
 
-/** Also looks whether the file has been replaced, so that the request goes to a child that has the new one. */
-export function requestFor(
-  statement: SqliteStatement,
-  { limits, shape }: Work,
-  file: DatabaseFile,
-): StatementRequest {
-  file.refresh();
+export function requestFor(statement: SqliteStatement, { limits, shape }: Work): StatementRequest {
   const { text, author, reusable, jsonColumns } = statement;
   const { maxRows, maxResultBytes } = limits;
   return {
@@ -33,7 +26,6 @@ export function requestFor(
     maxResultBytes,
     drains: limits.drain && true,
     shape,
-    changedAt: file.changedAt,
   };
 }
 

@@ -78,3 +78,26 @@ test('sees a file copied over it whose counters of changes are the same', async 
   copyFileSync(other, live);
   expect(await app.call('lookup')).toEqual([{ id: 1, b: 'b' }]);
 });
+
+test('under load, no call that starts after the file was replaced reads the old one', async () => {
+  using folder = scratch();
+  const live = folder.file('live.db');
+  let current = 0;
+  function replace() {
+    const next = folder.file('next.db');
+    sqlite3(next, `CREATE TABLE t (id INTEGER PRIMARY KEY, v); INSERT INTO t VALUES (1, ${current + 1})`);
+    renameSync(next, live);
+    current++;
+  }
+  replace();
+  await using app = await startSluice(configOf({ kind: 'sqlite', checks: false, database: live }, TOOLS));
+  const client = async (_, index) => {
+    for (let call = 1; call <= 30; call++) {
+      if (index === 0 && call % 8 === 0) replace();
+      const atStart = current;
+      const [{ v }] = await app.call('lookup');
+      expect(v).toBeGreaterThanOrEqual(atStart);
+    }
+  };
+  await Promise.all(Array.from({ length: 8 }, client));
+});
