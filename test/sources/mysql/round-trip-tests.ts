@@ -12,6 +12,9 @@ const TOOLS = {
     annotations: { readOnlyHint: true },
   },
   update: { kind: 'mysql-sql', statement: 'UPDATE trips SET n = n + 1 WHERE id = ?', parameters: id },
+  // MySQL prepares these again for an integer, which uses up a statement's id.
+  echo: { kind: 'mysql-sql', statement: 'SELECT ? AS id', parameters: id },
+  touch: { kind: 'mysql-sql', statement: 'UPDATE trips SET n = n WHERE CONCAT(id) = ?', parameters: id },
   read: { kind: 'mysql-execute-sql' },
   list_tables: { kind: 'mysql-list-tables' },
 };
@@ -34,9 +37,11 @@ export function roundTripTests(name, available, running) {
         checks: false,
       };
       await using app = await startSluice(configOf(source, TOOLS));
-      await app.call('read', { sql: 'SELECT 1' });
+      for (const tool of ['echo', 'echo', 'echo']) await app.call(tool, { id: 1 });
 
       for (const [tool, args, expected] of [
+        ['echo', { id: 1 }, 1],
+        ['touch', { id: 1 }, 1],
         ['held', { id: 1 }, 1],
         ['update', { id: 1 }, 1],
         ['read', { sql: 'SELECT n, at FROM trips' }, 1],

@@ -137,7 +137,7 @@ export class MysqlConnection implements Connection {
   async reset(): Promise<void> {
     if (!this.#usage) return;
     this.#usage = undefined;
-    await this.#exchange.command(this.session.reset);
+    await this.#exchange.reset();
   }
 
   close(): void {

@@ -85,6 +85,8 @@ export class Exchange implements PlanKeeper {
   readonly #warningsPlan: PlanKeeper = {};
   /** MySQL numbers a session's statements in order, those that it refuses included. */
   #nextStatementId = 1;
+  /** Set once a statement has not got the id that was expected. From then on, each reset first asks for the id. */
+  #losesCount = false;
 
   constructor(
     readonly session: MysqlSession,
@@ -95,13 +97,13 @@ export class Exchange implements PlanKeeper {
 
   /** Throws what happens before the statements run. Their own errors are in their replies. */
   async send(request: Request): Promise<{ results: Result[]; isReset: boolean }> {
-    const { isDirect, zoneCheck, commitIfClean, reset } = this.session;
+    const { isDirect, zoneCheck, commitIfClean } = this.session;
     const { statements, ending } = request;
     const warnings = ending === 'nothing' || this.flavor.isMindsdb ? undefined : this.#showWarnings();
     const commit = ending === 'commit' ? commitIfClean : undefined;
     // The check of the zone would clear the warnings on which the commit depends.
     const checks = warnings ? [warnings, commit ?? [], zoneCheck ?? []].flat() : [];
-    const closing = ending === 'reset' ? reset : [];
+    const closing = ending === 'reset' ? this.#resetCommands() : [];
     this.isRunningStatement = true;
     try {
       if (ending === 'batch')
@@ -112,7 +114,7 @@ export class Exchange implements PlanKeeper {
       // In an open transaction, what came before the statements has taken effect, and a savepoint is released only once.
       const rest = atOnce && request.isOpen ? { ...request, before: [] } : request;
       const { results, after } = answers ?? (await this.#sendInSteps(rest, [...checks, ...closing]));
-      const closed = after.slice(checks.length).every(({ succeeded }) => succeeded);
+      const closed = this.#wasReset(after.slice(checks.length, checks.length + closing.length));
       const last = results.pop() as Result;
       const committed = commit && last.reply.succeeded && this.#hasCommitted(after[1] as Reply);
       const zoneReply = zoneCheck && after[checks.length - 1];
@@ -130,6 +132,10 @@ export class Exchange implements PlanKeeper {
     const zoneCheck = result.reader.reliesOnZone ? this.session.zoneCheck : undefined;
     const replies = await this.command([warnings ?? [], zoneCheck ?? []].flat());
     return withChecks(result, warnings, zoneCheck && replies.at(-1));
+  }
+
+  async reset(): Promise<void> {
+    if (!this.#wasReset(await this.channel.send(this.#resetCommands()))) this.reusable = false;
   }
 
   /** Sends commands of Sluice's own, and throws the first failure. */
@@ -151,6 +157,15 @@ export class Exchange implements PlanKeeper {
     if (succeeded) return;
     if (fault && isFromReplica(fault)) this.reusable = false;
     throw fault && !this.channel.lost ? faultError(fault, access) : this.channel.lost;
+  }
+
+  #resetCommands(): readonly Command[] {
+    return this.#losesCount ? [ASK_FOR_ID, ...this.session.reset] : this.session.reset;
+  }
+
+  #wasReset(replies: readonly Reply[]): boolean {
+    if (replies[0]?.prepared) this.#nextStatementId = replies[0].prepared.id + 1;
+    return replies.every(({ succeeded }) => succeeded);
   }
 
   #hasCommitted(reply: Reply): boolean {
@@ -203,6 +218,7 @@ export class Exchange implements PlanKeeper {
       if (preparing.fault && isNotPreparable(preparing.fault)) return undefined;
       if (!prepared) return { reply: preparing, reader, statementId: undefined };
       const ran = statementId === LAST_PREPARED || statementId === prepared.id;
+      this.#losesCount ||= !ran;
       return ran ? { reply: replies[at] as Reply, reader, statementId: prepared.id } : undefined;
     });
     if (asksId) this.#notePrepared(replies.at(-1) as Reply, { values: [] });
