@@ -3,7 +3,8 @@ import { rowValues } from '../../../rows/row-text.js';
 import type { BatchItem } from '../../../sql/batch.js';
 import { operatorStatement } from '../../../sql/statement.js';
 import { changesRows } from '../statement-kinds.js';
-import { type Batched, hasCertainPlaceholders, type Result } from './exchange.js';
+import { type Batched, hasCertainPlaceholders } from './request.js';
+import type { Result } from './result.js';
 import type { Condition } from './warnings.js';
 
 const INTERRUPTED = 1317;

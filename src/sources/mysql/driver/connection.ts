@@ -1,7 +1,6 @@
 import { AgentError, Refusal } from '../../../core/errors.js';
 import { FIXED_LIMITS } from '../../../core/limits.js';
 import type { Rows } from '../../../core/result.js';
-import { withWarnings } from '../../../core/warning.js';
 import { rowValues } from '../../../rows/row-text.js';
 import { RowWriter } from '../../../rows/row-writer.js';
 import type { BatchItem, Outcome } from '../../../sql/batch.js';
@@ -24,18 +23,13 @@ import {
 } from '../statement-kinds.js';
 import { NumericLookups, refuseUnconvertibleInstants } from './arguments.js';
 import { mayBeBatched, resultsOf, withWarningQueries } from './batch.js';
-import {
-  type Batched,
-  type Ending,
-  Exchange,
-  type Result,
-  SettingsChanged,
-  throwIfCancelled,
-} from './exchange.js';
+import { Exchange, SettingsChanged, throwIfCancelled } from './exchange.js';
+import type { Batched, Ending } from './request.js';
+import { type Result, rowsOf, withConditions } from './result.js';
 import { type MysqlSession, ROLLBACK } from './session.js';
 import { UNKNOWN_ZONE } from './time-zone.js';
 import { readInUtc } from './utc-cursor.js';
-import { engineWarnings, refuseMisreadArguments } from './warnings.js';
+import { refuseMisreadArguments } from './warnings.js';
 
 const COMMIT = query('COMMIT');
 const lockWaits = (seconds: number): Command =>
@@ -358,18 +352,4 @@ export class MysqlConnection implements Connection {
     this.#exchange = new Exchange(session, this.server.flavor);
     if (this.#closed) this.close();
   }
-}
-
-function rowsOf(result: Result): Rows {
-  if (result.zoneChanged)
-    throw new AgentError(
-      "the call failed: a function or a trigger changed the session's time_zone, so its TIMESTAMP values cannot be read. Select UNIX_TIMESTAMP() of them instead.",
-    );
-  const { affected, unchanged } = result.reply;
-  const rows = result.reader.finish(affected);
-  return withConditions(unchanged === undefined ? rows : { ...rows, rowsUnchanged: unchanged }, result);
-}
-
-function withConditions(rows: Rows, { conditions }: Result): Rows {
-  return withWarnings(rows, conditions && engineWarnings(conditions));
 }

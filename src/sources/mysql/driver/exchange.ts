@@ -1,6 +1,5 @@
 import { AgentError } from '../../../core/errors.js';
 import { FIXED_LIMITS } from '../../../core/limits.js';
-import { rowValues } from '../../../rows/row-text.js';
 import type { Work } from '../../../sql/database.js';
 import { Retry } from '../../../sql/engine.js';
 import { SqlError } from '../../../sql/errors.js';
@@ -8,52 +7,15 @@ import type { SqlStatement } from '../../../sql/statement.js';
 import { faultError, isFromReplica, isNotPreparable } from '../errors.js';
 import type { Flavor } from '../flavor.js';
 import { asMindsdbBinds } from '../mindsdb.js';
-import { Channel, type Stop } from '../protocol/channel.js';
+import { Channel } from '../protocol/channel.js';
 import { type Command, execute, prepare, query } from '../protocol/commands.js';
 import type { Prepared, Reply } from '../protocol/reply.js';
 import { type PlanKeeper, type RowPlan, RowReader } from '../protocol/row-reader.js';
-import { callsProcedure, changesRows, isQuery, mysqlTokens } from '../statement-kinds.js';
+import { callsProcedure, changesRows, isQuery } from '../statement-kinds.js';
+import { type Batched, mayGoAtOnce, type Request } from './request.js';
+import { type Result, withChecks } from './result.js';
 import type { MysqlSession } from './session.js';
-import { UNKNOWN_ZONE, type Zone } from './time-zone.js';
-import type { Condition } from './warnings.js';
-
-/**
- * What follows the statements in the same write. With any but `nothing` and `batch`, that is first their warnings and
- * the check of the zone. `commit` is sent on a direct session alone, and depends on there being no warning.
- * A `batch` is never sent again, and has no results if one of its statements could not be prepared as expected.
- */
-export type Ending = 'nothing' | 'batch' | 'warnings' | 'commit' | 'reset';
-
-/** A statement, with what it has of its own in a batch. */
-export interface Batched extends SqlStatement, Pick<Command, 'onReply'> {
-  readonly rows?: Pick<Work, 'limits' | 'shape'>;
-}
-
-export interface Request {
-  readonly before: readonly Command[];
-  /** Set once the call's opening has succeeded, so that `before` does not hold it. */
-  readonly isOpen?: boolean | undefined;
-  readonly statements: readonly Batched[];
-  readonly ending: Ending;
-  readonly work: Work;
-  readonly zone: Zone;
-  /** Has the server hold the rows until they are fetched. */
-  readonly cursor?: boolean;
-  /** Stops a statement whose result is full. Without it, the rest is read and dropped. */
-  readonly stop?: Stop | undefined;
-}
-
-export interface Result {
-  readonly reply: Reply;
-  readonly reader: RowReader;
-  /** Undefined for a statement that went as text. */
-  readonly statementId: number | undefined;
-  /** Its warnings; undefined if it gave none, or they have not been asked for. */
-  readonly conditions?: readonly Condition[] | undefined;
-  /** Whether its TIMESTAMP values were converted from a zone that the session may have left. */
-  readonly zoneChanged?: boolean;
-  readonly committed?: boolean;
-}
+import { UNKNOWN_ZONE } from './time-zone.js';
 
 interface Answers {
   readonly results: Result[];
@@ -302,47 +264,4 @@ export class Exchange implements PlanKeeper {
 /** To the executor, a `SqlError` says that a write which it cancelled was certainly not committed. */
 export function throwIfCancelled({ cancellation }: Work): void {
   if (cancellation.reason) throw new SqlError('the statement was stopped');
-}
-
-function withChecks(
-  result: Result,
-  warnings: Command | undefined,
-  zoneCheck: Reply | undefined,
-  committed = false,
-): Result {
-  const { reply, reader, statementId } = result;
-  const mayHaveMoved = zoneCheck !== undefined && (!zoneCheck.succeeded || zoneCheck.warnings > 0);
-  // MariaDB keeps an earlier statement's warnings until one reads a table.
-  const shown = reply.warnings > 0 ? warnings?.reader?.finish(0) : undefined;
-  return {
-    reply,
-    reader,
-    statementId,
-    committed,
-    conditions: shown ? rowValues<Condition>(shown) : result.conditions,
-    zoneChanged: !committed && mayHaveMoved && reader.reliesOnZone,
-  };
-}
-
-function mayGoAtOnce(statement: SqlStatement, { before, isOpen, work, cursor }: Request): boolean {
-  const { text } = statement;
-  if (cursor) return false;
-  // If the opening fails, the session is still read-only, and that holds back only these.
-  if (
-    work.access === 'write' &&
-    before.length > 0 &&
-    !isOpen &&
-    !isQuery(text) &&
-    !changesRows(text) &&
-    text !== 'COMMIT'
-  )
-    return false;
-  return hasCertainPlaceholders(statement);
-}
-
-/** The server would misread values that it has no placeholders for, so their count must be beyond doubt. */
-export function hasCertainPlaceholders({ text, values }: SqlStatement): boolean {
-  if (values.length === 0) return true;
-  const placeholders = mysqlTokens(text).filter(({ kind }) => kind === 'placeholder').length;
-  return placeholders === values.length && text.split('?').length === placeholders + 1;
 }

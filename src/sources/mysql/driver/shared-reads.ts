@@ -6,8 +6,8 @@ import type { SqlExecutor } from '../../../sql/executor.js';
 import { operatorStatement, type SqlStatement } from '../../../sql/statement.js';
 import { BoundedCache } from '../../../util/bounded-cache.js';
 import type { MysqlConnection } from './connection.js';
-import type { Batched } from './exchange.js';
 import { tablesOfPlainQuery } from './plain-query.js';
+import type { Batched } from './request.js';
 
 interface PlainQuery {
   /** For each table, a statement whose first column is `Table` unless it is a view. */

@@ -3,7 +3,8 @@ import type { Work } from '../../../sql/database.js';
 import type { SqlStatement } from '../../../sql/statement.js';
 import { fetchRows, query } from '../protocol/commands.js';
 import beforeCursor from '../sql/before-cursor.sql';
-import type { Exchange, Result } from './exchange.js';
+import type { Exchange } from './exchange.js';
+import type { Result } from './result.js';
 import { UNKNOWN_ZONE } from './time-zone.js';
 
 const INTO_UTC = query("SET time_zone = '+00:00'");
