@@ -4,14 +4,14 @@ import type { SourceContext } from '../../core/source.js';
 import { type HttpClient, openHttpClient } from '../../net/http/client.js';
 import { originOf } from '../../sql/connection/over-http.js';
 import { GuardedDatabase, type GuardedEngine } from '../../sql/guard/guarded-database.js';
-import { finder, first } from '../../sql/guard/patterns.js';
+import { finder, first, words } from '../../sql/guard/patterns.js';
 import { basicAuthorization } from '../../stores/http.js';
 import type { TrinoConfig } from './config.js';
 import { TrinoConnection } from './connection.js';
 import { TRINO_DIALECT, TRINO_FEATURES } from './dialect.js';
 import { STARTS_QUERY, TRINO_RULES } from './rules.js';
 
-const findQuery = finder(TRINO_DIALECT, [[first(STARTS_QUERY)]]);
+const findQuery = finder(TRINO_DIALECT, [[first(STARTS_QUERY)], [first('EXPLAIN'), words('SELECT WITH')]]);
 
 /** Nothing leaves state: a session is only headers, and those that the server asks for are never sent back. */
 function trinoEngine(catalogs: readonly string[]): GuardedEngine {
