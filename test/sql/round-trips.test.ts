@@ -5,10 +5,10 @@ import { configOf, parameter, rowTexts, startSluice } from '../support/sluice.js
 /** The warm calls that may take more than one round trip. `write` keeps an undo. */
 const MORE_THAN_ONE = {
   // The report's transaction is ended apart. Each step of a search for indexes depends on the last one's costs.
-  Postgres: { analyze_health: 2, suggest_indexes: 8, write: 8 },
+  Postgres: { analyze_health: 2, suggest_indexes: 8, write: 2 },
   // Advice samples the columns that it has chosen.
-  MariaDB: { suggest_indexes: 2, write: 14 },
-  MySQL: { suggest_indexes: 2, write: 14 },
+  MariaDB: { suggest_indexes: 2, write: 2 },
+  MySQL: { suggest_indexes: 2, write: 2 },
   ClickHouse: {},
   // A request for rows names their types, so a new query is prepared first.
   Firebird: { execute_sql: 2, update: 3 },
