@@ -78,7 +78,9 @@ export class SpannerDatabase implements SqlDatabase {
 
   async transaction<T>(call: Call, work: (run: RunStatement) => Promise<T>): Promise<T> {
     try {
-      return await this.#sessions.use(call, false, (session) => this.#untilNotAborted(session, call, work));
+      return await this.#sessions.useForTransaction(call, (session) =>
+        this.#untilNotAborted(session, call, work),
+      );
     } catch (error) {
       return asSqlError(call.access === 'write' ? error : refusalIfWriting(error));
     }
