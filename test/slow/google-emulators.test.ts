@@ -144,6 +144,14 @@ describe.skipIf(!SPANNER_EMULATOR)("Google's Spanner emulator", () => {
         await expect(read('SELECT u.bron FROM users u')).rejects.toThrow('users.born');
       });
 
+      test('commits each of several writes that come at once', async () => {
+        const ids = [101, 102, 103, 104, 105, 106];
+        await Promise.all(ids.map((id) => write(`INSERT INTO users (id) VALUES (${id})`)));
+        expect(await read('SELECT id FROM users WHERE id > 100 ORDER BY id')).toEqual(
+          ids.map((id) => ({ id })),
+        );
+      });
+
       test('explains', async () => {
         const plan = await app.texts('sql-explain-query', { sql: 'SELECT 1', analyze: true });
         expect(plan).toContain('rows_returned: 1');
@@ -217,21 +225,23 @@ describe.skipIf(!FIRESTORE_EMULATOR)("Google's Firestore emulator", () => {
       'delete-documents',
       'query-collection',
     ];
-    app = await google.serve({
-      sources: {
-        db: {
-          kind: 'firestore',
-          project: 'acme',
-          writeMode: 'allowed',
-          ...google.fields,
-          apiEndpoint: emulator.url,
+    app = await google.serve(
+      {
+        sources: {
+          db: {
+            kind: 'firestore',
+            project: 'acme',
+            writeMode: 'allowed',
+            credentialsFile: google.keyFile,
+          },
         },
+        tools: toolsOfTypes(
+          'db',
+          names.map((name) => `firestore-${name}`),
+        ),
       },
-      tools: toolsOfTypes(
-        'db',
-        names.map((name) => `firestore-${name}`),
-      ),
-    });
+      { env: { FIRESTORE_EMULATOR_HOST: emulator.address } },
+    );
   });
   afterAll(() => emulator?.stop());
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Call } from '../../core/call.js';
-import { ServerError } from '../../core/errors.js';
+import { Refusal, ServerError } from '../../core/errors.js';
 import type { Rows } from '../../core/result.js';
 import type { SourceContext } from '../../core/source.js';
 import { type HttpClient, openHttpClient } from '../../net/http/client.js';
@@ -18,8 +18,8 @@ import { stringifyJson } from '../../util/json.js';
 import { loadDriver } from '../../util/package.js';
 import type { GoogleConfig } from './config.js';
 import { Credentials } from './credentials.js';
+import type { Endpoint, GrpcEndpoint } from './endpoint.js';
 import { advisedPause, errorFor, type Fault, faultOf, isAborted, isInternal } from './errors.js';
-import type { GrpcEndpoint } from './grpc/endpoint.js';
 
 /** Where Google advises fewer attempts after the status INTERNAL. */
 const INTERNAL_ATTEMPTS: Readonly<Record<string, number>> = { spanner: 1, firestore: 2 };
@@ -49,17 +49,19 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
   schemaChanges = 0;
   readonly #tokenHeader: string | undefined;
 
-  /** With `grpc`, every request goes there in place of Google Cloud. */
+  /** With `endpoint`, every request goes there in place of Google Cloud. */
   static async open<Config extends GoogleConfig>(
     service: string,
     config: Config,
     context: SourceContext,
-    grpc?: GrpcEndpoint,
+    endpoint?: Endpoint,
   ): Promise<GoogleApi<Config>> {
-    const http = grpc
-      ? await openGrpcClient(grpc, context)
-      : await openHttpClient(context, { sendsOnce: true });
-    return new GoogleApi(service, config, context.directory, http, grpc);
+    if (endpoint) context.log.info(`source "${context.name}" uses ${endpoint.name}, not Google Cloud`);
+    const http =
+      endpoint && 'protos' in endpoint
+        ? await openGrpcClient(endpoint, context)
+        : await openHttpClient(context, { sendsOnce: true });
+    return new GoogleApi(service, config, context.directory, http, endpoint);
   }
 
   /** `directory` is the folder of the source's config file. */
@@ -68,7 +70,7 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
     readonly config: Config,
     readonly directory: string,
     http: HttpClient,
-    readonly grpc: GrpcEndpoint | undefined,
+    readonly endpoint: Endpoint | undefined,
   ) {
     super(http);
     this.credentials = new Credentials(config, this.root('iamcredentials'));
@@ -150,8 +152,12 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
     if (!this.usesCallerToken) await this.json(request);
   }
 
-  protected rootOf({ service, host }: ApiRequest): string {
-    return this.root(service, host);
+  protected rootOf({ service = this.service, host }: ApiRequest): string {
+    const { endpoint } = this;
+    // Over gRPC, only a request's path counts.
+    if (!endpoint || 'protos' in endpoint) return this.root(service, host);
+    if (service === this.service) return endpoint.origin;
+    throw new Refusal(`only Google Cloud has the ${service} API, and this source is ${endpoint.name}.`);
   }
 
   protected errorOf(status: number, body: string, request: ApiRequest): Error {
@@ -159,7 +165,7 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
   }
 
   #errorFor(fault: Fault, { writes = false }: ApiRequest): Error {
-    return errorFor(this.grpc?.name ?? 'Google Cloud', fault, writes, this.usesCallerToken);
+    return errorFor(this.endpoint?.name ?? 'Google Cloud', fault, writes, this.usesCallerToken);
   }
 
   protected override retriesAfter(error: unknown, request: ApiRequest): Retries {
@@ -172,7 +178,7 @@ export class GoogleApi<Config extends GoogleConfig = GoogleConfig> extends RestA
   }
 
   protected async signIn(request: ApiRequest, { caller }: Requester): Promise<Record<string, string>> {
-    if (this.grpc) return {};
+    if (this.endpoint) return { ...this.endpoint.headers };
     const header = this.#tokenHeader;
     const token = header ? callerToken(caller, header, 'Google') : await this.credentials.token();
     const project =

@@ -4,7 +4,7 @@ import { type Capability, type ConfigReport, defineSource, type SourceType } fro
 import type { ApiRequest, GoogleApi } from './api.js';
 import { commaList, type GoogleConfig, googleFields, ON_STAND_IN } from './config.js';
 import { checkIdentity } from './credentials.js';
-import type { GrpcEndpoint } from './grpc/endpoint.js';
+import { checkEmulator, type Emulator, emulatorAt } from './endpoint.js';
 
 /** The opened source that has these fields of its own. */
 export type ApiWith<F extends Fields> = GoogleApi<ConfigOf<F> & GoogleConfig>;
@@ -17,8 +17,8 @@ interface RestSource<F extends Fields> {
   readonly config: F;
   /** A cheap read, for `check --connect`. */
   probe(config: ConfigOf<F>): ApiRequest;
-  /** The emulator that takes Google Cloud's place, if the environment names one. */
-  emulator?(config: GoogleConfig): GrpcEndpoint | undefined;
+  /** It takes Google Cloud's place, if the environment names one. */
+  readonly emulator?: Emulator;
   check?(config: ConfigOf<F> & GoogleConfig, report: ConfigReport): void;
 }
 
@@ -38,6 +38,7 @@ export function restSource<F extends Fields>(
   provides: Capability<ApiWith<F>>,
   source: RestSource<F>,
 ): SourceType {
+  const { emulator } = source;
   return defineSource({
     type: provides.name,
     summary: source.summary,
@@ -48,11 +49,17 @@ export function restSource<F extends Fields>(
     defaults: { queryTimeout: 300_000 },
     check(config, report) {
       checkIdentity(config, report);
+      if (emulator) checkEmulator(emulator, config, report);
       source.check?.(config as ConfigOf<F> & GoogleConfig, report);
     },
     async open(config, context) {
       const { GoogleApi } = await import('./api.js');
-      const api = await GoogleApi.open(source.service, config, context, source.emulator?.(config));
+      const api = await GoogleApi.open(
+        source.service,
+        config,
+        context,
+        emulator && emulatorAt(emulator, config),
+      );
       return Object.assign(api, { ping: () => api.probe(source.probe(config as ConfigOf<F>)) });
     },
   });

@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { selfSigned } from '../../support/certificate.js';
 import { inTurn, toolsOfTypes, useGoogle } from '../../support/google/google.js';
 import { grpcError, startSpannerServer } from '../../support/google/grpc-server.js';
@@ -92,6 +92,8 @@ beforeAll(async () => {
     notPem: omni(tls, trusting('der')),
     noFile: omni(tls, trusting('missing')),
     noTls: omni(plain, trusting('server')),
+    wantsTls: omni(tls, PLAIN),
+    restPort: omni(new URL(google.url).host, PLAIN),
   };
   const tools = {
     ...Object.fromEntries(
@@ -159,8 +161,10 @@ test('sends nothing where either side is not trusted, and says why', async () =>
     noCertificate: /certificate/,
     wrongCertificate: /certificate/,
     notPem: /der.crt is not in PEM/,
-    noFile: /ENOENT.*missing.crt/,
-    noTls: /wrong version number/,
+    noFile: /unable to read a file for TLS: ENOENT.*missing.crt/,
+    noTls: /wrong version number.*set omniUsePlainText/,
+    wantsTls: /does not answer in plain-text gRPC/,
+    restPort: /may be its port for REST/,
   };
   const failures = Object.entries(causes).map(([source, cause]) =>
     expect(read(source)).rejects.toThrow(cause),
@@ -201,6 +205,16 @@ test('commits with the latest token, and again with one that the commit gives', 
   replies.Commit = [token(4)];
   await expect(write()).rejects.toThrow('Nothing was written');
   expect(sent('Rollback')).toHaveLength(1);
+});
+
+test('gives transactions that overlap a session each, and uses those again', async () => {
+  replies.ExecuteStreamingSql = async function* () {
+    await vi.waitUntil(() => sent('BeginTransaction').length % 3 === 0);
+    yield* changed(1);
+  };
+  for (let round = 0; round < 2; round++) await Promise.all([write(), write(), write()]);
+  const used = sent('Commit').map(({ body }) => body.session);
+  expect([new Set(used.slice(0, 3)).size, new Set(used).size]).toEqual([3, 3]);
 });
 
 test('runs an aborted transaction again, whatever details its error has', async () => {

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { status as CODE_NAMES } from '@grpc/grpc-js';
 import { freePort, portIsOpen, startServer } from '../programs.js';
 
 // Google's emulators come only with its SDK, so the tests that need one are skipped without it.
@@ -34,16 +35,18 @@ export async function startFirestore() {
     `--port=${port}`,
   ];
   const { stop } = await startServer('java', args, { ready: () => portIsOpen(port) });
-  return inFront(`http://127.0.0.1:${port}`, stop);
+  return { address: `127.0.0.1:${port}`, stop };
 }
 
-/** Passes requests on as the emulator's administrator, whatever token they came with. */
-async function inFront(origin, stop, reframe = (_path, _status, body) => body) {
-  const headers = { authorization: 'Bearer owner', 'content-type': 'application/json' };
+/** Passes requests on without their token, and reframes the replies. */
+async function inFront(origin, stop) {
+  const headers = { 'content-type': 'application/json' };
   const front = createServer(async (request, response) => {
     const { method, url } = request;
-    const reply = await fetch(origin + url, { method, headers, body: (await text(request)) || undefined });
-    response.writeHead(reply.status).end(reframe(url, reply.status, await reply.text()));
+    // The emulator's gateway is older than this field, which only gives a retried transaction priority.
+    const body = (await text(request)).replace(/"multiplexedSessionPreviousTransactionId":"[^"]*"/, '');
+    const reply = await fetch(origin + url, { method, headers, body: body || undefined });
+    response.writeHead(reply.status).end(reframed(url, reply.status, await reply.text()));
   });
   await once(front.listen(0, '127.0.0.1'), 'listening');
   return {
@@ -60,7 +63,9 @@ const STATUSES = [200, 499, 500, 400, 504, 404, 409, 403, 429, 400, 409, 400, 50
 
 /** The emulator frames streams and errors as a gRPC gateway does. This frames them as Google's front end does. */
 function reframed(path, status, body) {
-  const fault = ({ code, message }) => ({ error: { code: STATUSES[code], message } });
+  const fault = ({ code, message }) => ({
+    error: { code: STATUSES[code], status: CODE_NAMES[code], message },
+  });
   if (!path.endsWith(':executeStreamingSql'))
     return status === 200 ? body : JSON.stringify(fault(JSON.parse(body)));
   const lines = body.trim().split('\n').map(JSON.parse);
@@ -95,5 +100,5 @@ export async function startSpanner(databases) {
     process.kill(-child.pid, 'SIGKILL');
     return stop();
   }
-  return { ...(await inFront(gateway, stopBoth, reframed)), grpcAddress: `127.0.0.1:${grpc}` };
+  return { ...(await inFront(gateway, stopBoth)), grpcAddress: `127.0.0.1:${grpc}` };
 }

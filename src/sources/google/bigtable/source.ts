@@ -2,7 +2,6 @@ import { described, text } from '../../../core/fields.js';
 import { capability } from '../../../core/source.js';
 import { path } from '../../../net/rest/paths.js';
 import { ON_EMULATOR, projectField } from '../config.js';
-import { emulatorAt } from '../grpc/endpoint.js';
 import { type ApiWith, restSource } from '../rest-source.js';
 
 const PROTOS = [
@@ -32,7 +31,7 @@ export const bigtable = restSource(BIGTABLE, {
   service: 'bigtableadmin',
   config: fields,
   probe: (config) => ({ path: `${instancePath({ config })}/tables`, query: { pageSize: 1 } }),
-  emulator: (config) => emulatorAt('BIGTABLE_EMULATOR_HOST', config, PROTOS),
+  emulator: { variable: 'BIGTABLE_EMULATOR_HOST', port: 8086, protos: PROTOS },
   check({ apiEndpoint }, report) {
     if (apiEndpoint && !apiEndpoint.includes('{service}'))
       report.error(

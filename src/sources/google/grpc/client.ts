@@ -1,15 +1,18 @@
 import { type Client, Metadata, type ServiceError, status } from '@grpc/grpc-js';
 import { messageOf, outcomeUnknown, ServerError, SluiceError } from '../../../core/errors.js';
 import { type HttpClient, type HttpRequest, HttpResponse } from '../../../net/http/client.js';
+import type { GrpcEndpoint } from '../endpoint.js';
 import type { Fault } from '../errors.js';
 import { CONNECT_TIMEOUT_MS, connect, createClient } from './connection.js';
-import type { GrpcEndpoint } from './endpoint.js';
 import { type Rpc, Transcoder } from './transcoder.js';
 
 /** For requests outside a call, which have no cancellation to end them. */
 const DEADLINE_MS = 30_000;
 /** The HTTP status of each gRPC code, as google/rpc/code.proto gives it. */
 const HTTP_STATUSES = [200, 499, 500, 400, 504, 404, 409, 403, 429, 400, 409, 400, 501, 500, 503, 500, 401];
+
+/** The library's words for a server that accepts a connection, and then ends it or answers in another protocol. */
+const TURNED_AWAY = /Last error: (Failed to connect|Protocol error|(read|write) (ECONNRESET|EPIPE))/;
 
 const unchanged = (bytes: Buffer): Buffer => bytes;
 
@@ -71,11 +74,7 @@ export class GrpcClient implements HttpClient {
   /** Each as JSON. On the wire, a method with one reply is a stream of one. Leaving the loop cancels the RPC. */
   async *#replies(client: Client, rpc: Rpc, { headers, cancellation }: HttpRequest): AsyncGenerator<string> {
     const { 'content-type': _, ...ownHeaders } = headers ?? {};
-    const metadata = Metadata.fromHttp2Headers({
-      'x-goog-request-params': rpc.routing,
-      ...this.endpoint.headers,
-      ...ownHeaders,
-    });
+    const metadata = Metadata.fromHttp2Headers({ 'x-goog-request-params': rpc.routing, ...ownHeaders });
     const options = cancellation ? {} : { deadline: Date.now() + DEADLINE_MS };
     const stream = client.makeServerStreamRequest(
       rpc.path,
@@ -116,10 +115,12 @@ export class GrpcClient implements HttpClient {
   }
 
   #reasonOf({ details }: ServiceError): string {
-    // These are all of the library's words for a server that hangs up after the TLS handshake.
-    return this.endpoint.tls && details.includes('Last error: Failed to connect')
+    if (details.includes('wrong version number'))
+      return 'the server does not answer in TLS (wrong version number). For one in plain text, set omniUsePlainText';
+    if (!TURNED_AWAY.test(details)) return details.replace(/\.? Resolution note: *$/, '').trim();
+    return this.endpoint.tls
       ? 'the server closed the connection. It may want a client certificate, or another one'
-      : details.replace(/\.? Resolution note: *$/, '').trim();
+      : 'the server does not answer in plain-text gRPC. This may be its port for REST, or it may want TLS';
   }
 
   #faultOf({ code, details: message, metadata }: ServiceError): Fault {

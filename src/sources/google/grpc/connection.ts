@@ -3,10 +3,10 @@ import { isIP } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
 import { Client, connectivityState, credentials } from '@grpc/grpc-js';
 import type { Cancellation } from '../../../core/cancellation.js';
-import { ServerError } from '../../../core/errors.js';
+import { messageOf, ServerError } from '../../../core/errors.js';
 import { bare } from '../../../net/host.js';
 import { MAX_REPLY_BYTES } from '../../../net/rest/api.js';
-import type { GrpcEndpoint } from './endpoint.js';
+import type { GrpcEndpoint } from '../endpoint.js';
 
 export const CONNECT_TIMEOUT_MS = 10_000;
 /** As Google's clients for Spanner have it. A server may hang up on pings that come more often. */
@@ -14,7 +14,12 @@ const KEEPALIVE_MS = 120_000;
 
 function readPem(file: string | undefined): Buffer | null {
   if (!file) return null;
-  const content = readFileSync(file);
+  let content: Buffer;
+  try {
+    content = readFileSync(file);
+  } catch (cause) {
+    throw new ServerError(`unable to read a file for TLS: ${messageOf(cause)}`, { code: 'sign-in', cause });
+  }
   // Node would take any other file for an empty list of authorities.
   if (!content.includes('-----BEGIN ')) throw new ServerError(`${file} is not in PEM`, { code: 'sign-in' });
   return content;

@@ -6,12 +6,13 @@ import { sqlSourceFields } from '../../../sql/connection/source-fields.js';
 import { ownPath } from '../../../util/own-paths.js';
 import { clientOAuthField, googleFields } from '../config.js';
 import { checkIdentity } from '../credentials.js';
-import { emulatorAt, type GrpcEndpoint, isHostAndPort } from '../grpc/endpoint.js';
+import { checkEmulator, type Emulator, type Endpoint, emulatorAt, isHostAndPort } from '../endpoint.js';
 
 const PROTOS = [
   'google/spanner/v1/spanner.proto',
   'google/spanner/admin/database/v1/spanner_database_admin.proto',
 ];
+const EMULATOR: Emulator = { variable: 'SPANNER_EMULATOR_HOST', port: 9010, protos: PROTOS };
 
 /** Empty is unset, as a variable that has no value leaves it. */
 const optionalText = (description: string) => described(v.optional(v.string()), description);
@@ -68,6 +69,7 @@ export function checkConfig(config: SpannerConfig, report: ConfigReport): void {
     for (const name of ['project', 'instance'] as const) if (!config[name]) fault(name, 'is required');
     refuse(Object.keys(omniFields), 'needs instanceType: omni');
     checkIdentity(config, report);
+    checkEmulator(EMULATOR, config, report);
     return;
   }
   if (!config.omniEndpoint) fault('omniEndpoint', 'is required with instanceType: omni');
@@ -89,9 +91,9 @@ export function databaseName({ project = 'default', instance = 'default', databa
 }
 
 /** Undefined for Google Cloud, which is reached over REST. */
-export function grpcEndpointOf(config: SpannerConfig): GrpcEndpoint | undefined {
+export function endpointOf(config: SpannerConfig): Endpoint | undefined {
   const { omniEndpoint: address, omniUsePlainText } = config;
-  if (!address) return emulatorAt('SPANNER_EMULATOR_HOST', config, PROTOS);
+  if (!address) return emulatorAt(EMULATOR, config);
   const [ca, cert, key] = TLS_FIELDS.map((name) => config[name]);
   return {
     name: 'Spanner Omni',

@@ -48,9 +48,9 @@ export const tools = [
     writes: 'never',
     run({ source: { api, config }, args, call }) {
       const { project } = config;
-      if (api.grpc || !project)
+      if (api.endpoint || !project)
         throw new Refusal(
-          `only Google Cloud has the catalog, and this source is ${api.grpc?.name}. List the tables instead.`,
+          `only Google Cloud has the catalog, and this source is ${api.endpoint?.name}. List the tables instead.`,
         );
       const parents = args.databaseIds.map((name) => name.replace(/.*\//, ''));
       function shows(resource: string): boolean {

@@ -1,6 +1,6 @@
 import { capability, defineSource } from '../../../core/source.js';
 import { SQL } from '../../../sql/database.js';
-import { checkConfig, fields, grpcEndpointOf } from './config.js';
+import { checkConfig, endpointOf, fields } from './config.js';
 import type { SpannerDatabase } from './database.js';
 
 export const SPANNER = capability<SpannerDatabase>('spanner');
@@ -19,9 +19,6 @@ export const spanner = defineSource({
       import('../api.js'),
       import('./database.js'),
     ]);
-    return new SpannerDatabase(
-      await GoogleApi.open('spanner', config, context, grpcEndpointOf(config)),
-      config,
-    );
+    return new SpannerDatabase(await GoogleApi.open('spanner', config, context, endpointOf(config)), config);
   },
 });

@@ -24,6 +24,7 @@ export const storage = restSource(STORAGE, {
   summary: "Cloud Storage's buckets and objects.",
   service: 'storage',
   config: fields,
+  emulator: { variable: 'STORAGE_EMULATOR_HOST', port: 4443 },
   probe: ({ project, allowedBuckets }) =>
     allowedBuckets
       ? { path: path`/storage/v1/b/${allowedBuckets[0]}/o`, query: { maxResults: 1 } }
