@@ -165,7 +165,14 @@ describe.skipIf(!BIGTABLE_EMULATOR)("Google's Bigtable emulator", () => {
   let app;
   beforeAll(async () => {
     emulator = await startBigtable();
-    const types = ['create-table', 'get-table', 'update-table', 'delete-table', 'list-tables'];
+    const types = [
+      'create-table',
+      'get-table',
+      'update-table',
+      'delete-table',
+      'list-tables',
+      'list-schemas',
+    ];
     app = await google.serve(
       {
         sources: {
@@ -200,6 +207,7 @@ describe.skipIf(!BIGTABLE_EMULATOR)("Google's Bigtable emulator", () => {
       { changeStreamConfig: { retentionPeriod: '86400s' } },
     ]);
     expect((await call('update-table'))[0]).not.toHaveProperty('changeStreamConfig');
+    expect(await app.call('bigtable-list-schemas')).toMatchObject([{ tables: [{ table_name: 'orders' }] }]);
     expect(await app.call('bigtable-list-tables')).toEqual(['orders']);
     await call('delete-table');
     await expect(call('get-table')).rejects.toThrow('404');

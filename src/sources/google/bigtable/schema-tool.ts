@@ -34,6 +34,8 @@ async function columnsOf(api: Bigtable, view: string, call: Call): Promise<objec
 }
 
 async function views(api: Bigtable, collection: string, call: Call): Promise<object[]> {
+  // The emulator has no views, and a request for them crashes it, with all its tables.
+  if (api.endpoint) return [];
   const described: object[] = [];
   for (const view of await listAll(api, collection, call))
     described.push({ ...view, columns: await columnsOf(api, idOf(view), call) });
