@@ -27,10 +27,12 @@ const STORED = "t.type = 'table' AND t.rootpage > 0";
 /** The index of a constraint has no SQL, and that of an expression has no column names. */
 const INDEX_COLUMNS = `SELECT t.tbl_name, 'main', 'index', t.name, NULL, '"' || replace(c.name, '"', '""') || '"'
   FROM main.sqlite_schema t, pragma_index_info(t.name) c WHERE t.type = 'index'`;
-const CASCADES = `SELECT DISTINCT t.name, 'main', 'cascade', parent.name, 'main'
-  FROM main.sqlite_schema t, pragma_foreign_key_list(t.name) k, main.sqlite_schema parent
-  WHERE ${STORED} AND parent.type = 'table' AND parent.name = k."table" COLLATE NOCASE
-    AND NOT (k.on_delete IN ('NO ACTION', 'RESTRICT') AND k.on_update IN ('NO ACTION', 'RESTRICT'))`;
+/** Each table with a parent's name as its key spells it. To join the schema for that would read it once for each key. */
+const CASCADES = `SELECT DISTINCT t.name, k."table" FROM main.sqlite_schema t, pragma_foreign_key_list(t.name) k
+  WHERE ${STORED} AND NOT (k.on_delete IN ('NO ACTION', 'RESTRICT') AND k.on_update IN ('NO ACTION', 'RESTRICT'))`;
+
+/** SQLite ignores the case of ASCII letters only. */
+const caseless = (name: string): string => name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 
 const tokensOf = (sql: string): Token[] => codeTokens(sql, SQLITE_DIALECT);
 
@@ -53,6 +55,7 @@ export async function readCatalogue(read: ReadRows): Promise<CatalogueRow[]> {
   const definitions = new Map(
     entries.flatMap(([type, name, , sql]) => (type === 'table' ? [[name, sql]] : [])),
   );
+  const tables = new Map([...definitions.keys()].map((name) => [caseless(name), name]));
   return [
     ...entries.flatMap((entry) => rowsOf(entry, virtual)),
     ...columns.flatMap(([table, name, type, position, key, hidden]): CatalogueRow[] => {
@@ -64,7 +67,10 @@ export async function readCatalogue(read: ReadRows): Promise<CatalogueRow[]> {
       ];
     }),
     ...((await required(INDEX_COLUMNS)) as CatalogueRow[]),
-    ...((await required(CASCADES)) as CatalogueRow[]),
+    ...((await required(CASCADES)) as [string, string][]).flatMap(([table, written]): CatalogueRow[] => {
+      const parent = tables.get(caseless(written));
+      return parent === undefined ? [] : [[table, 'main', 'cascade', parent, 'main']];
+    }),
     ...SCHEMA_TABLES.flatMap((table): CatalogueRow[] => [
       [table, 'main', 'listing'],
       ...['type', 'name', 'tbl_name', 'rootpage', 'sql'].map(
