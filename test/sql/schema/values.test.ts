@@ -4,7 +4,7 @@ import { startIssuer } from '../../support/issuer.js';
 import { findMariadb, startMariadb } from '../../support/servers/mysql.js';
 import { findPostgres, startPostgres } from '../../support/servers/postgres.js';
 import { startSqlite } from '../../support/servers/sqlite.js';
-import { configOf, scratch, startSluice, textOf } from '../../support/sluice.js';
+import { configOf, runSluice, scratch, startSluice, textOf } from '../../support/sluice.js';
 
 const TOOLS = { search: { kind: 'sql-search-schema' }, describe: { kind: 'sql-describe-table' } };
 const PATIENCE = { timeout: 20_000 };
@@ -102,6 +102,15 @@ describe('joins in a schema with views and several paths', () => {
     for (const join of ['trip.driver_id =', 'driver.depot_id =', 'trip.van_id =', 'van.depot_id ='])
       expect(text.split('Joins to further')[0]).toContain(join);
     expect(text).not.toContain('trip_miles_by_depot.');
+  });
+
+  test('`invoke`, which has no later call, finds a value that is past the first rows', async () => {
+    using large = startSqlite(`CREATE TABLE guest (id integer PRIMARY KEY, name text);
+      INSERT INTO guest VALUES ${rows(1500, (n) => `${n}, 'Guest ${n}'`)}, (2000, 'Wanjiru Oyelaran')`);
+    const args = ['invoke', 'search', '{"query": "Wanjiru Oyelaran"}', '--config', 'tools.yaml'];
+    const { stdout } = await runSluice(args, { files: { 'tools.yaml': configOf(large.source, TOOLS) } });
+    expect(stdout).toContain("guest.name = 'Wanjiru Oyelaran'");
+    expect(stdout).not.toContain('still being read');
   });
 
   test('an inferred join that the rows refute says so', () =>

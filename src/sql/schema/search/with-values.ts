@@ -47,7 +47,7 @@ export async function searchDatabase(database: SqlDatabase, search: Search, call
     ...(isSmall || mayNameValue ? best : []),
     ...(isSmall ? profiles.unread() : []),
   ];
-  const current = await profiles.current([...new Set(wanted)]);
+  const current = await profiles.currentForSearch([...new Set(wanted)]);
   const matches = matchesIn([...current.keys()], [...current.keys()]);
   const ranking =
     matches.length > 0

@@ -1,23 +1,27 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import type { Call } from '../../../core/call.js';
 import { AgentError } from '../../../core/errors.js';
-import { BoundedCache } from '../../../util/bounded-cache.js';
 import type { SqlDatabase } from '../../database.js';
 import { TooSlow, waitAtMost, withinTime } from '../background.js';
 import { identityOf } from '../current.js';
 import { type Table, tableKey } from '../model.js';
 import type { SchemaView } from '../view.js';
 import { asSample, type TableProfile } from './profile.js';
+import { drain, type Profiler, profilerOf } from './profiler.js';
 import { canBeSampled, sampleTable } from './sample.js';
-import { MAX_STORE_BYTES, MAX_TABLE_BYTES, ProfileStore, type StoredProfile } from './store.js';
+import { MAX_STORE_BYTES, MAX_TABLE_BYTES, type StoredProfile } from './store.js';
 import { type IndexedValue, type Phrase, phraseOf, valueWords } from './value-index.js';
 
 /** How long a call waits for rows to be read, in all. With the work on them, that stays under 100 ms. */
 const WAIT_MS = 80;
+/** `sluice invoke` always starts cold, and has no later call. */
+const COMMAND_WAIT_MS = 2000;
 const READING_MS = 1000;
 /** What a call waits for, and what is then read behind it. */
 const FIRST_ROWS = 1000;
 const MAX_ROWS = 25_000;
+/** Of those that a call waits for. Each takes a connection. */
+const MAX_CONCURRENT_READINGS = 4;
 const MAX_AGE_MS = 600_000;
 /** A table that keeps changing is read in full no more often than this. */
 const REREAD_MS = 30_000;
@@ -26,18 +30,6 @@ const MAX_FOUND = 5000;
 /** So few tables can all be kept close to date. */
 export const SMALL_SCHEMA_TABLES = 100;
 
-/** What the calls to one database share. */
-interface Profiler {
-  readonly store: ProfileStore;
-  readonly readings: Map<string, Promise<void>>;
-  /** Run one at a time, so that they take one connection. */
-  readonly queue: Map<string, () => Promise<void>>;
-  /** By identity: when all the tables of a schema were last queued. */
-  readonly sweeps: BoundedCache<string, { view: WeakRef<SchemaView>; at: number }>;
-  draining: boolean;
-}
-
-const profilers = new WeakMap<SqlDatabase, Profiler>();
 const signatures = new WeakMap<Table, string>();
 
 export interface StoredValue extends IndexedValue {
@@ -51,7 +43,7 @@ export class Profiles {
   readonly #shared: Profiler;
   readonly #identity: string;
   readonly #createdAt = performance.now();
-  #waitLeft = WAIT_MS;
+  #waitLeft: number;
 
   /** With the `dataVersion` of this moment, a profile of the same version needs no second reading. */
   constructor(
@@ -61,15 +53,9 @@ export class Profiles {
     private readonly dataVersion?: string | undefined,
   ) {
     this.enabled = database.mayProfile === true;
+    this.#waitLeft = call.caller.transport === 'cli' ? COMMAND_WAIT_MS : WAIT_MS;
     this.#identity = identityOf(database, call);
-    this.#shared = profilers.get(database) ?? {
-      store: new ProfileStore(),
-      readings: new Map(),
-      queue: new Map(),
-      sweeps: new BoundedCache(1000),
-      draining: false,
-    };
-    profilers.set(database, this.#shared);
+    this.#shared = profilerOf(database);
   }
 
   /**
@@ -100,6 +86,20 @@ export class Profiles {
         profiles.set(table, isCurrent ? stored.profile : asSample(stored.profile));
     }
     return profiles;
+  }
+
+  /** As `current`. A command also waits for the rest of each sample, which a server reads behind the call. */
+  async currentForSearch(tables: readonly Table[]): Promise<Map<Table, TableProfile>> {
+    const profiles = await this.current(tables);
+    if (this.call.caller.transport !== 'cli') return profiles;
+    const { queue, readings } = this.#shared;
+    const deadline = performance.now() + this.#waitLeft;
+    for (const key of tables.map((table) => this.#keyOf(table))) {
+      const reading = performance.now() < deadline ? (queue.get(key)?.() ?? readings.get(key)) : undefined;
+      if (reading) await waitAtMost(deadline - performance.now(), reading).catch(() => {});
+    }
+    this.#waitLeft = 0;
+    return this.current(tables);
   }
 
   /** The cached values that equal a literal but for case, accents and punctuation. See `cached` before quoting one. */
@@ -180,11 +180,13 @@ export class Profiles {
   }
 
   async #readFirstRows(tables: readonly Table[], deadline: number): Promise<void> {
-    for (const table of tables) {
+    const limit = pLimit(MAX_CONCURRENT_READINGS);
+    const read = async (table: Table): Promise<void> => {
       await this.#shared.readings.get(this.#keyOf(table));
       if (performance.now() > deadline) return;
       if (this.#needsReading(table)) await this.#read(table, FIRST_ROWS, MAX_TABLE_BYTES).catch(() => {});
-    }
+    };
+    await Promise.all(tables.map((table) => limit(read, table)));
   }
 
   /** Rejects where the database, and not only this table, cannot be read. */
@@ -205,7 +207,7 @@ export class Profiles {
       (error: unknown) => {
         if (!(error instanceof TooSlow || error instanceof AgentError)) throw error;
         const earlier = error instanceof TooSlow && maxRows > FIRST_ROWS ? this.#stored(table) : undefined;
-        store.put(key, earlier ? { ...earlier, maxRows, maxBytes } : { ...facts, profile: undefined });
+        return store.put(key, earlier ? { ...earlier, maxRows, maxBytes } : { ...facts, profile: undefined });
       },
     );
     readings.set(
@@ -265,26 +267,4 @@ function signatureOf(table: Table): string {
     );
   signatures.set(table, signature);
   return signature;
-}
-
-async function drain(profiler: Profiler): Promise<void> {
-  if (profiler.draining) return;
-  profiler.draining = true;
-  try {
-    let pause = 1;
-    for (const [key, read] of profiler.queue) {
-      // Resting as long as a reading took leaves the database, and this process, mostly to the callers.
-      await sleep(pause, undefined, { ref: false });
-      const started = performance.now();
-      profiler.queue.delete(key);
-      await read();
-      pause = performance.now() - started;
-    }
-  } catch {
-    // The database is closed or out of reach. The next call that wants profiles queues them again.
-    profiler.queue.clear();
-    profiler.sweeps.clear();
-  } finally {
-    profiler.draining = false;
-  }
 }

@@ -61,7 +61,7 @@ export async function sampleTable(
     const values = rows.map((row) => row[position]);
     profiles.set(name, profileColumn(kindOfType(type), values, complete, statistics?.get(name)));
     // Calls go on between the columns of a large sample.
-    if (rows.length > 2000) await nextTick();
+    if (rows.length * columns.length > 10_000) await nextTick();
   }
   return { rowsRead: rows.length, complete, columns: profiles };
 }

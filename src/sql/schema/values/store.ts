@@ -43,13 +43,13 @@ export class ProfileStore {
     if (entry && this.#entries.delete(key)) this.#entries.set(key, entry);
   }
 
-  put(key: string, reading: Omit<StoredProfile, 'index' | 'trimmed' | 'bytes'>): void {
+  async put(key: string, reading: Omit<StoredProfile, 'index' | 'trimmed' | 'bytes'>): Promise<void> {
     const {
       profile,
       bytes = 0,
       trimmed = false,
     } = reading.profile ? trim(reading.profile, reading.maxBytes) : {};
-    const index = profile && profile.rowsRead > 0 ? new ValueIndex(profile) : undefined;
+    const index = profile && profile.rowsRead > 0 ? await ValueIndex.of(profile) : undefined;
     const total = ENTRY_BYTES + key.length + reading.signature.length + bytes + (index?.bytes ?? 0);
     this.#delete(key);
     this.#entries.set(key, { ...reading, profile, index, trimmed, bytes: total });

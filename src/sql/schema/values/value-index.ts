@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { stem } from '../words.js';
 import { foldedWords } from './near.js';
 import type { ColumnProfile, TableProfile } from './profile.js';
@@ -6,6 +7,8 @@ import type { ColumnProfile, TableProfile } from './profile.js';
 const POSITIONS = 2 ** 21;
 /** The single words of a value are indexed if it has no more than this, as a name or a title has. */
 const MAX_NAME_WORDS = 6;
+/** Calls go on between so many values, which take a few milliseconds. */
+const VALUES_PER_TURN = 2000;
 
 /** Words in the form in which they are compared, with singular and plural alike. */
 export const valueWords = (text: string): string[] => foldedWords(text).map(stem);
@@ -41,26 +44,29 @@ export const isSearchable = ({ kind }: ColumnProfile): boolean =>
 
 /** Finds a table's text values by their words. Sorted hashes take a tenth of the memory that a Map would. */
 export class ValueIndex {
-  readonly #columns: (readonly [string, readonly string[]])[];
-  readonly #entries: Float64Array;
+  private constructor(
+    private readonly columns: readonly (readonly [string, readonly string[]])[],
+    private readonly entries: Float64Array,
+  ) {}
 
-  constructor({ columns }: TableProfile) {
-    this.#columns = [...columns].flatMap(([name, column]) =>
+  static async of(profile: TableProfile): Promise<ValueIndex> {
+    const columns = [...profile.columns].flatMap(([name, column]) =>
       isSearchable(column) ? [[name, column.values] as const] : [],
     );
     const entries: number[] = [];
-    for (const [position, value] of this.#columns.flatMap(([, values]) => values).entries()) {
+    for (const [position, value] of columns.flatMap(([, values]) => values).entries()) {
       const words = valueWords(value);
       entries.push(phraseOf(words).hash * POSITIONS + position);
       if (words.length > 1 && words.length <= MAX_NAME_WORDS)
         for (const word of words)
           if (word.length > 2) entries.push(asWord(phraseOf([word]).hash) * POSITIONS + position);
+      if ((position + 1) % VALUES_PER_TURN === 0) await nextTurn();
     }
-    this.#entries = Float64Array.from(entries).sort();
+    return new ValueIndex(columns, new Float64Array(entries).sort());
   }
 
   get bytes(): number {
-    return this.#entries.byteLength;
+    return this.entries.byteLength;
   }
 
   /** The values that are this phrase, and at most `maxPartial` of those that have it as a word. */
@@ -71,7 +77,7 @@ export class ValueIndex {
   }
 
   #filedUnder(hash: number, text: string, whole: boolean, max: number): readonly IndexedValue[] {
-    const entries = this.#entries;
+    const { entries } = this;
     const least = hash * POSITIONS;
     let low = 0;
     let high = entries.length;
@@ -94,7 +100,7 @@ export class ValueIndex {
 
   #at(position: number): [column: string, value: string] {
     let rest = position;
-    for (const [column, values] of this.#columns) {
+    for (const [column, values] of this.columns) {
       if (rest < values.length) return [column, values[rest] as string];
       rest -= values.length;
     }
