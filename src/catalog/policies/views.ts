@@ -3,6 +3,7 @@ import type { YamlNode } from '../../config/yaml-tree.js';
 import type { Caller } from '../../core/call.js';
 import { AccessDenied } from '../../core/errors.js';
 import { type ServedTool, sourcesOf } from '../../pipeline/served-tool.js';
+import { memoized } from '../../util/memoized.js';
 import { type Catalog, type Group, sound } from '../catalog.js';
 import { filterGroup, type MemberKind } from '../groups.js';
 import { matches, type Policy } from './compile.js';
@@ -82,17 +83,13 @@ function narrow(
   const isGranted = ({ name }: Group): boolean => name === '' || (policy.grants?.groups.has(name) ?? true);
   const pages = new Set([...tools.values()].map(({ ui }) => ui?.resource));
 
-  const texts = new Map(
-    declared.declarations.map(({ kind, name, fields }) => [`${kind}s ${name}`, textIn(fields)]),
-  );
-
   function keeps(kind: MemberKind, name: string): boolean {
     if (kind === 'tools') return tools.has(name);
     if (kind !== 'prompts' && whole.all[kind].get(name)?.ui) return pages.has(name);
     const holders = declared.groups.filter((group) => group.name !== '' && group[kind].has(name));
     return (
       (holders.length === 0 || holders.some(isGranted)) &&
-      !mentions.occurIn(texts.get(`${kind} ${name}`) ?? '')
+      !mentions.occurIn(textsOf(declared).get(`${kind} ${name}`) ?? '')
     );
   }
 
@@ -123,6 +120,11 @@ function narrow(
     policy,
   };
 }
+
+const textsOf = memoized(
+  ({ declarations }: DeclaredMembers) =>
+    new Map(declarations.map(({ kind, name, fields }) => [`${kind}s ${name}`, textIn(fields)])),
+);
 
 function textIn(node: YamlNode): string {
   if (node.kind === 'scalar') return node.text;

@@ -21,43 +21,52 @@ const LEVELS = [
 export function listModel(model: SemanticModel, maxBytes: number): string {
   const more = 'Search the schema for metrics and fields, with their definitions.';
   for (const level of LEVELS) {
-    const text = [...linesAt(level, model), ...(level.description < 120 ? [more] : [])].join('\n');
-    if (Buffer.byteLength(text) <= maxBytes) return text;
+    const lines = level.description < 120 ? [more] : [];
+    const own = linesWithin(linesAt(level, model), maxBytes - (lines.length > 0 ? more.length + 1 : 0));
+    if (own) return [...own, ...lines].join('\n');
   }
   return `There are ${model.metrics.size} metrics. ${more}`;
 }
 
-function linesAt(level: (typeof LEVELS)[number], model: SemanticModel): string[] {
+/** Undefined once they pass the limit. The rest are never made, since each policy lists the model anew. */
+function linesWithin(lines: Iterable<string>, maxBytes: number): string[] | undefined {
+  const kept: string[] = [];
+  let bytes = -1;
+  for (const line of lines) {
+    bytes += Buffer.byteLength(line) + 1;
+    if (bytes > maxBytes) return undefined;
+    kept.push(line);
+  }
+  return kept;
+}
+
+function* linesAt(level: (typeof LEVELS)[number], model: SemanticModel): Iterable<string> {
   const metrics = [...model.metrics.values()].filter(({ disabled }) => !disabled);
-  const datasets = [...model.datasets.values()];
-  const relationships = [...model.relationships.values()];
   const fieldsOf = (dataset: Dataset): string[] =>
     [...dataset.fields.values()]
       .filter((field) => !field.disabled && (level.keys || !isKeyField(field, dataset, model)))
       .sort((a, b) => Number(takesPeriod(b)) - Number(takesPeriod(a)))
       .map((field) => field.name + (takesPeriod(field) ? ' (date)' : ''));
-  const described = metrics.map(
-    ({ name, description, definition }) =>
-      `- ${name}: ${oneLine(description || definition, level.description)}`,
-  );
-  const fieldLines = datasets.flatMap((dataset) => {
-    const fields = dataset.fields.size === 0 ? ['its columns'] : fieldsOf(dataset);
-    return fields.length > 0 ? `- ${dataset.name}: ${listed(fields, level.fields)}` : [];
-  });
-  // No error would ever name these, since the path that does without them is not ambiguous.
-  const toSelf = relationships.flatMap(({ name, from, to, fromColumns }) =>
-    from === to ? `- ${name}: as ${to.name}, for the row that its ${fromColumns.join(', ')} names` : [],
-  );
   const names = (items: readonly { name: string }[], most: number): string =>
     listed(
       items.map(({ name }) => name),
       most,
     );
-  return [
-    ...(model.instructions ? [oneLine(model.instructions, level.instructions)] : []),
-    ...(level.description > 0 ? ['Metrics:', ...described] : [`Metrics: ${names(metrics, level.metrics)}`]),
-    ...(level.fields > 0
-      ? ['Fields, by dataset:', ...fieldLines, ...toSelf]
-      : [`Datasets: ${names(datasets, 20)}`]),
-  ];
+
+  if (model.instructions) yield oneLine(model.instructions, level.instructions);
+  if (level.description === 0) yield `Metrics: ${names(metrics, level.metrics)}`;
+  else {
+    yield 'Metrics:';
+    for (const { name, description, definition } of metrics)
+      yield `- ${name}: ${oneLine(description || definition, level.description)}`;
+  }
+  if (level.fields === 0) return yield `Datasets: ${names([...model.datasets.values()], 20)}`;
+  yield 'Fields, by dataset:';
+  for (const dataset of model.datasets.values()) {
+    const fields = dataset.fields.size === 0 ? ['its columns'] : fieldsOf(dataset);
+    if (fields.length > 0) yield `- ${dataset.name}: ${listed(fields, level.fields)}`;
+  }
+  // No error would ever name these, since the path that does without them is not ambiguous.
+  for (const { name, from, to, fromColumns } of model.relationships.values())
+    if (from === to) yield `- ${name}: as ${to.name}, for the row that its ${fromColumns.join(', ')} names`;
 }
