@@ -4,15 +4,12 @@ import { startDelayingProxy } from '../test/support/delaying-proxy.js';
 import { startIssuer } from '../test/support/issuer.js';
 import { configOf, startSluice } from '../test/support/sluice.js';
 import { median } from './harness.js';
+import { numbersBelow } from './sql-work.js';
 
 const [rows = 1_000_000, only = 'Postgres|SQLite|MariaDB|DuckDB'] = process.argv
   .slice(2)
   .map((arg) => Number(arg) || arg);
 const CALLS = 400;
-const DIGITS = `(${Array.from({ length: 10 }, (_, digit) => `SELECT ${digit} AS n`).join(' UNION ALL ')})`;
-const places = Array.from({ length: Math.round(Math.log10(Number(rows))) }, (_, place) => place);
-const NUMBERS = `SELECT ${places.map((place) => `d${place}.n * ${10 ** place}`).join(' + ')} AS id
-  FROM ${places.map((place) => `${DIGITS} d${place}`).join(' CROSS JOIN ')} ORDER BY 1`;
 
 const issuer = await startIssuer();
 const as = async (claims) => ({ headers: { staff_token: await issuer.sign(claims) } });
@@ -56,7 +53,7 @@ for (const engine of ENGINES.filter(({ name }) => new RegExp(String(only), 'i').
   await using sluice = await startSluice(configFor(server.source));
   for (const sql of [
     engine.table('orders', `region ${engine.text}, email ${engine.text}`),
-    `INSERT INTO orders SELECT id, 'west', 'ada@example.com' FROM (${NUMBERS}) numbers`,
+    `INSERT INTO orders SELECT id, 'west', 'ada@example.com' FROM (${numbersBelow(Number(rows))}) numbers`,
   ])
     await sluice.call('write', { sql }, callers.open);
   const times = { open: [], restricted: [] };

@@ -46,3 +46,11 @@ export const freeForm = (clients) => ({
   args: (id) => ({ sql: `SELECT ${COLUMNS} FROM items WHERE id >= ${id} ORDER BY id LIMIT 50` }),
   expect: (id) => named(id + 49),
 });
+
+/** A query, for any engine, whose `id` runs from 0 up to a power of ten. */
+export function numbersBelow(count) {
+  const digits = `(${Array.from({ length: 10 }, (_, digit) => `SELECT ${digit} AS n`).join(' UNION ALL ')})`;
+  const places = Array.from({ length: Math.round(Math.log10(count)) }, (_, place) => place);
+  return `SELECT ${places.map((place) => `d${place}.n * ${10 ** place}`).join(' + ')} AS id
+    FROM ${places.map((place) => `${digits} d${place}`).join(' CROSS JOIN ')} ORDER BY 1`;
+}
