@@ -1,12 +1,13 @@
-// npx tsx bench/undo.ts [postgres|mysql|mariadb|sqlite] [rows]: an update's time with its undo kept, and without.
+// npx tsx bench/undo.ts [postgres|mysql|mariadb|sqlite] [rows] [characters of each note]: an update's time with its
+// undo kept, and without.
 import { startMariadb, startMysql } from '../test/support/servers/mysql.js';
 import { startPostgres } from '../test/support/servers/postgres.js';
 import { configOf, scratch, startSluice, textOf } from '../test/support/sluice.js';
 import { median } from './harness.js';
 
-const [only, rows = '10000'] = process.argv.slice(2);
-const ROUNDS = 9;
-const WARM_UP_ROUNDS = 2;
+const [only, rows = '10000', width = '0'] = process.argv.slice(2);
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 9);
+const WARM_UP_ROUNDS = Number(process.env.BENCH_WARM_UP ?? 2);
 
 // The test servers skip the sync at commit, which a real one makes, as the journal does.
 const DURABLE = ['--innodb-flush-log-at-trx-commit=1'];
@@ -20,8 +21,9 @@ const ENGINES = {
   },
 };
 
+const note = (id) => `A short note, number ${id * 7919}`.padEnd(Number(width), ` and then ${id * 31}`);
 const item = (id) =>
-  `(${id}, 'item ${id}', ${(id % 9973) / 4}, ${id % 50}, '2026-01-01 08:00:00', 'A short note, number ${id * 7919}')`;
+  `(${id}, 'item ${id}', ${(id % 9973) / 4}, ${id % 50}, '2026-01-01 08:00:00', '${note(id)}')`;
 
 console.log('| Engine | No undo | Undo kept | Ratio | Undoing it |\n|---|--:|--:|--:|--:|');
 for (const [name, start] of Object.entries(ENGINES)) {
