@@ -8,6 +8,7 @@ import { median } from './harness.js';
 const [only, rows = '10000', width = '0'] = process.argv.slice(2);
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 9);
 const WARM_UP_ROUNDS = Number(process.env.BENCH_WARM_UP ?? 2);
+const ROWS_PER_INSERT = Math.floor(500_000 / (500 + Number(width)));
 
 // The test servers skip the sync at commit, which a real one makes, as the journal does.
 const DURABLE = ['--innodb-flush-log-at-trx-commit=1'];
@@ -47,8 +48,8 @@ for (const [name, start] of Object.entries(ENGINES)) {
     await timed('plain', {
       sql: `CREATE TABLE items (id integer PRIMARY KEY, name varchar(40), price decimal(10,2), stock integer, created_at ${time}, note text)`,
     });
-    for (let first = 0; first < Number(rows); first += 1000) {
-      const values = Array.from({ length: Math.min(1000, Number(rows) - first) }, (_, at) =>
+    for (let first = 0; first < Number(rows); first += ROWS_PER_INSERT) {
+      const values = Array.from({ length: Math.min(ROWS_PER_INSERT, Number(rows) - first) }, (_, at) =>
         item(first + at),
       );
       await timed('plain', { sql: `INSERT INTO items VALUES ${values}` });

@@ -42,6 +42,8 @@ export interface StoredTable extends TableName {
   readonly replacesOnConflict?: boolean;
   /** What its triggers and rules act on. */
   readonly triggers: readonly Action[];
+  /** Set where it may have triggers that neither the catalogue shows this login nor the counters count. */
+  readonly mayHideTriggers?: boolean;
   /** Set where the engine hides some of its rows from this caller. */
   readonly rowSecurity?: boolean;
   /** The partitioned table under which `Counters.tables` counts it. */
@@ -145,8 +147,6 @@ export interface ChangeTracking {
   readonly hasReturning?: boolean;
   /** Whether an upsert counts an updated row twice, and `REPLACE` counts the rows that it deletes. */
   readonly countsReplacedRows?: boolean;
-  /** Set where a table may have triggers that the catalogue does not show this login. */
-  readonly hidesTriggers?: boolean;
   /** Matches SQL whose meaning would change if our statements ran before it. */
   readonly dependsOnLastStatement?: RegExp;
   /** Set where the author of a transaction's first statement decides how all of them are compiled. */
@@ -183,6 +183,8 @@ export interface ChangeTracking {
   cell(sql: string, column: StoredColumn): string;
   /** SQL for the value that a cell stands for. */
   literal(cell: string, column: StoredColumn): string;
+  /** What goes in the brackets of `IN`, where the engine is quicker with something other than the literals. */
+  list?(literals: readonly string[]): string;
   /** Whether `literal` would give another value than the one that was read. */
   isInexact?(cell: string, column: StoredColumn): boolean;
   /** A cell as a person reads it. */

@@ -19,8 +19,8 @@ import { StatementQueue, together } from './statement-queue.js';
 import { TableReader, tooManyRows } from './table-reader.js';
 import { checkExact, checkRestorable } from './undo/statements.js';
 
-/** Undefined for a query. It rejects for a write whose form is not followed. */
-type Reading = Promise<WriteStatement> | undefined;
+/** Undefined for a query. It rejects for a statement that cannot be followed. */
+type Parsing = Promise<WriteStatement | undefined>;
 
 /** Stands between a transaction and its statements, and notes the rows that each changes. */
 export class Recorder {
@@ -55,11 +55,9 @@ export class Recorder {
       return reader.run(statement, limits);
     if (!this.author) await reader.open(statement.author);
     this.author ??= statement.author;
-    const { dialect } = this.database;
-    const write =
-      kindOf(statement, dialect) === 'query' ? undefined : WriteStatement.read(statement, dialect);
-    const record = (): Promise<Rows> => this.#record(statement, limits, write);
-    const plan = await this.#plan(statement, limits, write);
+    const parsing = this.#parse(statement);
+    const record = (): Promise<Rows> => this.#record(statement, limits, parsing);
+    const plan = await this.#plan(statement, limits, parsing);
     if (!plan) return record();
     // The engine also counts a batch's own checks, and a write that was taken back.
     const forgetCounters = (): void => {
@@ -99,22 +97,29 @@ export class Recorder {
     );
   }
 
+  async #parse(statement: SqlStatement): Parsing {
+    if (this.#rowCount > MAX_ROWS) throw tooManyRows();
+    if (this.onlyForUndo && this.#millisecondsSpent > this.call.limits.queryTimeout / 2)
+      throw new Untrackable('following its rows took more than half of queryTimeout');
+    const { dialect } = this.database;
+    return kindOf(statement, dialect) === 'query' ? undefined : WriteStatement.read(statement, dialect);
+  }
+
   /** Undefined where the statement and its reads must go in turn. */
-  async #plan(statement: SqlStatement, limits: Limits, write: Reading): Promise<Planner | undefined> {
+  async #plan(statement: SqlStatement, limits: Limits, parsing: Parsing): Promise<Planner | undefined> {
     const { reader } = this;
     try {
-      const parsed = await write;
-      this.#checkLimits();
+      const write = await parsing;
       if (!reader.queue.hasBatches) return undefined;
       const keepsUndo = this.call.undo !== undefined;
-      return await this.#step(() => planStatement(reader, statement, limits, parsed, keepsUndo));
+      return await this.#step(() => planStatement(reader, statement, limits, write, keepsUndo));
     } catch (error) {
       if (isRecoverable(error)) return undefined;
       throw error;
     }
   }
 
-  async #record(statement: SqlStatement, limits: Limits, reading: Reading): Promise<Rows> {
+  async #record(statement: SqlStatement, limits: Limits, parsing: Parsing): Promise<Rows> {
     const { reader } = this;
     let capture: StatementCapture | undefined;
     let failure: unknown;
@@ -125,8 +130,7 @@ export class Recorder {
     this.#counters ??= await this.#step(() => reader.engine.counters(reader.query)).catch(fail);
     const start = this.#counters;
     try {
-      this.#checkLimits();
-      const write = await reading;
+      const write = await parsing;
       capture = write && start && (await this.#step(() => StatementCapture.prepare(reader, write)));
     } catch (error) {
       fail(error);
@@ -145,6 +149,7 @@ export class Recorder {
       const [changes] = await together([counting, capture?.readAfter()]);
       if (!failure && !capture && (changes.tables?.length || changes.rows || changes.statements))
         throw new Untrackable('a function that a query calls changes rows');
+      if ((changes.statements ?? 1) > 1) await capture?.readWholeRows();
       return capture?.finish(result, changes);
     }).catch(fail);
     for (const { rows } of captured?.found ?? []) this.#rowCount += rows.length;
@@ -152,12 +157,6 @@ export class Recorder {
     const outcome = failure ? uncaptured(failure, counted) : captured;
     if (outcome) this.statements.push(outcome);
     return result;
-  }
-
-  #checkLimits(): void {
-    if (this.#rowCount > MAX_ROWS) throw tooManyRows();
-    if (this.onlyForUndo && this.#millisecondsSpent > this.call.limits.queryTimeout / 2)
-      throw new Untrackable('following its rows took more than half of queryTimeout');
   }
 
   async #step<T>(work: () => Promise<T>): Promise<T> {

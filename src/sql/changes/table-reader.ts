@@ -7,6 +7,7 @@ import type { BatchItem } from '../batch.js';
 import { SqlError } from '../errors.js';
 import { tableKey } from '../schema/model.js';
 import type { SqlStatement } from '../statement.js';
+import { cellsOf } from './cells.js';
 import { asRecoverable, isRecoverable, TransactionLost } from './failures.js';
 import {
   type ChangeTracking,
@@ -25,7 +26,7 @@ import {
 import type { CatalogueCache } from './prefetch/catalogue-cache.js';
 import type { Prefetch } from './prefetch/prefetch.js';
 import { type Lookup, RowQueries } from './row-queries.js';
-import { ownItem, READ_LIMITS, type StatementQueue } from './statement-queue.js';
+import { ownItem, READ_LIMITS, type StatementQueue, together } from './statement-queue.js';
 
 export const LOCK: Lock = { deletes: false, waits: true };
 
@@ -87,12 +88,14 @@ export class TableReader {
   }
 
   valuesOf<Values>(rows: Rows): Values[] {
-    if (rows.truncated) throw rows.truncated.limit === 'maxRows' ? tooManyRows() : tooManyBytes();
-    if (!this.options.isUnlimited) this.#countBytes(lengthOf(rows.pieces));
-    if (rows.warnings?.some(({ code }) => code === 'invalid-utf8'))
-      throw new Untrackable('it reaches text that is not valid UTF-8');
-    if (rows.count === 0) return [];
-    return JSON.parse(unescapeJson(escapedRowList(rows)));
+    this.#admit(rows);
+    return rows.count === 0 ? [] : JSON.parse(unescapeJson(escapedRowList(rows)));
+  }
+
+  /** For a result whose values are all cells. */
+  rowsOf(rows: Rows): Row[] {
+    this.#admit(rows);
+    return cellsOf(rows);
   }
 
   /** Call it once the rows that it read are no longer held: all, or those since `bytesRead` was `kept`. */
@@ -171,7 +174,7 @@ export class TableReader {
   /** It throws if there are too many. */
   async rows(query: RowQuery): Promise<Row[]> {
     const sql = query.select(query.table.columns);
-    const rows = await this.query<Row>(sql.text, sql.values);
+    const rows = this.rowsOf(await this.execute(sql.text, sql.values));
     this.prefetch?.noteRows(sql, rows);
     return rows;
   }
@@ -228,8 +231,12 @@ export class TableReader {
       const query = this.queries.byVariable(lookup, name);
       if (query && this.prefetch?.has(query.select(query.table.columns))) return this.rows(query);
     }
+    const queries = this.queries.byLiterals(lookup);
+    // Otherwise each query may find any amount, which is checked before the next.
+    const isBounded = this.options.isUnlimited && lookup.columns === lookup.table.key;
+    if (isBounded) return (await together(queries.map((query) => this.rows(query)))).flat();
     const found: Row[] = [];
-    for (const query of this.queries.byLiterals(lookup)) {
+    for (const query of queries) {
       for (const row of await this.rows(query)) found.push(row);
       if (found.length > 2 * MAX_ROWS) throw tooManyRows();
     }
@@ -238,6 +245,14 @@ export class TableReader {
 
   readonly #catalogue: Query = async (text, values) =>
     this.valuesOf(await this.readCatalogue(ownItem(text, values)));
+
+  /** Throws unless a result is whole and exact, and there is memory for it. */
+  #admit(rows: Rows): void {
+    if (rows.truncated) throw rows.truncated.limit === 'maxRows' ? tooManyRows() : tooManyBytes();
+    if (!this.options.isUnlimited) this.#countBytes(lengthOf(rows.pieces));
+    if (rows.warnings?.some(({ code }) => code === 'invalid-utf8'))
+      throw new Untrackable('it reaches text that is not valid UTF-8');
+  }
 
   #countBytes(bytes: number): void {
     this.bytesRead += bytes;

@@ -9,6 +9,26 @@ import { callsOf, counts, SHOP_ROWS, SHOP_TABLES, undoIdOf, whyNotUndoable } fro
 const MAX_CALLS = 6;
 const LOCK_WAITS = "SELECT trx_id FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
 
+const UUIDS = ["'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", "'b0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'"];
+const MYSQL_KEYS = [
+  ['bigint unsigned', '18446744073709551614', '18446744073709551615'],
+  ['varchar(9) CHARACTER SET latin1', "'é€'", "'z'"],
+  ['char(9) COLLATE utf8mb4_bin', "'a\\\\b'", "'z'"],
+  ['binary(2)', "X'00FF'", "X'FFFF'"],
+  ['datetime(6)', "'2024-03-31 02:30:00.000001'", "'2025-01-01'"],
+];
+/** A type, with two of its values. */
+const KEYS = {
+  Postgres: [
+    ['uuid', ...UUIDS],
+    ['numeric(30,2)', '12345678901234567890.10', '1'],
+    ['timestamptz', "'2024-10-27 02:30:00.123456+02'", "'infinity'"],
+    ['mood', "'sad'", "'happy'"],
+  ],
+  MySQL: MYSQL_KEYS,
+  MariaDB: [...MYSQL_KEYS, ['uuid', ...UUIDS]],
+};
+
 /** A write's reads go in one batch with it, planned from definitions that may since have changed. */
 export function roundTripTests(world) {
   if (world.name === 'SQLite') return;
@@ -85,6 +105,25 @@ export function roundTripTests(world) {
         ['remove', { n: 1, id: 10 }],
       ];
       for (const call of calls) expect(undoIdOf(await expectRoundTrips(2, () => call))).toBeDefined();
+    });
+
+    test('so does one by a key of any usual type, and it locks no other row', async () => {
+      const keys = KEYS[world.name];
+      const tables = keys.map((_, at) => `key_${at}`);
+      await query(
+        keys
+          .map(
+            ([type, one, other], at) =>
+              `CREATE TABLE key_${at} (id ${type} PRIMARY KEY, n int); INSERT INTO key_${at} VALUES (${one}, 0), (${other}, 0)`,
+          )
+          .join(';'),
+      );
+      await using other = await otherSession(world.engine);
+      for (const [at, [type, one, locked]] of keys.entries()) {
+        await other.query(`UPDATE ${tables[at]} SET n = 1 WHERE id = ${locked}`);
+        const sql = `UPDATE ${tables[at]} SET n = n + 1 WHERE id = ${one}`;
+        expect(undoIdOf(await expectRoundTrips(2, () => ['sql', { sql }])), type).toBeDefined();
+      }
     });
 
     test('a preview takes three, and an undo five', async () => {

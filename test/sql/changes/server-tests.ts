@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
 import { expect, test } from 'vitest';
 import { startIssuer } from '../../support/issuer.js';
 import { configOf, runSluice, startSluice } from '../../support/sluice.js';
@@ -159,6 +160,40 @@ export function mysqlTests(world) {
     if (world.name === 'MySQL')
       expect(whyNotUndoable(await write('DELETE FROM stamped'))).toContain('cannot be written back exactly');
     else expect(await undo(await change('DELETE FROM stamped'))).toContain('"undone"');
+  });
+
+  // MariaDB shows a table's triggers to any login that may write to it.
+  test.runIf(world.name === 'MySQL')(
+    'a preview shows the columns that an unseen trigger changes',
+    async () => {
+      const { query, source } = world.engine;
+      await query(`CREATE TABLE tallied (id int PRIMARY KEY, n int, edits int); INSERT INTO tallied VALUES (1, 0, 0);
+      CREATE TRIGGER tally BEFORE UPDATE ON tallied FOR EACH ROW SET NEW.edits = OLD.edits + 1;
+      CREATE USER teller IDENTIFIED BY 'teller-password'; GRANT SELECT ON shop.* TO teller; GRANT UPDATE (n) ON tallied TO teller`);
+      await using sluice = await serve({ ...source, user: 'teller', password: 'teller-password' });
+      const { tables, undoable } = await callsOf(sluice).preview('UPDATE tallied SET n = 1');
+      expect([tables[0].rows[0].after, undoable]).toEqual([{ n: '1', edits: '1' }, false]);
+    },
+  );
+
+  test('behind a proxy, which takes no batches, a write is still undone', async () => {
+    const { query, source, dump } = world.engine;
+    const proxy = createServer((client) => {
+      const server = connect(source.port, source.host);
+      // A proxy greets its client with a connection id of its own, which follows the version.
+      server.once('data', (greeting) => greeting.writeUInt32LE(999_999, greeting.indexOf(0, 5) + 1));
+      pipeline(client, server, client, () => {});
+    });
+    await once(proxy.listen(0, '127.0.0.1').unref(), 'listening');
+    await query(SHOP_ROWS);
+    await using sluice = await serve({ ...source, port: proxy.address().port });
+    const { change, undo } = callsOf(sluice);
+    const before = await dump(SHOP_TABLES);
+    await undo(
+      await change("DELETE FROM customers WHERE id = 1; INSERT INTO customers VALUES (4, 'Di', NULL)"),
+    );
+    expect(await dump(SHOP_TABLES)).toEqual(before);
+    proxy.close();
   });
 
   test('values that strict mode would refuse are restored, and a table without transactions is not promised', async () => {

@@ -37,7 +37,6 @@ export function mysqlTracking(location: string): ChangeTracking {
     ...MYSQL_VALUES,
     location,
     countsReplacedRows: true,
-    hidesTriggers: true,
     dependsOnLastStatement: /\b(?:ROW_COUNT|FOUND_ROWS|WARNING_COUNT|ERROR_COUNT)\b/i,
     // Whatever was stored must be accepted again, and in UTC no time is ambiguous.
     beforeRestoring: ["SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES', time_zone = '+00:00'"],
@@ -119,6 +118,7 @@ async function describe(written: TableName, query: Query): Promise<StoredTable |
     hasOtherUniqueKeys: uniqueKeys.length < uniqueIndexes.length,
     autoIncrement: columns.find((column) => /auto_increment/i.test(column[5]))?.[0],
     triggers: (events?.toLowerCase().split(',') ?? []) as Action[],
+    mayHideTriggers: !/MariaDB/i.test(version),
     variableTypes: readsJsonAsRows(version) ? variableTypesOf(columns) : undefined,
     obstacle:
       obstacleOf(kind, storage) ?? (isReadable ? undefined : 'has columns that the login cannot read'),

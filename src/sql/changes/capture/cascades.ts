@@ -1,5 +1,6 @@
 import type { TableName } from '../../access/concealment.js';
-import { reasonOf } from '../failures.js';
+import { tableKey } from '../../schema/model.js';
+import { isRecoverable, reasonOf } from '../failures.js';
 import { MAX_ROWS, type Reference, type Row, type RowPair, type StoredTable, Untrackable } from '../model.js';
 import { byKey, columnNamed, isSameRow, keyReader, positionsOf, type RowMap } from '../rows.js';
 import { together } from '../statement-queue.js';
@@ -100,19 +101,15 @@ export class Cascades {
       const columns = this.#note(watched, rows, effect);
       if (rows.size === 0 || !(effect.deletes || columns.some((name) => isReferable(watched.table, name))))
         continue;
-      for (const reference of await this.#references(watched.table)) {
-        const actions = [
-          effect.deletes && reference.onDelete,
-          reference.parentColumns.some((name) => columns.includes(name)) && reference.onUpdate,
-        ];
-        const deletes = actions[0] === 'cascade';
-        const updates = actions.some(
-          (action, at) => action && /^set|cascade/.test(action) && !(at === 0 && deletes),
-        );
-        if (!deletes && !updates) continue;
-        const found = await this.#children(watched, rows, reference, deletes);
-        if (found)
-          queue.push({ ...found, effect: { deletes, columns: updates ? reference.childColumns : [] } });
+      const references = await this.#references(watched.table);
+      const acting = references.flatMap((reference) => {
+        const childEffect = effectThrough(reference, { deletes: effect.deletes, columns });
+        return childEffect ? { reference, childEffect } : [];
+      });
+      await this.#describeTogether(acting.map(({ reference }) => reference.child));
+      for (const { reference, childEffect } of acting) {
+        const found = await this.#children(watched, rows, reference, childEffect.deletes);
+        if (found) queue.push({ ...found, effect: childEffect });
       }
     }
   }
@@ -172,6 +169,16 @@ export class Cascades {
     });
   }
 
+  /** It only saves round trips: a failure comes again when that table's turn does. */
+  async #describeTogether(names: readonly TableName[]): Promise<void> {
+    const { reader } = this;
+    const tables = [...new Map(names.map((name) => [tableKey(name), name])).values()];
+    if (tables.length < 2 || !reader.queue.hasBatches) return;
+    await reader
+      .attempt(() => together(tables.map((name) => reader.table(name))))
+      .catch((error: unknown) => isRecoverable(error) || Promise.reject(error));
+  }
+
   async #children(
     parent: WatchedTable,
     rows: RowMap,
@@ -205,6 +212,17 @@ export class Cascades {
       return undefined;
     }
   }
+}
+
+/** What a foreign key does to the rows that refer to some rows, if anything. */
+function effectThrough(reference: Reference, { deletes, columns }: Effect): Effect | undefined {
+  const onDelete = deletes ? reference.onDelete : 'no action';
+  const onUpdate = reference.parentColumns.some((name) => columns.includes(name))
+    ? reference.onUpdate
+    : 'no action';
+  const updates = onUpdate === 'cascade' || onUpdate.startsWith('set') || onDelete.startsWith('set');
+  if (!updates && onDelete !== 'cascade') return undefined;
+  return { deletes: onDelete === 'cascade', columns: updates ? reference.childColumns : [] };
 }
 
 function isReferable(table: StoredTable, name: string): boolean {

@@ -90,6 +90,13 @@ export class StatementCapture {
     await this.#cascades.readAfter();
   }
 
+  /** Call it where the counters show a trigger that the catalogue did not, which may have changed any column. */
+  async readWholeRows(): Promise<void> {
+    if (this.#targetRows.readsWholeRows || this.table.triggers.length > 0) return;
+    this.#targetRows.readsWholeRows = true;
+    await this.readAfter();
+  }
+
   /** Call it after `readAfter`. `counters` are the engine's for this statement alone. */
   finish(result: Rows, counters: Counters): CapturedStatement {
     const { reader, write, table } = this;
@@ -199,7 +206,7 @@ export class StatementCapture {
     if ((counters.statements ?? 1) > 1)
       return 'A trigger or a function changes more rows. Which ones is not known.';
     const { table, rows } = found[0] as Found;
-    const onlyAssigns = this.reader.engine.hidesTriggers && this.write.write.kind === 'update';
+    const onlyAssigns = table.mayHideTriggers && this.write.write.kind === 'update';
     if (
       onlyAssigns &&
       changedColumns(table, rows).some(({ name }) => !this.#target.changingColumns.has(name))

@@ -14,6 +14,7 @@ const INSUFFICIENT_PRIVILEGE = '42501';
 /** Runs a write, and learns how the rows of its own table are afterwards: from `RETURNING`, or by reading them again. */
 export class TargetRows {
   readonly usesReturning: boolean;
+  readsWholeRows: boolean;
   readonly #table: StoredTable;
   #findNewRows: (() => Promise<Row[]>) | undefined;
   #returned: Returned | undefined;
@@ -26,6 +27,7 @@ export class TargetRows {
   ) {
     const { kind } = write.write;
     this.#table = target.table;
+    this.readsWholeRows = target.table.mayHideTriggers === true;
     // With RETURNING, an update or a delete would pass over the rows that row security does not let it read.
     this.usesReturning =
       reader.engine.hasReturning === true &&
@@ -102,7 +104,7 @@ export class TargetRows {
       kind === 'update' &&
       !this.finder.replaces &&
       this.#isStraightforward &&
-      !this.reader.engine.hidesTriggers &&
+      !this.readsWholeRows &&
       assignments.every(({ target }) => target.qualifier.length === 0 && columnNamed(table, target.name));
     if (!isPlainUpdate) return table.columns;
     return table.columns.filter(

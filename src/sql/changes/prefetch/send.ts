@@ -29,14 +29,21 @@ export async function withPrefetch(
   onReadingTime: (milliseconds: number) => void,
 ): Promise<Rows> {
   const [savepoint, bytesRead] = [reader.savepoint(), reader.bytesRead];
+  const started = performance.now();
+  let readingTime = 0;
   try {
-    reader.prefetch = await send(reader, plan, statement, onReadingTime);
+    reader.prefetch = await send(reader, plan, statement, (milliseconds) => {
+      readingTime += milliseconds;
+      onReadingTime(milliseconds);
+    });
     if (reader.prefetch) await confirmFunctions(reader, plan);
     return await record();
   } catch (error) {
     if (!(error instanceof PrefetchMiss)) throw error;
     reader.prefetch = undefined;
     reader.release(bytesRead);
+    // A write that is taken back is no work of the caller's.
+    onReadingTime(performance.now() - started - readingTime);
     // MySQL warns where a table without transactions has kept its changes, which must not be made twice.
     if ((await savepoint.rollBack(error))?.warnings?.length) throw new TransactionLost(error);
   } finally {
@@ -62,8 +69,9 @@ async function send(
   asWritten: SqlStatement,
   onReadingTime: (milliseconds: number) => void,
 ): Promise<Prefetch | undefined> {
-  const rowQueries = [...plan.before, ...plan.after].filter(({ query }) => query);
-  const maxBytes = Math.min(MAX_BYTES, Math.floor(MAX_BYTES_READ / rowQueries.length));
+  // All the answers come before any is looked at, so they share the memory.
+  const tables = plan.before.filter(({ query }) => query).length;
+  const maxBytes = Math.min(MAX_BYTES, Math.floor(MAX_BYTES_READ / tables));
   const before = plan.before.map((planned) => readFor(planned, reader, maxBytes, true));
   const after = plan.after.map((planned) => readFor(planned, reader, maxBytes, false));
   let readingSince = performance.now();

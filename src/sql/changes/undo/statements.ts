@@ -81,10 +81,12 @@ export async function checkRestorable(reader: TableReader, changes: readonly Tab
 /** Throws unless every value can be restored. */
 export function checkExact(reader: TableReader, { table, rows }: TableDiff): void {
   const { isInexact } = reader.engine;
-  const assigned = isInexact ? assignedColumns(table, rows) : [];
-  for (const [at, column] of isInexact ? table.columns.entries() : []) {
+  if (!isInexact) return;
+  const assigned = new Set(assignedColumns(table, rows));
+  for (const [at, column] of table.columns.entries()) {
+    const isAssigned = assigned.has(column);
     const isLost = ([before, after]: RowPair): boolean =>
-      Boolean(before?.[at] && (!after || assigned.includes(column)) && isInexact?.(before[at], column));
+      Boolean((isAssigned || !after) && before?.[at] && isInexact(before[at], column));
     if (!column.generated && rows.some(isLost))
       throw new Untrackable(`a value in ${reader.label(table)} cannot be written back exactly`);
   }
