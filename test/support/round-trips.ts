@@ -41,6 +41,10 @@ const sqlTools = (prefix, mark, update = `UPDATE trips SET seats = seats + 1 WHE
 const serverTools = (prefix, mark, advises = true) => ({
   ...sqlTools(prefix, mark),
   list_tables: tool({ kind: `${prefix}-list-tables` }, () => ({})),
+  // Each call meets a table whose values have not been sampled.
+  new_table: tool({ kind: `${prefix}-execute-sql` }, (n) => ({
+    sql: `SELECT id FROM stops_${n} WHERE city = 'Lima'`,
+  })),
   analyze_health: own(`${prefix}-analyze-health`, () => ({})),
   ...(advises && {
     suggest_indexes: own(`${prefix}-suggest-indexes`, (n) => ({
@@ -58,6 +62,11 @@ const serverTools = (prefix, mark, advises = true) => ({
 const ROWS = ["(1, 'Oslo', 0)", "(2, 'Lima', 0)", "(3, 'Pune', 0)", "(4, 'Nara', 0)"];
 const TABLE = 'CREATE TABLE trips (id int PRIMARY KEY, city varchar(20), seats int)';
 const INSERT = `INSERT INTO trips VALUES ${ROWS}`;
+/** Three of them hold Oslo, so a search for it shows four tables. */
+const STOPS = [1, 2, 3, 4, 5, 6].map(
+  (n) => `CREATE TABLE stops_${n} AS SELECT * FROM trips WHERE id > ${n > 3 ? 1 : 0}`,
+);
+const SCRIPT = [TABLE, INSERT, ...STOPS].join(';');
 
 /** Writes `key` and `cert`, for 127.0.0.1. */
 export function writeCertificate(folder) {
@@ -94,7 +103,7 @@ export const ENGINES = [
         prepare: writeCertificate,
         settings: { ssl: 'on', ssl_cert_file: 'cert', ssl_key_file: 'key', autovacuum: 'off' },
       }),
-    load: (server) => server.query(`${TABLE}; ${INSERT}${hasHypopg() ? '; CREATE EXTENSION hypopg' : ''}`),
+    load: (server) => server.query(`${SCRIPT}${hasHypopg() ? '; CREATE EXTENSION hypopg' : ''}`),
     tls: 'server',
     source: ({ source }, port, tls) => ({
       ...source,
@@ -118,7 +127,7 @@ export const ENGINES = [
     { name: 'MySQL', find: findMysql, start: () => startMysql() },
   ].map((engine) => ({
     ...engine,
-    load: (server) => server.query(`${TABLE}; ${INSERT}`),
+    load: (server) => server.query(SCRIPT),
     tls: 'server',
     source: ({ source }, port, tls) => ({
       ...source,
