@@ -7,7 +7,6 @@ import { callsOf, counts, SHOP_ROWS, SHOP_TABLES, undoIdOf, whyNotUndoable } fro
 
 /** A session's reset, or a read of Sluice's own behind an earlier call, can add to a count and never take from it. */
 const MAX_CALLS = 6;
-const LOCK_WAITS = "SELECT trx_id FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
 
 const UUIDS = ["'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", "'b0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'"];
 const MYSQL_KEYS = [
@@ -71,6 +70,12 @@ export function roundTripTests(world) {
       await proxy?.stop();
     });
     beforeEach(() => query(SHOP_ROWS));
+
+    const lockWaits = isPostgres
+      ? 'SELECT pid FROM pg_locks WHERE NOT granted'
+      : "SELECT trx_id FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
+    // InnoDB refreshes that table only once it has gone unread for 100 ms.
+    const untilOneWaits = () => expect.poll(() => query(lockWaits), { interval: 150 }).toHaveLength(1);
 
     /** `prepare` runs before each call, and gives its tool and arguments. */
     async function expectRoundTrips(expected, prepare) {
@@ -206,6 +211,21 @@ export function roundTripTests(world) {
       expect(await world.engine.dump(SHOP_TABLES)).toEqual(before);
     });
 
+    test('a child that is added while a delete waits for its parent is restored with it', async () => {
+      // The query gives MySQL's transaction a snapshot that lacks the child.
+      const sql = 'SELECT count(*) FROM items; DELETE FROM customers WHERE id = 2';
+      await using other = await otherSession(world.engine);
+      await other.query("INSERT INTO orders VALUES (13, 2, 0); INSERT INTO items VALUES (13, 1, 'e')");
+      const writing = change(sql);
+      await untilOneWaits();
+      await other.query('COMMIT');
+      expect(await undo(await writing)).toContain('"undone"');
+      expect(await query('SELECT sku FROM items WHERE order_id > 11 ORDER BY sku')).toEqual([
+        { sku: 'd' },
+        { sku: 'e' },
+      ]);
+    });
+
     // There a deadlock ends the transaction, and the rest of the batch runs in a new one.
     test.skipIf(isPostgres)(
       'a write whose reads lose a deadlock is made once, with the statements before it',
@@ -217,7 +237,7 @@ export function roundTripTests(world) {
         // InnoDB rolls back the transaction that has changed less.
         await other.query("UPDATE items SET sku = 'x'; UPDATE orders SET total = total + 100 WHERE id = 10");
         const writing = write(sql);
-        await expect.poll(() => query(LOCK_WAITS), { interval: 150, timeout: 5000 }).toHaveLength(1);
+        await untilOneWaits();
         const closing = other.query('UPDATE orders SET total = total + 100 WHERE id = 12; COMMIT');
         const [result] = await Promise.all([writing, closing]);
         const totals = async () =>
