@@ -46,6 +46,7 @@ export class Store {
   /** Each change of the file's state waits for the one before. Undefined inside means closed. */
   #state: Promise<Opened | undefined> = Promise.resolve(undefined);
   #wantsWritable = false;
+  #closed = false;
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -56,6 +57,8 @@ export class Store {
 
   /** Gives the open database, which must be given to `release`. With `mayCreate`, a missing file is made. */
   acquire(mayCreate: boolean): Promise<Opened> {
+    // Sampling in the background outlasts the calls, and would lock the file again.
+    if (this.#closed) throw new ServerError('the source was closed');
     return this.#change(async (current) => {
       const inMemory = this.config.database === ':memory:';
       const mustWrite = mayCreate && this.#wantsWritable;
@@ -87,6 +90,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     clearTimeout(this.#idleTimer);
     await this.#change(async (current) => current && closeWhenUnused(current));
     await rm(this.copies, { recursive: true, force: true });

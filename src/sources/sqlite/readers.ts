@@ -36,6 +36,7 @@ export class Readers {
   readonly #readers = new Set<Reader>();
   readonly #waiting = new FairQueue<Read>();
   #timer: NodeJS.Timeout | undefined;
+  #closed = false;
 
   constructor(
     private readonly file: DatabaseFile,
@@ -45,6 +46,8 @@ export class Readers {
 
   run(request: Request, { cancellation, caller, limits }: Work): Promise<Reply> {
     cancellation.throwIfCancelled();
+    // Sampling in the background outlasts the calls, and would start a child that nothing stops.
+    if (this.#closed) throw new ServerError('the source was closed');
     if (this.#waiting.length >= MAX_WAITING_CALLS) throw busyError();
     return new Promise((resolve, reject) => {
       const hadToQueue =
@@ -77,6 +80,7 @@ export class Readers {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     const children = [...this.#readers].map(({ child }) => child);
     const closed = new ServerError('the source was closed');
     this.#failWaiting(closed);
