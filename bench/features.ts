@@ -57,18 +57,18 @@ const FEATURES = {
 };
 
 function schemaOf({ table, text, prefix }, { tables, rows }) {
-  const child = (name) =>
+  const child = (name, parent) =>
     table(
       name,
       `customer_id integer, region ${text}, email ${text}, amount integer,
-      FOREIGN KEY (customer_id) REFERENCES customers (id) ${name === 'orders' ? 'ON DELETE CASCADE' : ''}`,
+      FOREIGN KEY (customer_id) REFERENCES ${parent} (id) ON DELETE CASCADE`,
     );
   const buyer = prefix === 'mysql' ? "concat('Buyer ', id)" : "'Buyer ' || id";
   return [
     table('customers', `name ${text}, region ${text}, email ${text}`),
-    child('orders'),
+    child('orders', 'customers'),
     'CREATE INDEX orders_by_customer ON orders (customer_id)',
-    ...range(tables, (at) => child(`t${at}`)),
+    ...range(tables, (at) => child(`t${at}`, `t${at >> 1}`)),
     `INSERT INTO customers SELECT id, ${buyer}, 'west', 'ada@example.com' FROM (${numbersBelow(rows)}) n`,
     `INSERT INTO orders SELECT id, id - id % 2, 'west', NULL, id % 997 FROM (${numbersBelow(rows)}) n`,
     ...(prefix === 'mysql' ? ['ANALYZE TABLE customers, orders'] : ['ANALYZE']),
