@@ -1,3 +1,4 @@
+import { memoized } from '../../util/memoized.js';
 import {
   type ColumnReference,
   columnsIn,
@@ -21,7 +22,10 @@ export interface Determined {
 /** The sets of columns in which no two of a relation's rows are alike, declared ones first. An empty set means one row. */
 export function keysOf(relation: Relation, context: CheckContext): RelationColumn[][] {
   const { columns = [], query, reference } = relation;
-  if (query) return keyPositions(query, context).map((key) => key.flatMap((at) => columns[at] ?? []));
+  if (query)
+    return factsOf(context)
+      .keyPositions(query)
+      .map((key) => key.flatMap((at) => columns[at] ?? []));
   const table = reference?.table;
   if (!table) return [];
   const declared = [table.primaryKey ?? [], ...(table.uniqueKeys ?? [])].filter((key) => key.length > 0);
@@ -35,15 +39,22 @@ export function keysOf(relation: Relation, context: CheckContext): RelationColum
   });
 }
 
-const keysByQuery = new WeakMap<CheckContext, Map<Query, number[][]>>();
+/** What a statement's checks work out once, since they ask for it with each aggregate and each relation. */
+const factsOf = memoized((context: CheckContext) => ({
+  keyPositions: memoized((query: Query) => findKeyPositions(query, context)),
+  keys: memoized((select: Select) => select.relations.map((each) => [each, keysOf(each, context)] as const)),
+}));
 
-function keyPositions(query: Query, context: CheckContext): number[][] {
-  const known = keysByQuery.get(context) ?? new Map<Query, number[][]>();
-  keysByQuery.set(context, known);
-  const keys = known.get(query) ?? findKeyPositions(query, context);
-  known.set(query, keys);
-  return keys;
-}
+/** Each equality of a select, both ways round: a column, and the columns that its other side is made from. */
+const equalitiesOf = memoized((select: Select) =>
+  conditionsOf(select)
+    .flatMap((each) => (isOperation(each, '=') ? [each.operands, each.operands.toReversed()] : []))
+    .flatMap(([target, source]) =>
+      target?.kind === 'column' && target.column && source
+        ? [[target.column, columnsIn(source)] as const]
+        : [],
+    ),
+);
 
 function findKeyPositions(query: Query, context: CheckContext): number[][] {
   const everyColumn = [(query.columns ?? []).map((_, at) => at)];
@@ -91,15 +102,10 @@ export function determinedBy(
   const isFixed = ({ relation, column }: ColumnReference): boolean =>
     relation !== undefined &&
     (!select.relations.includes(relation) || (column !== undefined && columns.has(column)));
-  const equalities = conditionsOf(select).flatMap((condition) =>
-    isOperation(condition, '=') ? [condition.operands, condition.operands.toReversed()] : [],
-  );
-  const keys = select.relations.map((relation) => [relation, keysOf(relation, context)] as const);
+  const keys = factsOf(context).keys(select);
   for (let before = -1; before < columns.size + relations.size; ) {
     before = columns.size + relations.size;
-    for (const [target, source] of equalities)
-      if (target?.kind === 'column' && target.column && source && columnsIn(source).every(isFixed))
-        columns.add(target.column);
+    for (const [target, sources] of equalitiesOf(select)) if (sources.every(isFixed)) columns.add(target);
     for (const [relation, ownKeys] of keys)
       if (ownKeys.some((key) => key.every((column) => columns.has(column)))) relations.add(relation);
     for (const relation of relations) for (const column of relation.columns ?? []) columns.add(column);

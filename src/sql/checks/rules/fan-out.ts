@@ -1,3 +1,4 @@
+import { memoized } from '../../../util/memoized.js';
 import {
   type ColumnReference,
   childrenOf,
@@ -28,15 +29,19 @@ interface Input {
 
 /** A sum, an average or a count that takes a row once for each of its matches in a join. */
 export function* fanOut(select: Select, context: CheckContext): Iterable<Suspicion> {
+  // Every `count(*)` of a select counts the same rows.
+  const finestOf = memoized((input: Input) => finestRelation(input, context));
+  const allRows: Input = { select, values: [], groupBy: select.groupBy, canRerun: true };
   for (const call of select.aggregates) {
     if (!ADDS_ROWS_UP.test(call.name)) continue;
     if (call.distinct) {
       yield* distinctSum(call, select, context);
       continue;
     }
-    let input: Input | undefined = { select, values: call.operands, groupBy: select.groupBy, canRerun: true };
+    const isConstant = call.operands.every((each) => each.kind === 'literal' && each.type !== 'null');
+    let input: Input | undefined = isConstant ? allRows : { ...allRows, values: call.operands };
     while (input) {
-      const suspicion = input.select.relations.length > 1 && suspect(call, input, context);
+      const suspicion = input.select.relations.length > 1 && suspect(call, input, finestOf, context);
       if (suspicion) yield suspicion;
       input = innerInput(input, context);
     }
@@ -87,10 +92,15 @@ function innerInput({ select, values, groupBy, canRerun }: Input, context: Check
   };
 }
 
-function suspect(call: FunctionCall, input: Input, context: CheckContext): Suspicion | undefined {
+function suspect(
+  call: FunctionCall,
+  input: Input,
+  finestOf: (input: Input) => Relation[],
+  context: CheckContext,
+): Suspicion | undefined {
   const { select, values, groupBy } = input;
   const countsRows = call.name === 'count' && values.every(({ kind }) => kind === 'literal');
-  const own = countsRows ? finestRelation(input, context) : measuredRelations(input);
+  const own = countsRows ? finestOf(input) : measuredRelations(input);
   const [measured] = own;
   if (!measured) return undefined;
   // The average of one row is that row's, and to count a group's own key is a way to count its matches.
