@@ -183,8 +183,6 @@ export interface ChangeTracking {
   cell(sql: string, column: StoredColumn): string;
   /** SQL for the value that a cell stands for. */
   literal(cell: string, column: StoredColumn): string;
-  /** What goes in the brackets of `IN`, where the engine is quicker with something other than the literals. */
-  list?(literals: readonly string[]): string;
   /** Whether `literal` would give another value than the one that was read. */
   isInexact?(cell: string, column: StoredColumn): boolean;
   /** A cell as a person reads it. */

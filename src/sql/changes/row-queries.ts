@@ -111,8 +111,7 @@ export class RowQueries {
 
   #isAmong(names: readonly string[], tuples: readonly string[][]): string {
     const columns = names.map(this.engine.quoteName);
-    if (columns.length === 1)
-      return `${columns[0]} IN (${this.engine.list?.(tuples.flat()) ?? tuples.join(', ')})`;
+    if (columns.length === 1) return `${columns[0]} IN (${tuples.join(', ')})`;
     return tuples
       .map((tuple) => columns.map((column, at) => `${column} = ${tuple[at]}`).join(' AND '))
       .join(' OR ');

@@ -7,7 +7,6 @@ import type { BatchItem } from '../batch.js';
 import { SqlError } from '../errors.js';
 import { tableKey } from '../schema/model.js';
 import type { SqlStatement } from '../statement.js';
-import { cellsOf } from './cells.js';
 import { asRecoverable, isRecoverable, TransactionLost } from './failures.js';
 import {
   type ChangeTracking,
@@ -88,14 +87,11 @@ export class TableReader {
   }
 
   valuesOf<Values>(rows: Rows): Values[] {
-    this.#admit(rows);
+    if (rows.truncated) throw rows.truncated.limit === 'maxRows' ? tooManyRows() : tooManyBytes();
+    if (!this.options.isUnlimited) this.#countBytes(lengthOf(rows.pieces));
+    if (rows.warnings?.some(({ code }) => code === 'invalid-utf8'))
+      throw new Untrackable('it reaches text that is not valid UTF-8');
     return rows.count === 0 ? [] : JSON.parse(unescapeJson(escapedRowList(rows)));
-  }
-
-  /** For a result whose values are all cells. */
-  rowsOf(rows: Rows): Row[] {
-    this.#admit(rows);
-    return cellsOf(rows);
   }
 
   /** Call it once the rows that it read are no longer held: all, or those since `bytesRead` was `kept`. */
@@ -174,7 +170,7 @@ export class TableReader {
   /** It throws if there are too many. */
   async rows(query: RowQuery): Promise<Row[]> {
     const sql = query.select(query.table.columns);
-    const rows = this.rowsOf(await this.execute(sql.text, sql.values));
+    const rows = await this.query<Row>(sql.text, sql.values);
     this.prefetch?.noteRows(sql, rows);
     return rows;
   }
@@ -245,14 +241,6 @@ export class TableReader {
 
   readonly #catalogue: Query = async (text, values) =>
     this.valuesOf(await this.readCatalogue(ownItem(text, values)));
-
-  /** Throws unless a result is whole and exact, and there is memory for it. */
-  #admit(rows: Rows): void {
-    if (rows.truncated) throw rows.truncated.limit === 'maxRows' ? tooManyRows() : tooManyBytes();
-    if (!this.options.isUnlimited) this.#countBytes(lengthOf(rows.pieces));
-    if (rows.warnings?.some(({ code }) => code === 'invalid-utf8'))
-      throw new Untrackable('it reaches text that is not valid UTF-8');
-  }
 
   #countBytes(bytes: number): void {
     this.bytesRead += bytes;

@@ -17,7 +17,6 @@ import tableSql from './table.sql';
 
 /** What `quote()` gives for a number or a blob. */
 const PLAIN_LITERAL = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|X'[\dA-F]*')$/;
-const SHORT_LIST = 200;
 const ROWID_NAMES = ['rowid', '_rowid_', 'oid'];
 
 /** A cell is the value's SQL literal, or for text a quote mark and then the text. */
@@ -43,11 +42,6 @@ export function sqliteTracking(location: string | undefined): ChangeTracking {
       const text = cell.slice(1);
       return text.includes('\0') ? `(${quoteText(JSON.stringify(text))} ->> '$')` : quoteText(text);
     },
-    // A long list is tokenized and compiled more than once. The plus takes the affinity away, which literals lack.
-    list: (literals) =>
-      literals.length > SHORT_LIST && literals.every((literal) => /^-?\d{1,18}$/.test(literal))
-        ? `SELECT +value FROM json_each('[${literals}]')`
-        : literals.join(', '),
     display: (cell) => (cell.startsWith("'") ? cell.slice(1) : cell),
   };
 }

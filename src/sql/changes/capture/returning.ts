@@ -33,7 +33,7 @@ export async function runReturning(
   const count = new RowWriter(limits).finish(rows.rowsAffected);
   return {
     result: { ...count, warnings: warnings?.length ? warnings : undefined },
-    rows: () => reader.rowsOf(rows),
+    rows: () => reader.valuesOf(rows),
   };
 }
 
