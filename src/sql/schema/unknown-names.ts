@@ -7,7 +7,7 @@ import type { SqlError } from '../errors.js';
 import type { SqlStatement } from '../statement.js';
 import { tokenize, unquoted } from '../text/tokens.js';
 import { waitAtMost } from './background.js';
-import { currentSchema } from './current.js';
+import { currentSchema, forgetSchema } from './current.js';
 import type { Table } from './model.js';
 import { listed } from './text.js';
 import { bareName, type SchemaView } from './view.js';
@@ -29,14 +29,25 @@ export async function withNearestNames(
 ): Promise<SqlError> {
   if (advised.has(error)) return error;
   advised.add(error);
-  const { unknownName = [] } = await database.introspection();
+  const { unknownName = [], schemaVersion } = await database.introspection();
   const { table, column } =
     unknownName.map((pattern) => pattern.exec(error.engineMessage ?? error.message)?.groups).find(Boolean) ??
     {};
   if (table === undefined && column === undefined) return error;
   try {
     // A slow first reading goes on, for the next call's sake.
-    const view = await waitAtMost(MAX_WAIT_MS, currentSchema(database, call));
+    const read = (): Promise<SchemaView | undefined> =>
+      waitAtMost(MAX_WAIT_MS, currentSchema(database, call));
+    let view = await read();
+    // With no version to tell of a change, the schema that is kept may still have what the engine has just missed.
+    if (
+      view &&
+      !schemaVersion &&
+      stillHas(view, { table, column }, tablesIn(view, statements, database.dialect))
+    ) {
+      forgetSchema(database);
+      view = await read();
+    }
     if (!view) return error;
     const advice =
       column === undefined
@@ -50,13 +61,32 @@ export async function withNearestNames(
   return error;
 }
 
+/** A column may be missed only because it was looked for in the wrong one of several tables. */
+function stillHas(
+  view: SchemaView,
+  { table, column }: { table: string | undefined; column: string | undefined },
+  tables: readonly Table[],
+): boolean {
+  if (column === undefined)
+    return view.find(table as string).some(({ name }) => bareName(table as string).endsWith(name));
+  const wanted = columnName(column);
+  return (
+    tables.length > 0 &&
+    tables.every(({ columns }) => columns.some(({ name }) => name.toLowerCase() === wanted))
+  );
+}
+
+function columnName(written: string): string {
+  return bareName(written).replace(/^.*\./s, '').toLowerCase();
+}
+
 function tableAdvice(view: SchemaView, written: string): string | undefined {
   const names = view.nearestTables(written, SUGGESTIONS).map((table) => view.nameOf(table));
   return names.length > 0 ? `Nearest tables: ${names.join(', ')}` : undefined;
 }
 
 function columnAdvice(view: SchemaView, written: string, tables: readonly Table[]): string | undefined {
-  const wanted = bareName(written).replace(/^.*\./s, '').toLowerCase();
+  const wanted = columnName(written);
   const namesOf = ({ columns }: Table): string[] => columns.map(({ name }) => name);
   const all = new Set(tables.flatMap(namesOf));
   const containing = wanted.length > 1 ? [...all].filter((name) => name.toLowerCase().endsWith(wanted)) : [];
