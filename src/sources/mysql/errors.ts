@@ -14,6 +14,8 @@ const SERVER_IS_READ_ONLY = new Set([1290, 1836]);
 const SESSION_ENDED = new Set([1053, 1927, 4031]);
 /** The statement cannot be prepared, or the server holds too many that are. */
 const NOT_PREPARABLE = new Set([1295, 1461]);
+/** A deadlock, a full lock table, a row that changed since the snapshot, and with `innodb_rollback_on_timeout` a lock wait. */
+const TRANSACTION_ENDED = new Set([1213, 1206, 1020, 1205]);
 
 export function parseFault(packet: Buffer, start: number, end: number): Fault {
   const [, state = 'HY000', message = ''] =
@@ -23,6 +25,11 @@ export function parseFault(packet: Buffer, start: number, end: number): Fault {
 
 export function endsSession({ number }: Fault): boolean {
   return SESSION_ENDED.has(number);
+}
+
+/** Whether the server may have rolled back the whole transaction by itself. */
+export function mayEndTransaction(fault: Fault | undefined): boolean {
+  return fault !== undefined && TRANSACTION_ENDED.has(fault.number);
 }
 
 export function isNotPreparable({ number }: Fault): boolean {

@@ -9,7 +9,7 @@ import type { SqlStatement } from '../../../sql/statement.js';
 import { refusesTransaction } from '../guard.js';
 import { query } from '../protocol/commands.js';
 import { commitsImplicitly, isRevocable, maySurviveKill } from '../statement-kinds.js';
-import { mayBeBatched, resultsOf, withWarningQueries } from './batch.js';
+import { batched, mayBeBatched } from './batch.js';
 import { type Exchange, throwIfCancelled } from './exchange.js';
 import { judge, needsCursor } from './judge.js';
 import type { Batched } from './request.js';
@@ -60,10 +60,11 @@ export class MysqlConnection implements Connection {
     if (!this.session.isDirect || !items.every(mayBeBatched)) return undefined;
     let killing: Promise<unknown> | undefined;
     // A KILL stops one statement, and the server goes on to the next.
-    const statements = withWarningQueries(items, () => {
+    const onInterrupt = (): void => {
       if (work.cancellation.reason) killing = this.server.kill(this.session);
-    });
-    const results = resultsOf(items, await this.#sender.send(statements, work, 'batch'));
+    };
+    const statements = items.map((item) => batched(item, onInterrupt));
+    const results = await this.#sender.send(statements, work, 'batch');
     await killing;
     if (this.#exchange.channel.lost) throw this.#exchange.channel.lost;
     const outcomes: Outcome[] = [];
@@ -84,7 +85,7 @@ export class MysqlConnection implements Connection {
   async rollBack(): Promise<boolean> {
     if (!this.#sender.usage?.uncommitted) return true;
     const [reply] = await this.#exchange.channel.send([ROLLBACK]);
-    return reply?.succeeded === true && reply.warnings === 0 && !this.#sender.usage.partlyCommitted;
+    return reply?.succeeded === true && reply.warnings === 0 && !this.#sender.usage.changesRemain;
   }
 
   cancel(): void {
@@ -189,9 +190,9 @@ export class MysqlConnection implements Connection {
         );
       await this.#exchange.command([restoring]);
     }
-    usage.partlyCommitted ||= commitsImplicitly(statement.text);
+    usage.changesRemain ||= commitsImplicitly(statement.text);
     const [sent] = (await this.#sender.send([statement], work, 'nothing')) as [Result];
-    const result = await this.#exchange.followUp(sent);
+    const result = await this.#sender.followUp(sent, work);
     usage.replacedRowCount = result.conditions && !result.reply.hasResult ? result.reply.affected : undefined;
     return judge(this.#sender, statement, result, work);
   }
@@ -200,7 +201,7 @@ export class MysqlConnection implements Connection {
     try {
       this.#exchange.check(result.reply, work.access);
       if (statement.builtIn) return rowsOf(result);
-      return await judge(this.#sender, statement, await this.#exchange.followUp(result), work);
+      return await judge(this.#sender, statement, await this.#sender.followUp(result, work), work);
     } catch (error) {
       if (error instanceof AgentError) return error;
       throw error;

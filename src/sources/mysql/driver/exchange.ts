@@ -13,7 +13,7 @@ import type { Prepared, Reply } from '../protocol/reply.js';
 import { type PlanKeeper, type RowPlan, RowReader } from '../protocol/row-reader.js';
 import { callsProcedure, changesRows, isQuery } from '../statement-kinds.js';
 import { type Batched, mayGoAtOnce, type Request } from './request.js';
-import { type Result, withChecks } from './result.js';
+import { hasConditions, type Result, withChecks } from './result.js';
 import type { MysqlSession } from './session.js';
 import { UNKNOWN_ZONE } from './time-zone.js';
 
@@ -90,7 +90,7 @@ export class Exchange implements PlanKeeper {
 
   /** Asks what `send` with no ending has not, and only where it matters, since each question changes ROW_COUNT(). */
   async followUp(result: Result): Promise<Result> {
-    const warnings = result.reply.warnings > 0 && !result.conditions ? this.#showWarnings() : undefined;
+    const warnings = hasConditions(result.reply) && !result.conditions ? this.#showWarnings() : undefined;
     const zoneCheck = result.reader.reliesOnZone ? this.session.zoneCheck : undefined;
     const replies = await this.command([warnings ?? [], zoneCheck ?? []].flat());
     return withChecks(result, warnings, zoneCheck && replies.at(-1));

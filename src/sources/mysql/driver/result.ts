@@ -2,10 +2,11 @@ import { AgentError } from '../../../core/errors.js';
 import type { Rows } from '../../../core/result.js';
 import { withWarnings } from '../../../core/warning.js';
 import { rowValues } from '../../../rows/row-text.js';
+import { mayEndTransaction } from '../errors.js';
 import type { Command } from '../protocol/commands.js';
 import type { Reply } from '../protocol/reply.js';
 import type { RowReader } from '../protocol/row-reader.js';
-import { type Condition, engineWarnings } from './warnings.js';
+import { type Condition, engineWarnings, interruptionIn } from './warnings.js';
 
 export interface Result {
   readonly reply: Reply;
@@ -27,16 +28,32 @@ export function withChecks(
 ): Result {
   const { reply, reader, statementId } = result;
   const mayHaveMoved = zoneCheck !== undefined && (!zoneCheck.succeeded || zoneCheck.warnings > 0);
-  // MariaDB keeps an earlier statement's warnings until one reads a table.
-  const shown = reply.warnings > 0 ? warnings?.reader?.finish(0) : undefined;
-  return {
+  return failIfIncomplete({
     reply,
     reader,
     statementId,
     committed,
-    conditions: shown ? rowValues<Condition>(shown) : result.conditions,
+    conditions: conditionsOf(reply, warnings?.reader) ?? result.conditions,
     zoneChanged: !committed && mayHaveMoved && reader.reliesOnZone,
-  };
+  });
+}
+
+/** An error has no count of warnings. Those of one that ends the transaction tell what was not rolled back. */
+export function hasConditions({ warnings, fault }: Reply): boolean {
+  return warnings > 0 || mayEndTransaction(fault);
+}
+
+/** `shown` has read SHOW WARNINGS. MariaDB keeps an earlier statement's warnings until one reads a table. */
+export function conditionsOf(reply: Reply, shown: RowReader | undefined): Condition[] | undefined {
+  return shown && hasConditions(reply) ? rowValues<Condition>(shown.finish(0)) : undefined;
+}
+
+/** MariaDB leaves out of its catalogue a table that it was stopped from opening, with only a warning. */
+export function failIfIncomplete(result: Result): Result {
+  const { reply, conditions } = result;
+  if (conditions && reply.succeeded && reply.hasResult && !reply.stopped)
+    reply.fault = interruptionIn(conditions);
+  return result;
 }
 
 export function rowsOf(result: Result): Rows {

@@ -1,12 +1,14 @@
+import { Refusal } from '../../../core/errors.js';
 import { FIXED_LIMITS } from '../../../core/limits.js';
 import { rowValues } from '../../../rows/row-text.js';
 import type { Work } from '../../../sql/database.js';
 import { DRY_RUN_LOCK_SECONDS, Retry, type TransactionMode } from '../../../sql/engine.js';
 import { operatorStatement, type SqlStatement } from '../../../sql/statement.js';
+import { mayEndTransaction } from '../errors.js';
 import type { Flavor } from '../flavor.js';
 import { checkForSession } from '../guard.js';
 import { keepsZone } from '../named-objects.js';
-import { type Command, query } from '../protocol/commands.js';
+import { type Command, query, textBytesOf } from '../protocol/commands.js';
 import { callsProcedure, firstWord, outlivesReset } from '../statement-kinds.js';
 import { NumericLookups, refuseUnconvertibleInstants } from './arguments.js';
 import { Exchange, SettingsChanged, throwIfCancelled } from './exchange.js';
@@ -14,6 +16,8 @@ import type { Ending } from './request.js';
 import { type Result, rowsOf } from './result.js';
 import type { MysqlSession } from './session.js';
 import { UNKNOWN_ZONE } from './time-zone.js';
+import { withoutWarningQueries, withWarningQueries } from './warning-queries.js';
+import { tellsOfIncompleteRollback } from './warnings.js';
 
 const lockWaits = (seconds: number): Command =>
   query(`SET innodb_lock_wait_timeout = ${seconds}, lock_wait_timeout = ${seconds}`);
@@ -32,8 +36,8 @@ export interface Usage {
   opened?: boolean;
   /** Whether a statement that may write was sent, and no COMMIT after it. */
   uncommitted?: boolean;
-  /** Whether an operator's DDL has committed the steps before it. */
-  partlyCommitted?: boolean;
+  /** Whether changes remain of which a ROLLBACK would not warn: those before an operator's DDL, or that a deadlock left. */
+  changesRemain?: boolean;
   mayHaveChangedZone?: boolean;
   /** Statements that go out with the next one. */
   deferred?: Command[] | undefined;
@@ -86,7 +90,14 @@ export class Sender {
       { ...work, limits: FIXED_LIMITS, shape: 'object' },
       'nothing',
     );
-    return rowValues(rowsOf(result as Result));
+    return rowValues(rowsOf(await this.followUp(result as Result, work)));
+  }
+
+  /** Completes the result of a statement that was sent with no ending. It throws if the warnings amount to an error. */
+  async followUp(sent: Result, { access }: Work): Promise<Result> {
+    const result = await this.#exchange.followUp(sent);
+    this.#exchange.check(result.reply, access);
+    return result;
   }
 
   /** Sends statements, after the call's opening if they are its first. It throws the error of any, unless they end in `batch` or `reset`. */
@@ -120,6 +131,7 @@ export class Sender {
     for (const statement of statements) {
       checkForSession(statement, session);
       refuseUnconvertibleInstants(statement, session);
+      this.#refuseOversized(statement);
       if (!statement.builtIn && outlivesReset(statement.text, session.isDirect)) exchange.reusable = false;
     }
     const opening = usage.opened
@@ -128,21 +140,40 @@ export class Sender {
     usage.deferred = undefined;
     const lockTimeout = this.server.flavor.fullCatalogue ? statements[0]?.lockTimeout : undefined;
     const lockSeconds = usage.mode === 'dryRun' ? DRY_RUN_LOCK_SECONDS : Math.ceil((lockTimeout ?? 0) / 1000);
-    const { results, isReset } = await exchange.send({
+    const sent = withWarningQueries(statements, ending, session.isMariadb);
+    const answer = await exchange.send({
       before: lockSeconds && !usage.opened ? [...opening, lockWaits(lockSeconds)] : opening,
       isOpen: usage.opened,
-      statements,
+      statements: sent,
       ending,
       work,
       zone: usage.mayHaveChangedZone ? UNKNOWN_ZONE : session.zone,
       // Giving up the connection would end a transaction, so there a full result is read to its end.
       stop: ending === 'reset' ? () => this.#stop() : undefined,
     });
+    const results = withoutWarningQueries(sent, answer.results);
     if (!usage.opened || ending !== 'nothing')
       usage.uncommitted = work.access === 'write' && usage.mode !== undefined && !results[0]?.committed;
     usage.opened = true;
-    if (isReset) this.usage = undefined;
+    if (answer.isReset) this.usage = undefined;
+    const ended = usage.uncommitted && results.find(({ reply }) => mayEndTransaction(reply.fault));
+    if (ended) {
+      const { conditions } = ending === 'nothing' ? await exchange.followUp(ended) : ended;
+      usage.changesRemain ||= tellsOfIncompleteRollback(conditions);
+    }
     return ending === 'batch' || ending === 'reset' ? results : this.checked(results, work);
+  }
+
+  /** The server would drop the connection, which leaves the cause and a write's outcome unknown. */
+  #refuseOversized({ text, values }: SqlStatement): void {
+    const { maxPacketBytes = Infinity } = this.session;
+    const bytes = Math.max(Buffer.byteLength(text), textBytesOf(values));
+    if (bytes < maxPacketBytes) return;
+    // Only a new session would see that the setting has been raised.
+    this.#exchange.reusable = false;
+    throw new Refusal(
+      `the statement was not sent: it needs a packet of over ${bytes} bytes, and the database's max_allowed_packet is ${maxPacketBytes}. Send less at a time.`,
+    );
   }
 
   checked(results: Result[], { access }: Work): Result[] {

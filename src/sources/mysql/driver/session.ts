@@ -15,6 +15,8 @@ export interface MysqlSession extends Pick<SignedIn, 'id' | 'isMariadb' | 'exten
   readonly server: string;
   readonly sqlModes: readonly string[];
   readonly zone: Zone;
+  /** Undefined if unknown. */
+  readonly maxPacketBytes?: number | undefined;
   /** The last second since 1970 that CONVERT_TZ converts. Undefined if unknown. */
   readonly lastConvertible?: number | undefined;
   /** Whether it is MySQL or MariaDB itself with no proxy between, which take a call's steps in one write. */
@@ -102,7 +104,7 @@ async function setUp(
   });
   const [facts = []] =
     await ask(`SELECT @@sql_mode, @@time_zone, @@system_time_zone, VERSION(), CONNECTION_ID(),
-    ${localIds ? "CONCAT(@@hostname, ':', @@port)" : "''"}, ${fullCatalogue ? `${FINGERPRINT}, ${ROLE}, ${LAST_CONVERTIBLE}` : "''"}`);
+    ${localIds ? "CONCAT(@@hostname, ':', @@port)" : "''"}, ${fullCatalogue ? `${FINGERPRINT}, @@max_allowed_packet, ${ROLE}, ${LAST_CONVERTIBLE}` : "''"}`);
   const [modes = '', zoneName = '', systemZone = '', version = '', ownId, server = '', fingerprint = ''] =
     facts;
   const zone =
@@ -133,6 +135,7 @@ async function setUp(
     server,
     sqlModes: modes.split(','),
     zone,
+    maxPacketBytes: fullCatalogue ? Number(facts.at(-3)) : undefined,
     lastConvertible: fullCatalogue ? Number(facts.at(-1)) : undefined,
     isDirect,
     opening: isDirect

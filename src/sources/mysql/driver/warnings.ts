@@ -1,6 +1,7 @@
 import { ArgumentError } from '../../../core/errors.js';
 import type { Warning } from '../../../core/warning.js';
 import type { SqlStatement } from '../../../sql/statement.js';
+import type { Fault } from '../errors.js';
 
 /** A row of SHOW WARNINGS. */
 export type Condition = readonly [level: string, code: number, message: string];
@@ -11,6 +12,13 @@ const NOT_WORTH_TELLING = new Set([1003, 1276, 1028, 1317]);
 const UNREADABLE_VALUE = new Set([1292, 1367, 1411, 1525, 1918, 3156]);
 /** A value did not fit its column, and another was stored: outside strict mode, or with IGNORE. */
 const ALTERED_VALUE = new Set([1264, 1265, 1366, 1406]);
+/** A KILL, `max_statement_time` and `lock_wait_timeout`, each with the SQLSTATE that it has as an error. */
+const INTERRUPTIONS = new Map([
+  [1317, '70100'],
+  [1969, '70100'],
+  [1205, 'HY000'],
+]);
+const INCOMPLETE_ROLLBACK = 1196;
 /** The server cuts a value that it quotes, and escapes all but printable ASCII. */
 const QUOTED_VERBATIM = /^[ -~]{0,60}/;
 const MIN_TELLING_LENGTH = 4;
@@ -20,6 +28,19 @@ export function engineWarnings(conditions: readonly Condition[]): Warning[] {
   return conditions
     .filter(([, code]) => !NOT_WORTH_TELLING.has(code))
     .map(([level, code, message]) => ({ code: 'engine-warning', message: `${level} ${code}: ${message}` }));
+}
+
+/** The error that the server has turned into one of these warnings. */
+export function interruptionIn(conditions: readonly Condition[]): Fault | undefined {
+  for (const [level, number, message] of conditions) {
+    const state = INTERRUPTIONS.get(number);
+    if (state && level === 'Warning') return { number, state, message };
+  }
+  return undefined;
+}
+
+export function tellsOfIncompleteRollback(conditions: readonly Condition[] = []): boolean {
+  return conditions.some(([, code]) => code === INCOMPLETE_ROLLBACK);
 }
 
 /** Programs read a fixed tool's rows and not its warnings, so an argument that the server misread fails the call. */

@@ -76,6 +76,13 @@ function bound(value: unknown): Bound {
   return [TYPE.varString, stringifyJson(value)];
 }
 
+/** How many bytes of text these values are bound as. */
+export function textBytesOf(values: readonly unknown[]): number {
+  let bytes = 0;
+  for (const [, value] of values.map(bound)) if (typeof value === 'string') bytes += Buffer.byteLength(value);
+  return bytes;
+}
+
 export function execute(id: number, values: readonly unknown[], reader: RowReader, cursor: boolean): Command {
   const parameters = values.map(bound);
   const nullsAt = HEADER_BYTES + 10;
