@@ -1,13 +1,16 @@
-import { AgentError } from '../../core/errors.js';
+import { AgentError, SluiceError } from '../../core/errors.js';
 import { SqlError } from '../errors.js';
 import { Untrackable } from './model.js';
 
 /** Carries an error after which nothing more may run, past those who would go on without what failed. */
 export class TransactionLost extends Error {
   constructor(override readonly cause: unknown) {
-    super('the transaction was rolled back');
+    super(cause instanceof SluiceError ? cause.message : 'the transaction was rolled back');
   }
 }
+
+/** A statement of ours was cancelled, or gave up waiting. The write fails with that error, as it would have itself. */
+export class Interrupted extends TransactionLost {}
 
 /** A capture needs something that was not sent with its write, so the write must be made in steps. */
 export class PrefetchMiss extends Error {}

@@ -7,7 +7,7 @@ import type { RunStatement, SqlDatabase } from '../database.js';
 import type { SqlStatement } from '../statement.js';
 import { kindOf, NOT_ONLY_ROWS, withCannotUndo } from './data-changes.js';
 import { Display } from './display.js';
-import { reasonOf, rethrowCause, TransactionLost } from './failures.js';
+import { Interrupted, reasonOf, rethrowCause, TransactionLost } from './failures.js';
 import type { ChangeTracking } from './model.js';
 import { describeChanges, rowsDigest } from './preview.js';
 import { Recorder } from './recorder.js';
@@ -80,7 +80,9 @@ async function recordAndCommit(
   try {
     const rows = await inTransaction(database, call, (run) => {
       const recorder = new Recorder(database, engine, run, call, call.approvedDigest === undefined);
-      return record(recorder).finally(() => recorder.reader.release());
+      return record(recorder)
+        .catch((error: unknown) => Promise.reject(error instanceof Interrupted ? error.cause : error))
+        .finally(() => recorder.reader.release());
     });
     // If this fails, the entry stays pending, and is settled when it is needed.
     if (undoId) await journal.setState(undoId, 'pending', 'committed').catch(() => {});

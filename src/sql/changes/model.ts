@@ -151,6 +151,8 @@ export interface ChangeTracking {
   readonly dependsOnLastStatement?: RegExp;
   /** Set where the author of a transaction's first statement decides how all of them are compiled. */
   readonly opensByAuthor?: boolean;
+  /** The codes of errors that stop a statement from outside, and say nothing of whether its rows can be followed. */
+  readonly interruptions?: { readonly lockTimeout: string; readonly others: readonly string[] };
   /** What an undo runs first. */
   readonly beforeRestoring: readonly string[];
   /** What it runs last, so that a dry run meets the checks of a commit. */

@@ -41,7 +41,7 @@ export class Recorder {
     private readonly call: Call,
     private readonly onlyForUndo: boolean,
   ) {
-    this.reader = new TableReader(engine, new StatementQueue(run, call.shape), {
+    this.reader = new TableReader(engine, new StatementQueue(run, call.shape, engine.interruptions), {
       concealment: concealmentOf(database, call),
       cache: new CatalogueCache(database, call),
     });

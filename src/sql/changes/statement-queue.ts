@@ -1,8 +1,10 @@
 import type { RowShape, Rows } from '../../core/result.js';
 import type { BatchItem, Outcome } from '../batch.js';
 import type { RunStatement } from '../database.js';
+import { SqlError } from '../errors.js';
 import { operatorStatement } from '../statement.js';
-import { MAX_BYTES, MAX_ROWS } from './model.js';
+import { Interrupted } from './failures.js';
+import { type ChangeTracking, MAX_BYTES, MAX_ROWS } from './model.js';
 
 export const READ_LIMITS = { maxRows: MAX_ROWS, maxResultBytes: MAX_BYTES, queryTimeout: 600_000 };
 
@@ -47,6 +49,7 @@ export class StatementQueue {
     private readonly transaction: RunStatement,
     /** That of the caller's rows. */
     readonly shape: RowShape,
+    private readonly interruptions: ChangeTracking['interruptions'],
   ) {}
 
   get hasBatches(): boolean {
@@ -80,7 +83,16 @@ export class StatementQueue {
     if (!outcomes) this.#deferred.push(...deferred);
     const failure = outcomes?.splice(0, deferred.length).find((outcome) => outcome instanceof Error);
     if (failure) throw failure;
+    for (const [at, item] of items.entries()) this.#throwIfInterrupted(item, outcomes?.[at]);
     return outcomes;
+  }
+
+  #throwIfInterrupted({ statement }: BatchItem, outcome: unknown): void {
+    if (!statement.builtIn || !(outcome instanceof SqlError) || !this.interruptions) return;
+    const [{ lockTimeout, others }, code = ''] = [this.interruptions, outcome.engineCode];
+    // A read that does not wait asks for locks that the write itself may not need.
+    const waited = code === lockTimeout && !statement.text.includes(' NOWAIT');
+    if (waited || others.includes(code)) throw new Interrupted(outcome);
   }
 
   async #flush(waiting: readonly Waiting[]): Promise<void> {
@@ -95,7 +107,11 @@ export class StatementQueue {
           failure = outcome;
           reject(outcome);
         } else if (outcome) resolve(outcome);
-        else await this.transaction(item.statement, item.limits, item.shape).then(resolve, reject);
+        else
+          await this.transaction(item.statement, item.limits, item.shape).then(resolve, (error: unknown) => {
+            this.#throwIfInterrupted(item, error);
+            reject(error);
+          });
       }
     } catch (error) {
       for (const { reject } of waiting) reject(error);

@@ -73,7 +73,7 @@ export function roundTripTests(world) {
 
     const lockWaits = isPostgres
       ? 'SELECT pid FROM pg_locks WHERE NOT granted'
-      : "SELECT trx_id FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
+      : "SELECT trx_mysql_thread_id AS pid FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
     // InnoDB refreshes that table only once it has gone unread for 100 ms.
     const untilOneWaits = () => expect.poll(() => query(lockWaits), { interval: 150 }).toHaveLength(1);
 
@@ -224,6 +224,23 @@ export function roundTripTests(world) {
         { sku: 'd' },
         { sku: 'e' },
       ]);
+    });
+
+    test('a write whose read is cancelled by an administrator is not made', async () => {
+      await query(`CREATE TABLE twigs (id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES twigs (id) ON DELETE CASCADE);
+        INSERT INTO twigs VALUES (1, NULL)`);
+      // The first goes in one batch, and the second in steps.
+      for (const table of ['customers', 'twigs']) {
+        await using other = await otherSession(world.engine);
+        await other.query(`SELECT id FROM ${table} WHERE id = 1 FOR UPDATE`);
+        const writing = write(`DELETE FROM ${table} WHERE id = 1`);
+        await untilOneWaits();
+        const [{ pid }] = await query(lockWaits);
+        await query(isPostgres ? `SELECT pg_cancel_backend(${pid})` : `KILL QUERY ${pid}`);
+        await other.query('COMMIT');
+        expect(textOf(await writing), table).toMatch(/57014|1317/);
+        expect(await query(`SELECT id FROM ${table} WHERE id = 1`)).toHaveLength(1);
+      }
     });
 
     // There a deadlock ends the transaction, and the rest of the batch runs in a new one.

@@ -37,6 +37,8 @@ export function mysqlTracking(location: string): ChangeTracking {
     ...MYSQL_VALUES,
     location,
     countsReplacedRows: true,
+    // A KILL, and each server's time limit. A deadlock ends the transaction, which then runs again.
+    interruptions: { lockTimeout: '1205', others: ['1317', '1969', '3024'] },
     dependsOnLastStatement: /\b(?:ROW_COUNT|FOUND_ROWS|WARNING_COUNT|ERROR_COUNT)\b/i,
     // Whatever was stored must be accepted again, and in UTC no time is ambiguous.
     beforeRestoring: ["SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES', time_zone = '+00:00'"],

@@ -23,6 +23,8 @@ export function postgresTracking(location: string): ChangeTracking {
   return {
     location,
     hasReturning: true,
+    // A cancel or a timeout, a deadlock, and a failure to serialize.
+    interruptions: { lockTimeout: '55P03', others: ['57014', '40P01', '40001'] },
     beforeRestoring: ['SET CONSTRAINTS ALL DEFERRED'],
     afterRestoring: 'SET CONSTRAINTS ALL IMMEDIATE',
     insertOption: 'OVERRIDING SYSTEM VALUE',

@@ -1,5 +1,6 @@
 import type { Rows } from '../../../core/result.js';
 import type { BatchItem, Outcome } from '../../batch.js';
+import { SqlError } from '../../errors.js';
 import type { SqlStatement } from '../../statement.js';
 import { isRecoverable, PrefetchMiss, TransactionLost } from '../failures.js';
 import { MAX_BYTES } from '../model.js';
@@ -45,7 +46,8 @@ export async function withPrefetch(
     // A write that is taken back is no work of the caller's.
     onReadingTime(performance.now() - started - readingTime);
     // MySQL warns where a table without transactions has kept its changes, which must not be made twice.
-    if ((await savepoint.rollBack(error))?.warnings?.length) throw new TransactionLost(error);
+    const cause = error.cause ?? new SqlError('the transaction ended while Sluice read the rows to change');
+    if ((await savepoint.rollBack(cause))?.warnings?.length) throw new TransactionLost(cause);
   } finally {
     savepoint.release();
   }
@@ -98,7 +100,10 @@ async function send(
   const outcomeOf = (item: BatchItem): Outcome => outcomes[items.indexOf(item)];
 
   const written = outcomeOf(write);
-  if (!succeeded(outcomeOf(release)) || !written) throw new PrefetchMiss();
+  if (!succeeded(outcomeOf(release)) || !written) {
+    const rowOutcomes = before.flatMap((read) => (read.planned.query ? read.items.map(outcomeOf) : []));
+    throw new PrefetchMiss('a read failed', { cause: rowOutcomes.find((each) => each instanceof Error) });
+  }
   if (written instanceof Error && write.statement === asWritten) throw written;
   if (succeeded(written) && !succeeded(outcomeOf(rollBack)))
     await reader.queue.run(rollBack).catch((error: unknown) => Promise.reject(new TransactionLost(error)));

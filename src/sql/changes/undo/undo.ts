@@ -62,7 +62,7 @@ export async function undo(
     state = next;
   };
   const work = async (run: RunStatement): Promise<void> => {
-    const reader = new TableReader(engine, new StatementQueue(run, call.shape), {
+    const reader = new TableReader(engine, new StatementQueue(run, call.shape, engine.interruptions), {
       concealment: concealmentOf(database, call),
       isUnlimited: true,
     });
