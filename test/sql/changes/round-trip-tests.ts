@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { createConnection } from 'mysql2/promise';
 import pg from 'pg';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
@@ -75,7 +76,8 @@ export function roundTripTests(world) {
       ? 'SELECT pid FROM pg_locks WHERE NOT granted'
       : "SELECT trx_mysql_thread_id AS pid FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
     // InnoDB refreshes that table only once it has gone unread for 100 ms.
-    const untilOneWaits = () => expect.poll(() => query(lockWaits), { interval: 150 }).toHaveLength(1);
+    const untilOneWaits = () =>
+      expect.poll(() => setTimeout(150).then(() => query(lockWaits))).toHaveLength(1);
 
     /** `prepare` runs before each call, and gives its tool and arguments. */
     async function expectRoundTrips(expected, prepare) {
