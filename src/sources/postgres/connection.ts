@@ -304,8 +304,10 @@ export class PostgresConnection implements Connection {
 
 /** Whether `run` would neither make settings for it nor ask for its types. */
 function needsNoStepBefore({ statement, limits }: BatchItem): boolean {
-  const { settings, lockTimeout, builtIn, values }: GuardedStatement = statement;
-  return !settings && !lockTimeout && !limits.drain && (builtIn === true || !values.some(Array.isArray));
+  const { settings, lockTimeout, builtIn }: GuardedStatement = statement;
+  return (
+    !settings && !lockTimeout && !limits.drain && (builtIn === true || !hasArrayThatMayBeJson(statement))
+  );
 }
 
 /** Its literal, `{}`, is the only one that is valid JSON too. A JSON parameter refuses any other before the statement runs. */

@@ -61,6 +61,12 @@ export function roundTripTests(world) {
             rename: fixed(`UPDATE customers SET name = ${first} WHERE id = ${second}`),
             add: fixed(`INSERT INTO orders (total, id) VALUES (${first}, ${second})`),
             remove: fixed(`DELETE FROM orders WHERE total > ${first} AND id = ${second}`),
+            ...(isPostgres && {
+              renameAll: {
+                ...fixed("UPDATE customers SET name = 'All' WHERE id = ANY($1)"),
+                parameters: [parameter('ids', 'array', { items: parameter('id', 'integer') })],
+              },
+            }),
           },
         ),
       );
@@ -110,6 +116,7 @@ export function roundTripTests(world) {
         ['rename', { n: 1, id: 2 }],
         ['add', { n: 1, id: 20 }],
         ['remove', { n: 1, id: 10 }],
+        ...(isPostgres ? [['renameAll', { ids: [1, 2] }]] : []),
       ];
       for (const call of calls) expect(undoIdOf(await expectRoundTrips(2, () => call))).toBeDefined();
     });
