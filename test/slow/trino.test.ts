@@ -67,6 +67,7 @@ describe.skipIf(!available)('Trino', () => {
     const tools = {
       read: free,
       write: { ...free, writeMode: 'allowed' },
+      use: { kind: 'trino-sql', statement: 'USE my.shop' },
       sums: {
         kind: 'trino-sql',
         statement: "SELECT 5-? AS n, ? AS exact, '?' AS mark LIMIT ?",
@@ -157,7 +158,8 @@ describe.skipIf(!available)('Trino', () => {
   });
 
   test('shows the next call nothing that one call set', async () => {
-    await app.call('write', { sql: 'USE my.shop' });
+    await expect(app.call('write', { sql: 'USE my.shop' })).rejects.toThrow('own. Write names in full.');
+    await app.call('use');
     expect(await app.call('read', { sql: 'SELECT current_catalog AS c' })).toEqual([{ c: 'pg' }]);
   });
 
