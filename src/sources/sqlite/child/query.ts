@@ -4,12 +4,15 @@ import { RowAnswer } from './whole-text.js';
 /** A statement as compiled for one version of the schema. */
 export interface Query {
   readonly names: readonly string[];
-  /** Each text cell comes as its JSON. `take` answers whether more rows are wanted. */
-  run(values: readonly Cell[], take: (row: Cell[]) => boolean): void;
+  /** Each text cell comes as its JSON. `take` answers whether more rows are wanted. A stream may have millions. */
+  run(values: readonly Cell[], take: (row: Cell[]) => boolean, isStream: boolean): void;
 }
 
 /** Gives the JSON of a text cell from what the driver gave. */
 type ReadText = (cell: string) => string;
+
+/** `node:sqlite` holds on to every cell that it passes to a function, until the statement gives a row itself. */
+const ROWS_PER_STEP = 1000;
 
 /** Set while a query runs. The driver never lets go of `rowFunction`, so that must hold no statement. */
 let takeCells: ((cells: Cell[]) => number) | undefined;
@@ -44,9 +47,10 @@ export function collected(
   names: readonly string[],
   encoding: string,
 ): Query {
-  const run: Query['run'] = (values, take) => {
+  const run: Query['run'] = (values, take, isStream) => {
     const asWritten = new RowsAsWritten(original, values);
     let count = 0;
+    let wantsMore = true;
     let firstCells: Cell[] | undefined;
     let awaitingBytes: Cell[] | undefined;
     takeCells = (someCells) => {
@@ -65,10 +69,13 @@ export function collected(
       awaitingBytes = undefined;
       if (row.some(mayBeRoundedInteger)) row = asWritten.restoreIntegers(row, count);
       count++;
-      return take(row) ? RowAnswer.next : RowAnswer.stop;
+      wantsMore = take(row);
+      const pauses = isStream && count % ROWS_PER_STEP === 0;
+      return wantsMore && !pauses ? RowAnswer.next : RowAnswer.stop;
     };
     try {
-      wrapped.get(...values);
+      if (!isStream) wrapped.get(...values);
+      else for (const _pause of wrapped.iterate(...values)) if (!wantsMore) break;
     } finally {
       takeCells = undefined;
       asWritten.close();

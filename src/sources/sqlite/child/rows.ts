@@ -18,7 +18,7 @@ export function readRows({ names, run }: Query, request: StatementRequest, acces
     return cell;
   };
   const cells: string[] = [];
-  run(request.values.map(driverValue), (row) => {
+  const take = (row: Cell[]): boolean => {
     let leastBytes = 0;
     for (const cell of row)
       if (typeof cell === 'string' || cell instanceof Uint8Array) leastBytes += cell.length;
@@ -27,7 +27,8 @@ export function readRows({ names, run }: Query, request: StatementRequest, acces
       writer.addCells(cells);
     }
     return !writer.truncated || access === 'write';
-  });
+  };
+  run(request.values.map(driverValue), take, request.drains === true);
   return writer.finish();
 }
 
