@@ -212,12 +212,8 @@ function refuseIfWithoutEffect(
   if (access === 'read' || statements[0]?.author !== 'model' || features?.keepsSessions) return;
   const changes = statements.map(({ text }) => sessionChangeIn(text, dialect));
   if (changes.includes(undefined)) return;
-  const advice =
-    features?.transactions === false
-      ? 'Write names in full'
-      : 'Send it in one call with the statements that need it, or write names in full';
   throw new Refusal(
-    `${changes[0]} was refused, since alone it would have no effect: each call has a session of its own. ${advice}.`,
+    `${changes[0]} was refused, since alone it would have no effect: each call has a session of its own. Send it in one call with the statements that need it, or write names in full.`,
   );
 }
 

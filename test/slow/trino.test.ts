@@ -158,7 +158,7 @@ describe.skipIf(!available)('Trino', () => {
   });
 
   test('shows the next call nothing that one call set', async () => {
-    await expect(app.call('write', { sql: 'USE my.shop' })).rejects.toThrow('own. Write names in full.');
+    await expect(app.call('write', { sql: 'USE my.shop' })).rejects.toThrow('would have no effect');
     await app.call('use');
     expect(await app.call('read', { sql: 'SELECT current_catalog AS c' })).toEqual([{ c: 'pg' }]);
   });
