@@ -1,4 +1,5 @@
 // Import this module lazily.
+
 import type { Call } from '../core/call.js';
 import { messageOf } from '../core/errors.js';
 import type { ServedTool } from '../pipeline/served-tool.js';
@@ -6,6 +7,7 @@ import type { SourceHandle } from '../pipeline/source-handle.js';
 import { loadChecks } from '../sql/checks/loading.js';
 import type { SqlDatabase } from '../sql/database.js';
 import { currentSchema } from '../sql/schema/current.js';
+import { append } from '../util/append.js';
 import type { Group } from './catalog.js';
 import { isSql, probe } from './probe.js';
 import { claimServicesOf } from './sources.js';
@@ -21,7 +23,7 @@ export async function warmUp({ tools }: Group): Promise<void> {
   for (const tool of tools.values()) {
     const { source, variantFor } = tool;
     if (!source || variantFor || warmed.has(source)) continue;
-    if (toolsBySource.get(source)?.push(tool) === undefined) toolsBySource.set(source, [tool]);
+    append(toolsBySource, source, tool);
   }
   const warming = [...toolsBySource].map(async ([handle, served]) => {
     warmed.add(handle);

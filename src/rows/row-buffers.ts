@@ -1,6 +1,5 @@
 // The buffers that results are written in, which serve one result after another.
 
-export const FIRST_BUFFER_BYTES = 16 * 1024;
 const MAX_KEPT_BYTES = 1024 * 1024;
 const MAX_KEPT = 16;
 
@@ -10,8 +9,7 @@ let large: WeakRef<Buffer> | undefined;
 
 export function takeBuffer(leastBytes: number): Buffer {
   const spare = leastBytes > MAX_KEPT_BYTES ? large?.deref() : kept.at(-1);
-  if (!spare || spare.length < leastBytes)
-    return Buffer.allocUnsafeSlow(Math.max(leastBytes, FIRST_BUFFER_BYTES));
+  if (!spare || spare.length < leastBytes) return Buffer.allocUnsafeSlow(leastBytes);
   if (leastBytes > MAX_KEPT_BYTES) large = undefined;
   else kept.pop();
   return spare;

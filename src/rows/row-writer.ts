@@ -5,9 +5,10 @@ import { MAX_WARNINGS, type Warning } from '../core/warning.js';
 import { BoundedCache } from '../util/bounded-cache.js';
 import { escapedBytes, Fixed, OVERHEAD, put, putJson } from './escaped-bytes.js';
 import { invalidUtf8Warning, withBytesAsBase64 } from './invalid-utf8.js';
-import { FIRST_BUFFER_BYTES, returnBuffer, takeBuffer } from './row-buffers.js';
+import { returnBuffer, takeBuffer } from './row-buffers.js';
 import { inPieces } from './wire.js';
 
+const FIRST_BUFFER_BYTES = 16 * 1024;
 const PIECE_BYTES = 64 * 1024;
 const NEWLINE = 0x0a;
 const EMPTY = Buffer.alloc(0);

@@ -6,6 +6,9 @@ import { rowValues } from '../rows/row-text.js';
 
 import type { Work } from './database.js';
 
+/** How a driver takes the rows of its own statements within a call. */
+export const OWN_ROWS = { limits: FIXED_LIMITS, shape: 'array' } as const;
+
 /** Runs a read of Sluice's own, outside any call. */
 export async function ownRead<Row>(run: (work: Work) => Promise<Rows>): Promise<Row[]> {
   const cancellation = new Cancellation();

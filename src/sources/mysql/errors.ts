@@ -14,6 +14,7 @@ const SERVER_IS_READ_ONLY = new Set([1290, 1836]);
 const SESSION_ENDED = new Set([1053, 1927, 4031]);
 /** The statement cannot be prepared, or the server holds too many that are. */
 const NOT_PREPARABLE = new Set([1295, 1461]);
+export const INTERRUPTED = 1317;
 /** A deadlock, a full lock table, a row that changed since the snapshot, and with `innodb_rollback_on_timeout` a lock wait. */
 const TRANSACTION_ENDED = new Set([1213, 1206, 1020, 1205]);
 

@@ -7,6 +7,7 @@ import type { BatchItem, Outcome } from '../../sql/batch.js';
 import type { Work } from '../../sql/database.js';
 import { type Connection, Retry, type TransactionMode } from '../../sql/engine.js';
 import { notUndone } from '../../sql/errors.js';
+import { OWN_ROWS } from '../../sql/own-read.js';
 import { BoundedCache } from '../../util/bounded-cache.js';
 import type { PostgresEndpoint } from './endpoint.js';
 import { faultError, isStalePlan, READ_ONLY_TRANSACTION, type ServerFault } from './errors.js';
@@ -36,8 +37,6 @@ export interface ConnectionOptions {
 
 /** Statements that took no JSON parameter when they were last described, on any connection. */
 const takeNoJson = new BoundedCache<string, true>(MAX_REMEMBERED);
-
-const OWN_ROWS = { limits: FIXED_LIMITS, shape: 'array' } as const;
 
 /** Runs calls on a Postgres session. A call of one statement goes in one write, transaction and reset included. */
 export class PostgresConnection implements Connection {
@@ -94,7 +93,7 @@ export class PostgresConnection implements Connection {
     before.push(...steps.setLocally(lockWait));
     // An array is written differently for a JSON parameter, and only the server knows which it is.
     // And rows that are streamed cannot be held back until their types are known.
-    const hasArray = !builtIn && hasArrayThatMayBeJson(statement);
+    const hasArray = hasArrayThatMayBeJson(statement);
     const presumesTypes =
       hasArray && isAlone && reusable && takeNoJson.has(text) && !values.some(isEmptyArray);
     const asksTypes = (hasArray && !presumesTypes) || work.limits.drain !== undefined;
@@ -304,10 +303,8 @@ export class PostgresConnection implements Connection {
 
 /** Whether `run` would neither make settings for it nor ask for its types. */
 function needsNoStepBefore({ statement, limits }: BatchItem): boolean {
-  const { settings, lockTimeout, builtIn }: GuardedStatement = statement;
-  return (
-    !settings && !lockTimeout && !limits.drain && (builtIn === true || !hasArrayThatMayBeJson(statement))
-  );
+  const { settings, lockTimeout }: GuardedStatement = statement;
+  return !settings && !lockTimeout && !limits.drain && !hasArrayThatMayBeJson(statement);
 }
 
 /** Its literal, `{}`, is the only one that is valid JSON too. A JSON parameter refuses any other before the statement runs. */

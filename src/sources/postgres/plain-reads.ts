@@ -1,10 +1,10 @@
 import { WriteRefused } from '../../core/errors.js';
-import { FIXED_LIMITS } from '../../core/limits.js';
 import type { Rows } from '../../core/result.js';
 import { SharedTrips } from '../../net/shared-trips.js';
 import { rowValues } from '../../rows/row-text.js';
 import type { Work } from '../../sql/database.js';
 import type { SqlExecutor } from '../../sql/executor.js';
+import { OWN_ROWS } from '../../sql/own-read.js';
 import { PlainReads } from '../../sql/plain-reads.js';
 import type { SqlStatement } from '../../sql/statement.js';
 import { quoteName, quoteText } from '../../sql/text/tokens.js';
@@ -34,7 +34,6 @@ interface Read {
   readonly watch: Watch;
 }
 
-const OWN_ROWS = { limits: FIXED_LIMITS, shape: 'array' } as const;
 const MAX_WATCHED = 1000;
 const RETRY_PROOF_MILLISECONDS = 60_000;
 

@@ -1,5 +1,6 @@
 import type { Call } from '../../core/call.js';
 import { ServerError } from '../../core/errors.js';
+import { memoized } from '../../util/memoized.js';
 import type { SqlDatabase } from '../database.js';
 import { SqlError } from '../errors.js';
 import { catalogueCall } from '../schema/catalogue.js';
@@ -10,7 +11,7 @@ import { qualified } from './engine.js';
 import { unmatchedFault } from './refusals.js';
 import { filterCondition, filterFault } from './rewrite/filters.js';
 
-const compiled = new WeakMap<Exposure, Set<StoredRelation>>();
+const compiledIn = memoized((_: Exposure) => new Set<StoredRelation>());
 
 /**
  * Has the engine compile a table's filter by itself, once for each reading of the catalogue. Within a statement,
@@ -22,7 +23,7 @@ export async function compileFilter(
   exposure: Exposure,
   call: Call,
 ): Promise<void> {
-  const done = compiled.get(exposure) ?? new Set();
+  const done = compiledIn(exposure);
   if (done.has(relation)) return;
   const { rules } = exposure;
   const condition = filterCondition(relation, exposure, true).join('');
@@ -36,7 +37,7 @@ export async function compileFilter(
       `is not valid: ${error.message.replace(/^.*?unable to execute query: |\n.*/gs, '')}`,
     );
   });
-  compiled.set(exposure, done.add(relation));
+  done.add(relation);
 }
 
 /** For `check --connect`: each name that matches nothing, and each filter that the engine rejects. */

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Call } from '../../core/call.js';
 import type { MaskKind, Restrictions } from '../../core/restrictions.js';
+import { append } from '../../util/append.js';
 import { own, stringifyJson } from '../../util/json.js';
 import { memoized } from '../../util/memoized.js';
 
@@ -158,7 +159,7 @@ function byTable<Own extends Entry>(entries: readonly Own[]): (table: TableName)
     if (!each.tableNames.every((name) => PLAIN_NAME.test(name))) patterns.push(each);
     else
       for (const name of new Set(each.tableNames.map((written) => written.toLowerCase())))
-        if (named.get(name)?.push(each) === undefined) named.set(name, [each]);
+        append(named, name, each);
   }
   if (entries.length === 0) return () => [];
   return memoized((table: TableName) => {

@@ -2,6 +2,7 @@ import type { Call } from '../../core/call.js';
 import { Refusal } from '../../core/errors.js';
 import type { Rows } from '../../core/result.js';
 import { BoundedCache } from '../../util/bounded-cache.js';
+import { memoized } from '../../util/memoized.js';
 import type { SqlDatabase } from '../database.js';
 import { SqlError } from '../errors.js';
 import type { SqlStatement } from '../statement.js';
@@ -44,7 +45,7 @@ interface QuickCheck {
   trusted?: string | undefined;
 }
 
-const decisions = new WeakMap<Exposure, BoundedCache<string, Decision>>();
+const decisionsOf = memoized((_: Exposure) => new BoundedCache<string, Decision>(MAX_PLANS));
 
 /** The statement to run in its place, by a catalogue that has just been confirmed. */
 export function restricted(
@@ -133,8 +134,7 @@ async function decide(
   exposure: Exposure,
   engine: AccessEngine,
 ): Promise<Decision> {
-  const cache = decisions.get(exposure) ?? new BoundedCache<string, Decision>(MAX_PLANS);
-  decisions.set(exposure, cache);
+  const cache = decisionsOf(exposure);
   const key = statement.text.length > MAX_KEY_LENGTH ? undefined : shapeOf(statement, sql);
   const known = key === undefined ? undefined : cache.get(key);
   if (known) return known;

@@ -1,3 +1,4 @@
+import { append } from '../../util/append.js';
 import { nearest } from '../../util/spelling.js';
 import { quoteName } from '../text/tokens.js';
 import { type Join, JoinGraph } from './joins.js';
@@ -75,7 +76,7 @@ export class SchemaView {
         ? [table.name]
         : [table.name, `${table.schema}.${table.name}`]) {
         const key = bareName(name).toLowerCase();
-        if (names.get(key)?.push(table) === undefined) names.set(key, [table]);
+        append(names, key, table);
       }
     }
     this.#names = names;

@@ -1,8 +1,7 @@
 import type { BatchItem } from '../../../sql/batch.js';
+import { INTERRUPTED } from '../errors.js';
 import { changesRows } from '../statement-kinds.js';
 import { type Batched, hasCertainPlaceholders } from './request.js';
-
-const INTERRUPTED = 1317;
 
 /** A caller's query may have to run again for its TIMESTAMP values, and anything else might commit. */
 export function mayBeBatched({ statement }: BatchItem): boolean {

@@ -1,10 +1,10 @@
 import { AgentError } from '../../../core/errors.js';
-import { FIXED_LIMITS } from '../../../core/limits.js';
 import type { Work } from '../../../sql/database.js';
 import { Retry } from '../../../sql/engine.js';
 import { SqlError } from '../../../sql/errors.js';
+import { OWN_ROWS } from '../../../sql/own-read.js';
 import type { SqlStatement } from '../../../sql/statement.js';
-import { faultError, isFromReplica, isNotPreparable } from '../errors.js';
+import { faultError, INTERRUPTED, isFromReplica, isNotPreparable } from '../errors.js';
 import type { Flavor } from '../flavor.js';
 import { asMindsdbBinds } from '../mindsdb.js';
 import { Channel } from '../protocol/channel.js';
@@ -34,7 +34,6 @@ export class SettingsChanged extends AgentError {
 const LAST_PREPARED = 0xffffffff;
 /** Its answer tells which id MySQL has come to. */
 const ASK_FOR_ID = prepare('DO 0');
-const INTERRUPTED = 1317;
 const WRONG_VALUE_FOR_VARIABLE = 1231;
 
 /** Sends statements on one session, in as few round trips as its server allows. */
@@ -139,10 +138,7 @@ export class Exchange implements PlanKeeper {
 
   #showWarnings(): Command {
     const format = { binary: false, zone: UNKNOWN_ZONE, extendedMetadata: this.session.extendedMetadata };
-    return query(
-      'SHOW WARNINGS',
-      new RowReader({ limits: FIXED_LIMITS, shape: 'array' }, format, this.#warningsPlan),
-    );
+    return query('SHOW WARNINGS', new RowReader(OWN_ROWS, format, this.#warningsPlan));
   }
 
   /** Executes each statement by the id that it is about to get. Undefined if one did not get it, and so did not run. */

@@ -1,8 +1,8 @@
-import { FIXED_LIMITS } from '../../../core/limits.js';
 import type { Rows } from '../../../core/result.js';
 import { SharedTrips } from '../../../net/shared-trips.js';
 import type { Work } from '../../../sql/database.js';
 import type { SqlExecutor } from '../../../sql/executor.js';
+import { OWN_ROWS } from '../../../sql/own-read.js';
 import { operatorStatement, type SqlStatement } from '../../../sql/statement.js';
 import { BoundedCache } from '../../../util/bounded-cache.js';
 import type { MysqlConnection } from './connection.js';
@@ -24,7 +24,6 @@ interface Read {
 
 const MAX_QUERIES = 1000;
 const ALONE_MILLISECONDS = 5000;
-const OWN_ROWS = { limits: FIXED_LIMITS, shape: 'array' } as const;
 const BEGIN: Batched = operatorStatement('START TRANSACTION READ ONLY');
 
 /**

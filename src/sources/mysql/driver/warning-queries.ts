@@ -1,11 +1,11 @@
-import { FIXED_LIMITS } from '../../../core/limits.js';
+import { OWN_ROWS } from '../../../sql/own-read.js';
 import { operatorStatement } from '../../../sql/statement.js';
 import type { Batched, Ending } from './request.js';
 import { conditionsOf, failIfIncomplete, type Result } from './result.js';
 
 const SHOW_WARNINGS: Batched = {
   ...operatorStatement('SHOW WARNINGS'),
-  rows: { limits: FIXED_LIMITS, shape: 'array' },
+  rows: OWN_ROWS,
 };
 
 /**

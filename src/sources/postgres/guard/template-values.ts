@@ -1,7 +1,7 @@
 import { Refusal } from '../../../core/errors.js';
 import { othersRowsRefusal } from '../../../sql/access/refusals.js';
 import type { FilledToken } from '../../../sql/guard/template-tokens.js';
-import type { SqlStatement } from '../../../sql/statement.js';
+import { overlaps, type SqlStatement } from '../../../sql/statement.js';
 import { keyword, type Token, unquoted } from '../../../sql/text/tokens.js';
 import { countsRows, leavesDatabase, reachOfAttribute, reachOfFunction, reachOfRelation } from './reach.js';
 import { phrase } from './rules.js';
@@ -45,16 +45,13 @@ export function checkTemplateValues(
       checkName(nameOf(token), keyword(tokens[index - 1]) === '.');
       if (callersDiffer && tellsOfOthers(nameOf(token))) throw othersRowsRefusal(nameOf(token));
     } else if (stringsAreCode) {
-      for (const { start, end } of valueSpans.filter(
-        (span) => span.start < token.end && span.end > token.start,
-      )) {
+      for (const { start, end } of valueSpans.filter((span) => overlaps(token, [span]))) {
         if (!/^\w*$/.test(text.slice(start, end)))
           refuse('a string here is run as SQL, so it may hold only letters, digits and underscores');
       }
       for (const { 0: word, index: offset } of token.text.matchAll(/\w+/g)) {
         const start = token.start + offset;
-        if (valueSpans.some((span) => span.start < start + word.length && span.end > start))
-          checkName(word.toLowerCase(), true);
+        if (overlaps({ start, end: start + word.length }, valueSpans)) checkName(word.toLowerCase(), true);
       }
     }
   }

@@ -5,9 +5,9 @@ import { POSTGRES_DIALECT } from '../dialect.js';
 
 const arrayPlaceholders = new BoundedCache<string, ReadonlySet<string>>(1000);
 
-/** Whether one of its values is an array whose parameter the text does not show to be of an array type. */
-export function hasArrayThatMayBeJson({ text, values, reusable }: SqlStatement): boolean {
-  if (!values.some(Array.isArray)) return false;
+/** Whether one of its values is an array whose parameter the text does not show to be of an array type. Sluice's own SQL takes none as JSON. */
+export function hasArrayThatMayBeJson({ text, values, reusable, builtIn }: SqlStatement): boolean {
+  if (builtIn || !values.some(Array.isArray)) return false;
   const known = reusable ? arrayPlaceholders.obtain(text, comparedAsArrays) : comparedAsArrays(text);
   return values.some((value, index) => Array.isArray(value) && !known.has(`$${index + 1}`));
 }

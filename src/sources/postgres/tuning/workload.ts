@@ -5,7 +5,7 @@ import { rowsDiffer } from '../../../sql/access/statistics.js';
 import type { SqlDatabase } from '../../../sql/database.js';
 import { guarded } from '../../../sql/run.js';
 import type { SqlStatement } from '../../../sql/statement.js';
-import { codeTokens, keyword } from '../../../sql/text/tokens.js';
+import { codeTokens, firstKeyword, keyword } from '../../../sql/text/tokens.js';
 import type { Query } from '../../../sql/tuning/advice.js';
 import { POSTGRES_DIALECT } from '../dialect.js';
 import { catalogueQuery, inSchema } from '../inspection/catalogue-query.js';
@@ -50,8 +50,8 @@ export async function recordedQueries(source: SqlDatabase, limit: number, call: 
 /** Recorded statements are other people's SQL, so they pass the guard just as the model's do. */
 export async function admit(source: SqlDatabase, query: Query, call: Call): Promise<Admitted> {
   const statement = onlyStatement(parsable(query.text), call);
-  const [first] = codeTokens(statement.text, POSTGRES_DIALECT);
-  if (!PLANNABLE.has(keyword(first))) throw new ArgumentError('only queries and data changes can be tuned.');
+  if (!PLANNABLE.has(firstKeyword(statement.text, POSTGRES_DIALECT)))
+    throw new ArgumentError('only queries and data changes can be tuned.');
   return {
     text: statement.text,
     explain: await guarded(source, explained(statement, 'FORMAT JSON, VERBOSE'), call),

@@ -3,7 +3,7 @@ import type { Call } from '../../../core/call.js';
 import type { SqlDatabase } from '../../../sql/database.js';
 import { catalogueRows, introspectWith } from '../../../sql/schema/catalogue.js';
 import type { Introspection, TableDetails, Versions } from '../../../sql/schema/model.js';
-import { codeTokens, keyword, quoteName } from '../../../sql/text/tokens.js';
+import { firstKeyword, quoteName } from '../../../sql/text/tokens.js';
 import columns from './columns.sql';
 import defaults from './defaults.sql';
 import { checkClauses, rowEstimate } from './details.js';
@@ -55,8 +55,11 @@ export function introspect(database: SqlDatabase): Introspection {
     explain: (statement, call, { analyze }) => explain(database, statement, call, analyze),
     async checkStatement(statement, call) {
       // A pragma acts while it is compiled.
-      const [first] = codeTokens(statement.text, database.dialect);
-      if (/^(SELECT|WITH|VALUES|INSERT|REPLACE|UPDATE|DELETE)$/.test(keyword(first)))
+      if (
+        /^(SELECT|WITH|VALUES|INSERT|REPLACE|UPDATE|DELETE)$/.test(
+          firstKeyword(statement.text, database.dialect),
+        )
+      )
         await database.execute(
           { ...statement, text: `EXPLAIN QUERY PLAN ${statement.text}` },
           { ...call, access: 'read' },

@@ -1,3 +1,4 @@
+import { append } from '../../../util/append.js';
 import { folded } from '../../guard/terms.js';
 import type { CatalogueRow } from '../engine.js';
 
@@ -132,10 +133,6 @@ export class Catalogue {
     this.relations.push(relation);
     return relation;
   }
-}
-
-function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
-  if (lists.get(key)?.push(item) === undefined) lists.set(key, [item]);
 }
 
 /** All that can be reached from `start`, itself included. */

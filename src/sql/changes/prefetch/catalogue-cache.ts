@@ -1,12 +1,13 @@
 import type { Call } from '../../../core/call.js';
 import type { Rows } from '../../../core/result.js';
 import { BoundedCache } from '../../../util/bounded-cache.js';
+import { memoized } from '../../../util/memoized.js';
 import type { SqlDatabase } from '../../database.js';
 import type { SqlError } from '../../errors.js';
 import type { Fragment } from '../model.js';
 
 const MAX_ANSWERS = 2000;
-const caches = new WeakMap<SqlDatabase, BoundedCache<string, Rows | SqlError>>();
+const answersOf = memoized((_: SqlDatabase) => new BoundedCache<string, Rows | SqlError>(MAX_ANSWERS));
 
 /**
  * The latest answer to each query of the catalogue. It only serves to plan a prefetch, which asks again, so it is
@@ -18,8 +19,7 @@ export class CatalogueCache {
   readonly #identity: string | undefined;
 
   constructor(database: SqlDatabase, { caller }: Call) {
-    this.#answers = caches.get(database) ?? new BoundedCache(MAX_ANSWERS);
-    caches.set(database, this.#answers);
+    this.#answers = answersOf(database);
     this.#identity = database.identityOf?.(caller);
   }
 
