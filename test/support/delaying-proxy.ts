@@ -1,6 +1,9 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 
+/** Firebird holds back its answer to a new connection's first request until the connection is used. */
+const MAX_SETTLING_MS = 5000;
+
 /**
  * A loopback TCP proxy to `port` that delays the server's bytes and counts round trips. It reads no protocol, so it
  * serves any engine, with or without TLS.
@@ -69,10 +72,11 @@ export async function startDelayingProxy(port, { delay = 0 } = {}) {
         for (const link of links) for (const chunk of link.held.splice(0)) forward(link, chunk);
       }
     },
-    /** Resolves once the server has begun to answer every request so far. */
+    /** Resolves once the server has begun to answer every request so far, or after `MAX_SETTLING_MS`. */
     async settled() {
+      const deadline = Date.now() + MAX_SETTLING_MS;
       do await new Promise((resolve) => setTimeout(resolve, delay + 20));
-      while ([...links].some(({ trip }) => trip > completed));
+      while ([...links].some(({ trip }) => trip > completed) && Date.now() < deadline);
     },
     /** The connections that are open now pass nothing more, and stay open: at once, or from a request that matches. */
     goSilent(pattern = undefined) {
