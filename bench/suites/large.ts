@@ -19,6 +19,7 @@ export default async function (row) {
     templated: fixed('SELECT name FROM {{.table}} WHERE id = $1', {
       templateParameters: [parameter('table')],
     }),
+    execute_sql: { kind: 'postgres-execute-sql' },
     among: fixed('SELECT max(name) AS name FROM items WHERE id = ANY($1)', {
       parameters: [parameter('ids', 'array', { items: parameter('id', 'integer') })],
     }),
@@ -43,4 +44,16 @@ export default async function (row) {
       args: (id) => ({ ids: Array(1000).fill(id) }),
     }),
   );
+  // An alias makes each query one that the guard, the checks and the audit log have not read before.
+  for (const count of [1, 500]) {
+    const keysFrom = (id) => Array.from({ length: count }, (_, n) => id + n * 7).join(', ');
+    await row(`Postgres \`execute_sql\`, each query new, a list of ${count}, 1 client`, () =>
+      httpRate(servers, {
+        ...byId('execute_sql', 1, named),
+        args: (id) => ({
+          sql: `SELECT name, id AS id${id} FROM items WHERE id IN (${keysFrom(id)}) ORDER BY id LIMIT 20`,
+        }),
+      }),
+    );
+  }
 }

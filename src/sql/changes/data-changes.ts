@@ -4,20 +4,20 @@ import { withWarnings } from '../../core/warning.js';
 import type { SqlDatabase } from '../database.js';
 import type { Dialect } from '../dialect.js';
 import type { SqlStatement } from '../statement.js';
-import { codeTokens, keyword } from '../text/tokens.js';
+import { codeTokens, keyword, tokenize } from '../text/tokens.js';
 
 const CHANGES_ROWS = /^(?:INSERT|REPLACE|UPDATE|DELETE|MERGE)$/;
 
 /** What a statement does, as far as its keywords tell. */
 export function kindOf({ text }: SqlStatement, dialect: Dialect): 'query' | 'change' | 'truncate' | 'other' {
-  const words = codeTokens(text, dialect).map(keyword);
-  const first = words.find((word) => word !== '(') ?? '';
+  const first = keyword(tokenize(text, dialect).find(({ kind, text }) => kind !== 'comment' && text !== '('));
   if (first === 'TRUNCATE') return 'truncate';
   if (CHANGES_ROWS.test(first)) return 'change';
-  if (!/^(?:WITH|SELECT|VALUES|TABLE)$/.test(first)) return 'other';
+  if (first !== 'WITH') return /^(?:SELECT|VALUES|TABLE)$/.test(first) ? 'query' : 'other';
+  const words = codeTokens(text, dialect).map(keyword);
   const changes = (word: string, at: number): boolean =>
     CHANGES_ROWS.test(word) && words[at + 1] !== '(' && !/^(?:FOR|KEY)$/.test(words[at - 1] ?? '');
-  return first === 'WITH' && words.some(changes) ? 'change' : 'query';
+  return words.some(changes) ? 'change' : 'query';
 }
 
 export const NOT_ONLY_ROWS =

@@ -80,7 +80,7 @@ interface Context {
 function readContexts(
   pieces: readonly Piece[],
   dialect: Dialect,
-): { skeleton: Token[]; contexts: Context[] } {
+): { skeleton: readonly Token[]; contexts: Context[] } {
   const positions: number[] = [];
   let text = '';
   for (const piece of pieces) {

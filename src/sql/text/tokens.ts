@@ -17,6 +17,12 @@ export interface Token {
   readonly quote?: Quote | undefined;
 }
 
+interface Tokenized {
+  readonly text: string;
+  readonly dialect: Dialect;
+  readonly tokens: readonly Token[];
+}
+
 const SPACE = /[ \t\n\r\f\v]+/y;
 const WORD = /[A-Za-z_\u0080-\uffff][\w$\u0080-\uffff]*/y;
 const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
@@ -28,14 +34,20 @@ function endOf(pattern: RegExp | undefined, text: string, start: number): number
   return pattern.test(text) ? pattern.lastIndex : undefined;
 }
 
+/** The guard, the undo, the checks and the audit log each read a call's statement, one after another. */
+let lastTokenized: WeakRef<Tokenized> | undefined;
+
 /** Splits SQL as the engine's lexer would, as far as quoting, comments and placeholders go. */
-export function tokenize(text: string, dialect: Dialect): Token[] {
+export function tokenize(text: string, dialect: Dialect): readonly Token[] {
+  const last = lastTokenized?.deref();
+  if (last?.dialect === dialect && last.text === text) return last.tokens;
   const tokens: Token[] = [];
   for (let start = endOf(SPACE, text, 0) ?? 0; start < text.length; ) {
     const [kind, end, quote] = scan(text, start, dialect, tokens);
     tokens.push({ kind, text: text.slice(start, end), start, end, quote });
     start = endOf(SPACE, text, end) ?? end;
   }
+  lastTokenized = new WeakRef({ text, dialect, tokens });
   return tokens;
 }
 
@@ -49,7 +61,7 @@ export function codeTokens(text: string, dialect: Dialect): Token[] {
 }
 
 export function firstKeyword(text: string, dialect: Dialect): string {
-  return keyword(codeTokens(text, dialect)[0]);
+  return keyword(tokenize(text, dialect).find(({ kind }) => kind !== 'comment'));
 }
 
 /** A word in upper case, or a symbol; empty for anything else. */
@@ -86,6 +98,8 @@ function scan(
   before: readonly Token[],
 ): [Token['kind'], number, Quote?] {
   const first = text.charAt(start);
+  // These start nothing longer in any dialect, and are half of a long list's tokens.
+  if (first === ',' || first === '(' || first === ')') return ['symbol', start + 1];
   const second = text.charAt(start + 1);
   const prefixed = dialect.quotes[second] && dialect.quotes[(first + second).toLowerCase()];
   let quote = prefixed ?? dialect.quotes[first];

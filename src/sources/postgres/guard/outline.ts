@@ -34,13 +34,14 @@ export class Outline {
   readonly rowNames = new Set<string>();
 
   constructor(tree: unknown) {
-    // A queue, since a tree can be deeper than the stack.
+    // A queue, since a tree can be deeper than the stack. A constant holds only its value.
     const pending: [string, unknown][] = [['', tree]];
     for (const [key, node] of pending) {
       if (Array.isArray(node)) for (const item of node) pending.push([key, item]);
       else if (isRecord(node)) {
         this.#note(key, node);
-        for (const name in node) if (typeof node[name] === 'object') pending.push([name, node[name]]);
+        for (const name in node)
+          if (typeof node[name] === 'object' && name !== 'A_Const') pending.push([name, node[name]]);
       }
     }
   }
