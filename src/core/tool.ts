@@ -36,6 +36,8 @@ export interface ToolBehaviour<S, Args = Arguments> {
   readonly annotations?: Annotations;
   /** Settings that apply where neither the config nor a flag says otherwise. */
   readonly defaults?: ToolSettings;
+  /** Arguments that the config gives, in place of parameters. A call may repeat one, but not give another value. */
+  readonly fixedArguments?: Arguments;
   /** Leaves the tool out of the catalogue, because the config does not ask for it. */
   readonly withheld?: boolean;
   /** Ends the description, whoever wrote that, for callers who have these restrictions. */

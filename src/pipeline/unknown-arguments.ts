@@ -1,5 +1,6 @@
 import { ArgumentError } from '../core/errors.js';
 import { isRequired } from '../core/parameters/parser.js';
+import type { Arguments } from '../core/tool.js';
 import { own } from '../util/json.js';
 import { fold, nearest, suggest } from '../util/spelling.js';
 import type { CallRequest } from './request.js';
@@ -19,7 +20,10 @@ const CLIENT_KEYS = new Set([
 export function checkUnknownArguments(request: CallRequest): ArgumentError | undefined {
   const { tool, caller, secureArguments } = request;
   const given = secureArguments ? { ...request.arguments, ...secureArguments } : request.arguments;
-  const undeclared = Object.keys(given).filter((key) => !tool.parameters.some(({ name }) => name === key));
+  const fixed = tool.behaviour.fixedArguments ?? {};
+  const undeclared = Object.keys(given).filter(
+    (key) => !tool.parameters.some(({ name }) => name === key) && !repeats(fixed, key, given[key]),
+  );
   if (undeclared.length === 0) return undefined;
 
   const mayWrite = !tool.annotations.readOnlyHint;
@@ -32,6 +36,13 @@ export function checkUnknownArguments(request: CallRequest): ArgumentError | und
     throw new ArgumentError(`this tool has no ${DRY_RUN}, and nothing ran. Without it, the call is real.`);
   }
   if (tool.ignoresUnknownArguments) return undefined;
+
+  // A read would answer from another store or bucket than the one that was asked about.
+  const overridden = undeclared.find((key) => Object.hasOwn(fixed, key));
+  if (overridden !== undefined)
+    throw new ArgumentError(
+      `the call did not run, because the config fixes "${overridden}" at another value`,
+    );
 
   const fromClient = undeclared.filter((key) => CLIENT_KEYS.has(key));
   // n8n's keys come together. A lone `sessionId` for a tool that takes `session_id` is the model's.
@@ -46,6 +57,10 @@ export function checkUnknownArguments(request: CallRequest): ArgumentError | und
   if (tool.behaviour.writes === 'always' || tool.behaviour.freeForm || tool.writeRule.confirmsEach)
     throw error;
   return error;
+}
+
+function repeats(fixed: Arguments, key: string, value: unknown): boolean {
+  return Object.hasOwn(fixed, key) && (value ?? fixed[key]) === fixed[key];
 }
 
 function isDryRun(name: string): boolean {

@@ -43,8 +43,11 @@ export function resultJson(result: ToolResult): string {
 
 /** Plain text, not JSON, so that it cannot pass for a row. */
 export function truncationNotice(result: ToolResult, { limit, value }: Truncation): string {
+  // What is cut from a single document is items of its lists, and no rows.
   const count =
-    result.kind === 'rows' && (result.moreResults ?? []).reduce((sum, set) => sum + set.count, result.count);
+    result.kind === 'rows' &&
+    !result.single &&
+    (result.moreResults ?? []).reduce((sum, set) => sum + set.count, result.count);
   const kept = count === false ? '' : ` after ${counted(count, 'row')}`;
   const narrower =
     limit === 'maxRows' ? 'filter, aggregate or page the query' : 'ask for fewer rows or shorter values';

@@ -1,11 +1,12 @@
 import { ArgumentError } from '../../core/errors.js';
 
-const invalid = (name: string): Error => new ArgumentError(`${JSON.stringify(name)} is not a valid name`);
+const invalid = (name: string, advice = ''): Error =>
+  new ArgumentError(`${JSON.stringify(name)} is not a valid name${advice}`);
 
 /** One part of a resource's name, which cannot reach another resource or method. */
 export function segment(name: unknown): string {
   const text = String(name ?? '');
-  if (text.includes('/')) throw invalid(text);
+  if (text.includes('/')) throw invalid(text, '; give the ID alone, which has no slash');
   return segmentWithSlashes(text);
 }
 

@@ -1,6 +1,8 @@
 import type { Call } from '../../core/call.js';
+import { ArgumentError } from '../../core/errors.js';
 import type { ConfigOf, Fields } from '../../core/fields.js';
 import type { ArgumentsOf, ParameterDefinition, ParameterSpecs } from '../../core/parameters/definition.js';
+import { isRequired } from '../../core/parameters/parser.js';
 import type { ToolResult } from '../../core/result.js';
 import type { Capability } from '../../core/source.js';
 import {
@@ -30,6 +32,8 @@ interface About<P, F> {
   readonly parameters: P;
   /** Such a tool follows the write mode, since the model chooses what it acts on. */
   readonly writes?: boolean;
+  /** A write refuses any other required text that is empty, which an API may take for the root, or for any name. */
+  readonly mayBeEmpty?: readonly (keyof NoInfer<P>)[];
   /** Set on a write that only adds, and can replace nothing. */
   readonly onlyAdds?: boolean;
   /** Set where the model writes a query. */
@@ -92,12 +96,19 @@ export function restTools<Api extends RestApi>(needs: Capability<Api>, family: R
         const isFixed = ({ name }: ParameterDefinition): boolean => offered[name] !== undefined;
         const fixed = Object.fromEntries(declared.filter(isFixed).map(({ name }) => [name, offered[name]]));
         const open = declared.filter((parameter) => !isFixed(parameter));
+        const parameters = family.adapt?.(open, context) ?? open;
+        const neverEmpty = parameters.filter(
+          (parameter) => writes && isRequired(parameter) && !row.mayBeEmpty?.includes(parameter.name),
+        );
         return {
-          parameters: family.adapt?.(open, context) ?? open,
+          parameters,
+          fixedArguments: fixed,
           writes: writes ? 'always' : 'never',
           freeForm: row.freeForm ?? writes,
           annotations: { ...family.annotations, ...(row.onlyAdds && { destructiveHint: false }) },
           run({ source: api, args, call }) {
+            const empty = neverEmpty.find(({ name }) => args[name] === '');
+            if (empty) throw new ArgumentError(`"${empty.name}" must not be empty`);
             const scope = { api, args: { ...args, ...fixed } as ArgumentsOf<P>, config, call };
             return 'run' in row ? row.run(scope) : sendOne(row, scope, writes);
           },

@@ -113,7 +113,7 @@ describe('the shared layer', () => {
     google.answer({ 'Objects.list': { items: [{ name: 'a' }, { name: 'b' }], nextPageToken: 'n' } });
     const { content } = await app.result('fewObjects', { bucket: 'b' });
     expect(JSON.parse(content[0].text)).toEqual({ objects: [{ name: 'a' }], prefixes: [] });
-    expect(content[1].text).toContain('maxRows limit of 1');
+    expect(content[1].text).toContain('Result cut: it reached the maxRows limit of 1');
   });
 
   test.for([[failure(429, 'Busy')], [failure(503, 'Oops')], [broken({})]])(
@@ -143,7 +143,29 @@ describe('the shared layer', () => {
   });
 
   test.for(['..', 'a/b', ''])('keeps the name "%s" from reaching another resource', async (table_id) => {
-    await expect(app.call('bigtable-delete-table', { table_id })).rejects.toThrow('not a valid name');
+    await expect(app.call('bigtable-get-table', { table_id })).rejects.toThrow('not a valid name');
+    await expect(app.call('bigtable-delete-table', { table_id })).rejects.toThrow(
+      table_id ? 'not a valid name' : 'must not be empty',
+    );
+  });
+
+  test('says to give the ID in place of a whole name', async () => {
+    await expect(app.call('bigtable-get-table', { table_id: 'instances/i/tables/t' })).rejects.toThrow(
+      'the ID alone',
+    );
+  });
+
+  test('changes nothing under an empty name, and stores an empty text', async () => {
+    await expect(
+      app.call('looker-delete-project-directory', { project_id: 'p', directory_path: '' }),
+    ).rejects.toThrow('"directory_path" must not be empty');
+    await expect(app.call('bigtable-create-table', { table_id: '' })).rejects.toThrow(
+      '"table_id" must not be empty',
+    );
+    expect(google.requests).toEqual([]);
+    google.answer({ 'Objects.insert': { size: '0' } });
+    const empty = { bucket: 'b', object: 'o', content: '' };
+    expect(await app.call('cloud-storage-write-object', empty)).toMatchObject([{ bytes: 0 }]);
   });
 
   test("sends each caller's own token, and none for a caller without one", async () => {

@@ -59,6 +59,7 @@ beforeAll(async () => {
       ]),
       ...typed('cloud-healthcare', [
         'fhir-fetch-page',
+        'fhir-patient-search',
         'get-fhir-resource',
         'list-fhir-stores',
         'search-dicom-studies',
@@ -149,12 +150,45 @@ describe('Cloud Storage', () => {
 
   test.for([
     [verbatim(Buffer.from([0xff])), '', 'not UTF-8'],
+    [verbatim(Buffer.from([0x80, 0x61]), 206, { 'content-range': 'bytes 0-1/9' }), 'bytes=0-1', 'not UTF-8'],
     [verbatim('a'.repeat(101)), '', 'Read it in parts'],
+    [verbatim('"'.repeat(40)), '', 'Read it in parts'],
+    [verbatim('a'.repeat(100), 206), 'bytes=0-99', 'Ask for a smaller range'],
     [verbatim('all', 200, { 'x-goog-stored-content-encoding': 'gzip' }), 'bytes=1-', 'only be read whole'],
     [verbatim(''), 'bytes=5-1', 'range must be like'],
   ])('gives no text that is not the one asked for, case %#', async ([reply, range, why]) => {
     google.answer({ 'Objects.get': reply });
     await expect(app.call('short', { ...object, range })).rejects.toThrow(why);
+  });
+
+  test('gives each character once, wherever consecutive ranges split the text', async () => {
+    const text = 'aé€😀😀b€';
+    const stored = Buffer.from(text);
+    google.answer({
+      'Objects.get'({ headers }) {
+        const [, from, to] = /(\d*)-(\d*)/.exec(headers.range);
+        const start = from ? Number(from) : stored.length - Number(to);
+        const part = stored.subarray(start, from && to ? Number(to) + 1 : undefined);
+        const range = `bytes ${start}-${start + part.length - 1}/${stored.length}`;
+        return verbatim(part, 206, { 'content-range': range });
+      },
+    });
+    const read = async (range) => (await app.call('short', { ...object, range: `bytes=${range}` }))[0];
+    for (const size of [1, 2, 5]) {
+      let joined = '';
+      for (let at = 0; at < stored.length; at += size)
+        joined += (await read(`${at}-${at + size - 1}`)).content;
+      expect(joined).toBe(text);
+    }
+    expect(await read('0-2')).toEqual({ content: 'aé', size: 3 });
+    expect(await read('2-3')).toEqual({ content: '€', size: 3, offset: 3 });
+    expect([await read('-5'), await read('11-')]).toEqual(
+      Array(2).fill({ content: 'b€', size: 4, offset: 14 }),
+    );
+  });
+
+  test("takes no folder's path for a file's", async () => {
+    await expect(download('new/')).rejects.toThrow("must end with the file's name");
   });
 
   test('keeps to the allowed buckets', async () => {
@@ -282,6 +316,17 @@ describe('Healthcare', () => {
     await expect(app.call('cloud-healthcare-search-dicom-studies', { storeID: 'other' })).rejects.toThrow(
       'not allowed',
     );
+  });
+
+  test('answers no call for another store from the only one, which a call may still name', async () => {
+    google.answer({ 'Fhir.read': { id: 'p' }, 'Fhir.searchType': {} });
+    const patient = { resourceType: 'Patient', resourceID: 'p' };
+    await expect(
+      app.call('cloud-healthcare-get-fhir-resource', { ...patient, storeID: 'other' }),
+    ).rejects.toThrow('the config fixes "storeID"');
+    expect(google.requests).toEqual([]);
+    await app.call('cloud-healthcare-fhir-patient-search', { storeID: 's', name: 'Smith, Ann' });
+    expect(google.requests[0].line).toContain('/s/fhir/Patient/_search?name=Smith&name=Ann&');
   });
 
   test('reads every page of a DICOM search', async () => {

@@ -63,6 +63,7 @@ const executeMany = restTools(CLOUD_SQL_ADMIN, ADMIN_TOOLS)('cloud-sql-admin-exe
   description:
     'Run SQL on a Cloud SQL instance for PostgreSQL or MySQL through the admin API, as the IAM user.',
   writes: true,
+  mayBeEmpty: ['database'],
   parameters: { ...place, sql: name('The SQL to run.') },
   request: (args) => executeSql(args, args.sql),
   answer,

@@ -50,6 +50,7 @@ function createInstance(
   return tool(`cloud-sql-${engine}-create-instance`, {
     description: `Create a Cloud SQL instance for ${product}, in us-central1. ${STARTS}`,
     writes: true,
+    mayBeEmpty: ['rootPassword'],
     parameters: {
       project,
       name: name("The new instance's ID."),

@@ -28,7 +28,11 @@ const escaped = (text: string): string => text.replace(/[\\,$|]/g, '\\$&');
 /** Its first | parts the system from the value. */
 const token = (text: string): string => escaped(text).replace('\\|', '|');
 const asIs = (text: string): string => text;
-const words = (text: string): string[] => text.split(/\s+/).filter(Boolean).map(escaped);
+const words = (text: string): string[] =>
+  text
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map(escaped);
 
 function dates(range: string): string[] {
   const [whole, from, to] = /^(\d[\d-]*)?\/(\d[\d-]*)?$/.exec(range) ?? [];
@@ -75,7 +79,8 @@ function resourcePath(api: Healthcare, store: string, type: string, id: string):
   // A name such as $export or _history would be an operation.
   if (!/^[A-Z][A-Za-z]+$/.test(type))
     throw new ArgumentError(`${JSON.stringify(type)} is not a FHIR resource type`);
-  if (!/^[A-Za-z\d.-]+$/.test(id)) throw new ArgumentError(`${JSON.stringify(id)} is not a FHIR ID`);
+  if (!/^[A-Za-z\d.-]+$/.test(id))
+    throw new ArgumentError(`${JSON.stringify(id)} is not a FHIR ID, which is the 123 of Patient/123`);
   return storePath(api, 'fhir', store) + path`/fhir/${type}/${id}`;
 }
 

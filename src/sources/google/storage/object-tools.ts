@@ -1,11 +1,10 @@
-import { isUtf8 } from 'node:buffer';
-import { AgentError, ArgumentError, ServerError } from '../../../core/errors.js';
-import type { HttpResponse } from '../../../net/http/client.js';
+import { ArgumentError, ServerError } from '../../../core/errors.js';
 import { name, preset } from '../../../net/rest/parameters.js';
 import { segmentWithSlashes } from '../../../net/rest/paths.js';
 import { documentOf } from '../../../net/rest/results.js';
 import { crc32c } from '../crc32c.js';
-import { hashHeader, isCompressed, verifyChecksum } from './checksums.js';
+import { hashHeader } from './checksums.js';
+import { byteRange, readText } from './read-text.js';
 import {
   bucket,
   bucketPath,
@@ -20,23 +19,6 @@ import {
 
 const source_object = name("The object's present name.");
 const destination_object = name('Its new name. An object of that name is replaced.');
-
-async function textOf(response: HttpResponse, range: string, maxBytes: number): Promise<object> {
-  // Cloud Storage ignores the range of such an object, or gives a part that cannot be decompressed.
-  if (range && isCompressed(response)) {
-    await response.discard();
-    throw new AgentError('the object is stored compressed, so it can only be read whole.');
-  }
-  const bytes = await response.bytes(maxBytes);
-  if (bytes.length > maxBytes)
-    throw new AgentError(
-      `that is more than the maxResultBytes limit of ${maxBytes}. Read it in parts, with range.`,
-    );
-  verifyChecksum(response, crc32c(bytes));
-  if (!isUtf8(bytes))
-    throw new AgentError(`the object is not UTF-8 text${range && ', or the range splits a character'}.`);
-  return { content: bytes.toString(), contentType: response.headers['content-type'], size: bytes.length };
-}
 
 export const objectTools = [
   tool('cloud-storage-get-object-metadata', {
@@ -57,20 +39,15 @@ export const objectTools = [
     },
     freeForm: true,
     request({ bucket, object, range }, api) {
-      const [whole, first, last] = /^bytes=(?=.*\d)(\d*)-(\d*)$/.exec(range) ?? [];
-      if (range && (!whole || (first && last && Number(first) > Number(last))))
-        throw new ArgumentError('range must be like bytes=0-999, bytes=500- or bytes=-500');
+      const part = byteRange(range);
       return {
         path: V1 + objectPath(api, bucket, object),
         query: { alt: 'media' },
-        headers: range ? { range } : undefined,
+        headers: part && { range: part.header },
       };
     },
-    answer: async (api, request, call, { range }) =>
-      documentOf(
-        await api.send(request, call, (reply) => textOf(reply, range, call.limits.maxResultBytes)),
-        call,
-      ),
+    answer: (api, request, call, { range }) =>
+      api.send(request, call, (reply) => readText(reply, byteRange(range), call)),
   }),
   tool('cloud-storage-write-object', {
     description: 'Store a text as an object, replacing any of that name.',
@@ -81,6 +58,7 @@ export const objectTools = [
       content_type: preset('', 'Its media type; plain text if empty.'),
     },
     writes: true,
+    mayBeEmpty: ['content'],
     request(args, api) {
       const body = Buffer.from(args.content);
       return {

@@ -1,6 +1,6 @@
 import { dirname, extname } from 'node:path';
 import type { Call } from '../../../core/call.js';
-import { AgentError, Refusal, ServerError } from '../../../core/errors.js';
+import { AgentError, ArgumentError, Refusal, ServerError } from '../../../core/errors.js';
 import type { HttpResponse } from '../../../net/http/client.js';
 import { own } from '../../../util/json.js';
 import { PROTECTED_NAMES, SECRET_NAMES } from '../../../workspace/config.js';
@@ -70,6 +70,7 @@ export async function download(
   folder: string | undefined,
   call: Call,
 ): Promise<object> {
+  if (args.destination.endsWith('/')) throw new ArgumentError("destination must end with the file's name");
   const { allowedLocalRoots: allowed } = api.config;
   const request = { path: V1 + objectPath(api, args.bucket, args.object), query: { alt: 'media' } };
   const { roots, file } = locate(api, folder ? [folder] : allowed, args.destination, 'write');

@@ -69,6 +69,7 @@ export const projectTools = [
     description: 'Add a file to a project, in development mode.',
     parameters: fileWithContent,
     writes: true,
+    mayBeEmpty: ['file_content'],
     onlyAdds: true,
     request: (args) => ({
       path: inProject(args, '/files'),
@@ -80,6 +81,7 @@ export const projectTools = [
     description: "Replace the whole text of a project's file, in development mode.",
     parameters: fileWithContent,
     writes: true,
+    mayBeEmpty: ['file_content'],
     request: (args) => ({
       method: 'PUT',
       path: inProject(args, '/files'),
