@@ -13,7 +13,11 @@ export class TransactionLost extends Error {
 export class Interrupted extends TransactionLost {}
 
 /** A capture needs something that was not sent with its write, so the write must be made in steps. */
-export class PrefetchMiss extends Error {}
+export class PrefetchMiss extends Error {
+  constructor() {
+    super('the transaction was rolled back, since Sluice could not read the rows that it changes.');
+  }
+}
 
 export function rethrowCause(error: unknown): never {
   throw error instanceof TransactionLost ? error.cause : error;

@@ -7,7 +7,7 @@ import type { RunStatement, SqlDatabase } from '../database.js';
 import type { SqlStatement } from '../statement.js';
 import { kindOf, NOT_ONLY_ROWS, withCannotUndo } from './data-changes.js';
 import { Display } from './display.js';
-import { Interrupted, reasonOf, rethrowCause, TransactionLost } from './failures.js';
+import { Interrupted, PrefetchMiss, reasonOf, rethrowCause, TransactionLost } from './failures.js';
 import type { ChangeTracking } from './model.js';
 import { describeChanges, rowsDigest } from './preview.js';
 import { Recorder } from './recorder.js';
@@ -31,7 +31,9 @@ export async function runRecorded(
   let obstacle = engine && obstacleIn(statements, database, engine);
   for (let attempt = 1; engine && !obstacle; attempt++) {
     try {
-      return await recordAndCommit(database, engine, call, work);
+      return await inStepsAfterMiss((prefetches) =>
+        recordAndCommit(database, engine, call, work, prefetches),
+      );
     } catch (error) {
       if (!(error instanceof TransactionLost)) throw error;
       // A statement of ours ended the transaction, which must not cost the caller the write.
@@ -44,11 +46,22 @@ export async function runRecorded(
   return obstacle && call.undo ? withCannotUndo(rows, obstacle) : rows;
 }
 
+/**
+ * The whole transaction starts again, on a clean session. A rollback to a savepoint would leave what the write did to
+ * `LAST_INSERT_ID()`, `lastval()` and variables, which it may also read.
+ */
+function inStepsAfterMiss<T>(transact: (prefetches: boolean) => Promise<T>): Promise<T> {
+  return transact(true).catch((error: unknown) =>
+    error instanceof PrefetchMiss ? transact(false) : Promise.reject(error),
+  );
+}
+
 async function recordAndCommit(
   database: SqlDatabase,
   engine: ChangeTracking,
   call: Call,
   work: (run: RunStatement) => Promise<Rows>,
+  prefetches: boolean,
 ): Promise<Rows> {
   const [journal, display] = [new Journal(), await Display.load(database, engine, call)];
   let undoId: string | undefined;
@@ -79,7 +92,8 @@ async function recordAndCommit(
   }
   try {
     const rows = await inTransaction(database, call, (run) => {
-      const recorder = new Recorder(database, engine, run, call, call.approvedDigest === undefined);
+      const onlyForUndo = call.approvedDigest === undefined;
+      const recorder = new Recorder(database, engine, run, call, { onlyForUndo, prefetches });
       return record(recorder)
         .catch((error: unknown) => Promise.reject(error instanceof Interrupted ? error.cause : error))
         .finally(() => recorder.reader.release());
@@ -133,12 +147,14 @@ export async function previewRecorded(
       rowsDigest: rowsDigest(recorder.statements),
     };
   }
-  return rolledBack((run) => {
-    const recorder = new Recorder(database, engine, run, call, false);
-    return record(recorder)
-      .catch(rethrowCause)
-      .finally(() => recorder.reader.release());
-  });
+  return inStepsAfterMiss((prefetches) =>
+    rolledBack((run) => {
+      const recorder = new Recorder(database, engine, run, call, { onlyForUndo: false, prefetches });
+      return record(recorder)
+        .catch(rethrowCause)
+        .finally(() => recorder.reader.release());
+    }),
+  );
 }
 
 /** What can be said of statements that have no dry run. */

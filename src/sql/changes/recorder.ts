@@ -8,12 +8,12 @@ import { type CapturedStatement, StatementCapture, uncaptured } from './capture/
 import { countersSince } from './capture/verify.js';
 import { WriteStatement } from './capture/write-statement.js';
 import { kindOf } from './data-changes.js';
-import { isRecoverable, reasonOf } from './failures.js';
+import { isRecoverable, PrefetchMiss, reasonOf } from './failures.js';
 import { type ChangeTracking, type Counters, MAX_ROWS, type TableDiff, Untrackable } from './model.js';
 import { CatalogueCache } from './prefetch/catalogue-cache.js';
 import { planStatement } from './prefetch/plan.js';
 import type { Planner } from './prefetch/planner.js';
-import { withPrefetch } from './prefetch/send.js';
+import { prefetch } from './prefetch/send.js';
 import { actionsIn } from './rows.js';
 import { StatementQueue, together } from './statement-queue.js';
 import { TableReader, tooManyRows } from './table-reader.js';
@@ -21,6 +21,13 @@ import { checkExact, checkRestorable } from './undo/statements.js';
 
 /** Undefined for a query. It rejects for a statement that cannot be followed. */
 type Parsing = Promise<WriteStatement | undefined>;
+
+interface RecorderOptions {
+  /** Whether it stops as soon as no undo can be kept. */
+  readonly onlyForUndo: boolean;
+  /** Whether a write may go in one batch with its reads. Its `run` may then throw `PrefetchMiss`. */
+  readonly prefetches: boolean;
+}
 
 /** Stands between a transaction and its statements, and notes the rows that each changes. */
 export class Recorder {
@@ -32,14 +39,14 @@ export class Recorder {
   #counters: Counters | undefined;
   #rowCount = 0;
   #millisecondsSpent = 0;
+  readonly #startedAt = performance.now();
 
-  /** With `onlyForUndo`, it stops as soon as no undo can be kept. */
   constructor(
     private readonly database: SqlDatabase,
     engine: ChangeTracking,
     run: RunStatement,
     private readonly call: Call,
-    private readonly onlyForUndo: boolean,
+    private readonly options: RecorderOptions,
   ) {
     this.reader = new TableReader(engine, new StatementQueue(run, call.shape, engine.interruptions), {
       concealment: concealmentOf(database, call),
@@ -51,26 +58,27 @@ export class Recorder {
   readonly run: RunStatement = async (statement, limits = this.call.limits) => {
     const { reader } = this;
     reader.prefetch = undefined;
-    if (this.onlyForUndo && this.statements.some(({ whyNotUndoable }) => whyNotUndoable))
-      return reader.run(statement, limits);
+    const isUndoable = this.statements.every(({ whyNotUndoable }) => !whyNotUndoable);
+    if (this.options.onlyForUndo && !isUndoable) return reader.run(statement, limits);
     if (!this.author) await reader.open(statement.author);
     this.author ??= statement.author;
     const parsing = this.#parse(statement);
-    const record = (): Promise<Rows> => this.#record(statement, limits, parsing);
-    const plan = await this.#plan(statement, limits, parsing);
-    if (!plan) return record();
-    // The engine also counts a batch's own checks, and a write that was taken back.
-    const forgetCounters = (): void => {
+    // After a miss the earlier statements run again too, and a rollback does not undo all that a trigger can do.
+    const plan = this.options.prefetches && isUndoable && (await this.#plan(statement, limits, parsing));
+    if (!plan) return this.#record(statement, limits, parsing);
+    this.#counters = undefined;
+    try {
+      await prefetch(reader, plan, statement, (milliseconds) => this.#spend(milliseconds));
+      return await this.#record(statement, limits, parsing);
+    } catch (error) {
+      // What is taken back is no work of the caller's.
+      if (error instanceof PrefetchMiss)
+        this.#spend(performance.now() - this.#startedAt - this.#millisecondsSpent);
+      throw error;
+    } finally {
+      // The engine also counts a batch's own checks.
       this.#counters = undefined;
-    };
-    forgetCounters();
-    return withPrefetch(
-      reader,
-      plan,
-      statement,
-      () => record().finally(forgetCounters),
-      (ms) => this.#spend(ms),
-    );
+    }
   };
 
   /** For each statement that changed rows, its tables. */
@@ -99,7 +107,7 @@ export class Recorder {
 
   async #parse(statement: SqlStatement): Parsing {
     if (this.#rowCount > MAX_ROWS) throw tooManyRows();
-    if (this.onlyForUndo && this.#millisecondsSpent > this.call.limits.queryTimeout / 2)
+    if (this.options.onlyForUndo && this.#millisecondsSpent > this.call.limits.queryTimeout / 2)
       throw new Untrackable('following its rows took more than half of queryTimeout');
     const { dialect } = this.database;
     return kindOf(statement, dialect) === 'query' ? undefined : WriteStatement.read(statement, dialect);
@@ -171,6 +179,6 @@ export class Recorder {
   /** This time does not count toward the call's deadline. */
   #spend(milliseconds: number): void {
     this.#millisecondsSpent += milliseconds;
-    if (this.call.undo) this.call.undo.spentMs = this.#millisecondsSpent;
+    if (this.call.undo) this.call.undo.spentMs = (this.call.undo.spentMs ?? 0) + milliseconds;
   }
 }

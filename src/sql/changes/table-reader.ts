@@ -51,7 +51,7 @@ export class TableReader {
   readonly queries: RowQueries;
   /** While it is set, statements are answered from it. */
   prefetch: Prefetch | undefined;
-  bytesRead = 0;
+  #bytesRead = 0;
   readonly #tables = new Map<string, StoredTable>();
   readonly #references = new Map<string, Reference[]>();
   #savepoints = 0;
@@ -94,49 +94,34 @@ export class TableReader {
     return rows.count === 0 ? [] : JSON.parse(unescapeJson(escapedRowList(rows)));
   }
 
-  /** Call it once the rows that it read are no longer held: all, or those since `bytesRead` was `kept`. */
-  release(kept = 0): void {
-    bytesHeld -= this.bytesRead - kept;
-    this.bytesRead = kept;
+  /** Call it once the rows that it read are no longer held. */
+  release(): void {
+    bytesHeld -= this.#bytesRead;
+    this.#bytesRead = 0;
   }
 
   /** Runs `work` under a savepoint, so that the transaction survives its failure. */
   async attempt<T>(work: () => Promise<T>): Promise<T> {
-    const savepoint = this.savepoint();
-    try {
-      return await work();
-    } catch (failure) {
-      const error = asRecoverable(failure);
-      if (isRecoverable(error)) await savepoint.rollBack(error);
-      throw error;
-    } finally {
-      savepoint.release();
-    }
-  }
-
-  /** It is made with the next statement, and never if none is sent before its release. */
-  savepoint(): { rollBack(cause: unknown): Promise<Rows | undefined>; release(): void } {
     const { queue } = this;
     // No name is used twice, so a savepoint that was never made cannot be mistaken for an earlier one.
     const savepoint = `SAVEPOINT sluice_${++this.#savepoints}`;
+    // It is made with the next statement, and never if `work` sends none.
     queue.defer(savepoint);
-    let isWithdrawn = false;
-    const wasSent = (): boolean => {
-      isWithdrawn ||= queue.withdraw(savepoint);
-      return !isWithdrawn;
-    };
-    return {
-      async rollBack(cause) {
-        if (!wasSent()) return undefined;
-        // A deadlock can end the whole transaction, and some products that speak an engine's protocol have no savepoints.
-        return queue
-          .run(ownItem(`ROLLBACK TO ${savepoint}`))
-          .catch(() => Promise.reject(new TransactionLost(cause)));
-      },
-      release() {
-        if (wasSent()) queue.defer(`RELEASE ${savepoint}`);
-      },
-    };
+    let result: T;
+    try {
+      result = await work();
+    } catch (failure) {
+      const error = asRecoverable(failure);
+      if (queue.withdraw(savepoint) || !isRecoverable(error)) throw error;
+      // A deadlock can end the whole transaction, and some products that speak an engine's protocol have no savepoints.
+      await queue
+        .run(ownItem(`ROLLBACK TO ${savepoint}`))
+        .catch(() => Promise.reject(new TransactionLost(error)));
+      queue.defer(`RELEASE ${savepoint}`);
+      throw error;
+    }
+    if (!queue.withdraw(savepoint)) queue.defer(`RELEASE ${savepoint}`);
+    return result;
   }
 
   /** A table's name for a message. */
@@ -243,9 +228,9 @@ export class TableReader {
     this.valuesOf(await this.readCatalogue(ownItem(text, values)));
 
   #countBytes(bytes: number): void {
-    this.bytesRead += bytes;
+    this.#bytesRead += bytes;
     bytesHeld += bytes;
-    if (this.bytesRead > MAX_BYTES_READ) throw tooManyBytes();
+    if (this.#bytesRead > MAX_BYTES_READ) throw tooManyBytes();
     if (bytesHeld > MAX_BYTES_READ)
       throw new Untrackable('other large changes were using the memory for saved rows');
   }

@@ -207,6 +207,33 @@ export function roundTripTests(world) {
       expect(await query('SELECT n FROM gains UNION ALL SELECT n FROM acts')).toEqual([{ n: 11 }, { n: 1 }]);
     });
 
+    test('a write that is made again does not see what its first try left in the session', async () => {
+      const { identity } = world.engine;
+      await query(`CREATE TABLE heads (id ${identity} PRIMARY KEY, n int); CREATE TABLE tails (id ${identity} PRIMARY KEY, head int);
+        INSERT INTO tails (head) VALUES (NULL), (NULL), (NULL), (NULL)`);
+      const sql = `INSERT INTO heads (n) VALUES (1);
+        INSERT INTO tails (head) ${isPostgres ? 'SELECT lastval()' : 'VALUES (LAST_INSERT_ID())'}`;
+      await change(sql);
+      await query('ALTER TABLE tails ADD COLUMN note int');
+      expect(counts(await preview(sql))).toHaveLength(2);
+      await query('ALTER TABLE tails ADD COLUMN more int');
+      await change(sql);
+      expect(await query('SELECT head AS id FROM tails WHERE head IS NOT NULL ORDER BY 1')).toEqual(
+        await query('SELECT id FROM heads ORDER BY 1'),
+      );
+    });
+
+    test.runIf(isPostgres)('a new function in the query of an insert acts once', async () => {
+      await query('CREATE TABLE taken (n int); CREATE TABLE copies (id int PRIMARY KEY)');
+      const sql = 'INSERT INTO copies SELECT take(id) FROM customers WHERE id = 1';
+      expect(textOf(await write(sql))).toContain('does not exist');
+      await query(
+        "CREATE FUNCTION take(int) RETURNS int LANGUAGE sql AS 'INSERT INTO taken VALUES ($1) RETURNING n'",
+      );
+      await write(sql);
+      expect(await query('SELECT n FROM taken')).toEqual([{ n: 1 }]);
+    });
+
     test('a write that waits for a lock is stopped at its deadline, and never made', async () => {
       const sql = 'DELETE FROM customers WHERE id = 1';
       await preview(sql);

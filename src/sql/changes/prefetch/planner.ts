@@ -4,7 +4,7 @@ import type { BatchItem } from '../../batch.js';
 import { SqlError } from '../../errors.js';
 import { tableKey } from '../../schema/model.js';
 import { PrefetchMiss } from '../failures.js';
-import type { Row, RowQuery, RowVariable } from '../model.js';
+import type { Query, Row, RowQuery, RowVariable } from '../model.js';
 import { type Lookup, variableName } from '../row-queries.js';
 import { ownItem } from '../statement-queue.js';
 import { TableReader } from '../table-reader.js';
@@ -52,6 +52,10 @@ export class Planner extends TableReader {
   }
 
   override async count(text: string, values?: readonly unknown[]): Promise<number> {
+    // This query runs at once, and is not taken back if a function has become volatile.
+    const ask: Query = async (sql, bound) => this.valuesOf(await this.queue.run(ownItem(sql, bound)));
+    for (const names of this.calledFunctions)
+      if (await this.engine.anyVolatile(names, ask)) throw new PrefetchMiss();
     const item = ownItem(text, values);
     const answer = await this.queue.run(item);
     this.#add({ item, answer });

@@ -1,6 +1,4 @@
-import type { Rows } from '../../../core/result.js';
 import type { BatchItem, Outcome } from '../../batch.js';
-import { SqlError } from '../../errors.js';
 import type { SqlStatement } from '../../statement.js';
 import { isRecoverable, PrefetchMiss, TransactionLost } from '../failures.js';
 import { MAX_BYTES } from '../model.js';
@@ -18,40 +16,18 @@ interface Read {
 const [BEFORE, AFTER] = ['SAVEPOINT sluice_before', 'SAVEPOINT sluice_after'];
 
 /**
- * Sends a statement and its planned reads in one batch, and has `record` work from the answers. If they do not
- * suffice, it takes the batch back, and `record` runs again with the engine itself.
+ * Sends a statement and its planned reads in one batch, whose answers the reader then gives. If they cannot go
+ * together, nothing is sent.
  * `onReadingTime` is given the milliseconds that the reads took, those before the write as soon as it starts.
  */
-export async function withPrefetch(
+export async function prefetch(
   reader: TableReader,
   plan: Planner,
   statement: SqlStatement,
-  record: () => Promise<Rows>,
   onReadingTime: (milliseconds: number) => void,
-): Promise<Rows> {
-  const [savepoint, bytesRead] = [reader.savepoint(), reader.bytesRead];
-  const started = performance.now();
-  let readingTime = 0;
-  try {
-    reader.prefetch = await send(reader, plan, statement, (milliseconds) => {
-      readingTime += milliseconds;
-      onReadingTime(milliseconds);
-    });
-    if (reader.prefetch) await confirmFunctions(reader, plan);
-    return await record();
-  } catch (error) {
-    if (!(error instanceof PrefetchMiss)) throw error;
-    reader.prefetch = undefined;
-    reader.release(bytesRead);
-    // A write that is taken back is no work of the caller's.
-    onReadingTime(performance.now() - started - readingTime);
-    // MySQL warns where a table without transactions has kept its changes, which must not be made twice.
-    const cause = error.cause ?? new SqlError('the transaction ended while Sluice read the rows to change');
-    if ((await savepoint.rollBack(cause))?.warnings?.length) throw new TransactionLost(cause);
-  } finally {
-    savepoint.release();
-  }
-  return record();
+): Promise<void> {
+  reader.prefetch = await send(reader, plan, statement, onReadingTime);
+  if (reader.prefetch) await confirmFunctions(reader, plan);
 }
 
 /** A function that has become volatile may have had an effect in our queries. */
@@ -76,6 +52,8 @@ async function send(
   const maxBytes = Math.min(MAX_BYTES, Math.floor(MAX_BYTES_READ / tables));
   const before = plan.before.map((planned) => readFor(planned, reader, maxBytes, true));
   const after = plan.after.map((planned) => readFor(planned, reader, maxBytes, false));
+  if (!before.every((read) => read !== undefined) || !after.every((read) => read !== undefined))
+    return undefined;
   let readingSince = performance.now();
   const countReading = (): void => onReadingTime(performance.now() - readingSince);
   const resumeReading = (): void => {
@@ -100,10 +78,7 @@ async function send(
   const outcomeOf = (item: BatchItem): Outcome => outcomes[items.indexOf(item)];
 
   const written = outcomeOf(write);
-  if (!succeeded(outcomeOf(release)) || !written) {
-    const rowOutcomes = before.flatMap((read) => (read.planned.query ? read.items.map(outcomeOf) : []));
-    throw new PrefetchMiss('a read failed', { cause: rowOutcomes.find((each) => each instanceof Error) });
-  }
+  if (!succeeded(outcomeOf(release)) || !written) throw new PrefetchMiss();
   if (written instanceof Error && write.statement === asWritten) throw written;
   if (succeeded(written) && !succeeded(outcomeOf(rollBack)))
     await reader.queue.run(rollBack).catch((error: unknown) => Promise.reject(new TransactionLost(error)));
@@ -116,14 +91,14 @@ function readFor(
   { engine, queries }: TableReader,
   maxBytes: number,
   isBefore: boolean,
-): Read {
+): Read | undefined {
   const { item, query, variable, answer } = planned;
   if (!query) return { planned, items: answer ? [] : [item] };
   const selectFrom = (text: string) => queries.from(query.table, { text, values: [] }, query.lock);
   const statements = isBefore
     ? engine.variables?.fill(query, variable, { maxBytes, selectFrom })
     : [item.statement];
-  if (!statements) throw new PrefetchMiss();
+  if (!statements) return undefined;
   const limits = { ...READ_LIMITS, maxResultBytes: maxBytes };
   return {
     planned,
