@@ -21,6 +21,8 @@ export interface StoredColumn {
   readonly hasDefault?: boolean;
   /** Set where every update changes it, unless the update assigns it. */
   readonly setOnUpdate?: boolean;
+  /** Set where it holds dates, of which the engine may store some that it cannot search for. */
+  readonly isDate?: boolean | undefined;
   /** False where no foreign key can refer to it. */
   readonly referable?: boolean;
 }
@@ -52,6 +54,8 @@ export interface StoredTable extends TableName {
   indexHint?(columns: readonly string[]): string | undefined;
   /** By column, the type under which the engine's `RowVariables` hold it, where that is not `StoredColumn.type`. */
   readonly variableTypes?: ReadonlyMap<string, string>;
+  /** The size of the largest statement that its server takes. */
+  readonly maxStatementBytes?: number;
   /** Why its rows cannot be followed. It ends the sentence "orders …": `is a view`. */
   readonly obstacle?: string | undefined;
 }
@@ -187,6 +191,8 @@ export interface ChangeTracking {
   literal(cell: string, column: StoredColumn): string;
   /** Whether `literal` would give another value than the one that was read. */
   isInexact?(cell: string, column: StoredColumn): boolean;
+  /** Whether a query can find this cell of a column that `isDate`. */
+  canFindDate?(cell: string): boolean;
   /** A cell as a person reads it. */
   display(cell: string, column: StoredColumn): string;
 }

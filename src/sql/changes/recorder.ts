@@ -17,7 +17,7 @@ import { prefetch } from './prefetch/send.js';
 import { actionsIn } from './rows.js';
 import { StatementQueue, together } from './statement-queue.js';
 import { TableReader, tooManyRows } from './table-reader.js';
-import { checkExact, checkRestorable } from './undo/statements.js';
+import { checkExact, checkRestorable, checkSize } from './undo/statements.js';
 
 /** Undefined for a query. It rejects for a statement that cannot be followed. */
 type Parsing = Promise<WriteStatement | undefined>;
@@ -93,7 +93,10 @@ export class Recorder {
     if (this.reader.engine.location === undefined) return 'the database lasts only as long as the server';
     const found = this.statements.flatMap((statement) => statement.found);
     const check = (): Promise<void> => {
-      for (const diff of found) checkExact(this.reader, diff);
+      for (const diff of found) {
+        checkExact(this.reader, diff);
+        checkSize(this.reader, diff.table, diff.rows);
+      }
       return checkRestorable(
         this.reader,
         found.map((each) => ({ ...each, actions: actionsIn(each.rows) })),

@@ -9,6 +9,7 @@ import { tableKey } from '../schema/model.js';
 import type { SqlStatement } from '../statement.js';
 import { asRecoverable, isRecoverable, TransactionLost } from './failures.js';
 import {
+  type Cell,
   type ChangeTracking,
   type Fragment,
   type Lock,
@@ -25,6 +26,7 @@ import {
 import type { CatalogueCache } from './prefetch/catalogue-cache.js';
 import type { Prefetch } from './prefetch/prefetch.js';
 import { type Lookup, RowQueries } from './row-queries.js';
+import { positionsOf } from './rows.js';
 import { ownItem, READ_LIMITS, type StatementQueue, together } from './statement-queue.js';
 
 export const LOCK: Lock = { deletes: false, waits: true };
@@ -208,6 +210,8 @@ export class TableReader {
   }
 
   protected async lookUp(lookup: Lookup): Promise<Row[]> {
+    // An undo runs in a mode that takes any date.
+    if (!this.options.isUnlimited) this.#checkDates(lookup);
     for (const { name } of this.prefetch?.variablesFor(lookup) ?? []) {
       const query = this.queries.byVariable(lookup, name);
       if (query && this.prefetch?.has(query.select(query.table.columns))) return this.rows(query);
@@ -222,6 +226,15 @@ export class TableReader {
       if (found.length > 2 * MAX_ROWS) throw tooManyRows();
     }
     return found;
+  }
+
+  /** A search that finds nothing must mean that there is nothing. */
+  #checkDates({ source, sourceColumns, rows }: Lookup): void {
+    const dates = positionsOf(source, sourceColumns).filter((at) => source.columns[at]?.isDate);
+    const isLost = (cell: Cell | undefined): boolean =>
+      cell != null && this.engine.canFindDate?.(cell) === false;
+    if (dates.some((at) => rows.some((row) => isLost(row[at]))))
+      throw new Untrackable(`a key of ${this.label(source)} holds an invalid date`);
   }
 
   readonly #catalogue: Query = async (text, values) =>

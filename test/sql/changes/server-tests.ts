@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { startIssuer } from '../../support/issuer.js';
 import { configOf, runSluice, startSluice } from '../../support/sluice.js';
 import { callsOf, counts, SHOP_ROWS, SHOP_TABLES, whyNotUndoable } from './shop.js';
@@ -194,6 +194,41 @@ export function mysqlTests(world) {
     );
     expect(await dump(SHOP_TABLES)).toEqual(before);
     proxy.close();
+  });
+
+  test('a value that is too large for a packet is not promised, unless it stays as it is', async () => {
+    const { query, source } = world.engine;
+    await query(`CREATE TABLE files (id int PRIMARY KEY, n int, bytes longblob, words longtext, doc json);
+      INSERT INTO files (id, n, bytes) VALUES (1, 0, REPEAT('a', 600000)), (2, 0, REPEAT('a', 600000));
+      INSERT INTO files (id, words) VALUES (3, REPEAT('a,', 300000)), (4, REPEAT('a,', 200000));
+      INSERT INTO files (id, doc) VALUES (5, JSON_ARRAY(REPEAT('a', 1100000)));
+      SET GLOBAL max_allowed_packet = 1048576`);
+    onTestFinished(() => query('SET GLOBAL max_allowed_packet = DEFAULT'));
+    await using sluice = await serve(source);
+    const { write, change, undo } = callsOf(sluice);
+    for (const sql of ['UPDATE files SET n = 1 WHERE id = 1', 'DELETE FROM files WHERE id = 4'])
+      expect(await undo(await change(sql)), sql).toContain('"undone"');
+    for (const sql of [
+      "UPDATE files SET n = 2, bytes = REPEAT('b', 600000) WHERE id = 1",
+      ...[2, 3, 5].map((id) => `DELETE FROM files WHERE id = ${id}`),
+    ])
+      expect(whyNotUndoable(await write(sql)), sql).toMatch(
+        /too large|cannot be written back|did not let Sluice read/,
+      );
+  });
+
+  test('a cascade by a fraction is restored, and one by an invalid date is not promised', async () => {
+    const { query } = world.engine;
+    const { write, change, undo } = callsOf(world.sluice);
+    await query(`SET sql_mode = 'ALLOW_INVALID_DATES';
+      CREATE TABLE rates (id int PRIMARY KEY, rate decimal(2,2) UNIQUE, day date UNIQUE);
+      CREATE TABLE charges (id int PRIMARY KEY, rate decimal(2,2), day date,
+        FOREIGN KEY (rate) REFERENCES rates (rate) ON DELETE CASCADE, FOREIGN KEY (day) REFERENCES rates (day) ON DELETE CASCADE);
+      INSERT INTO rates VALUES (1, -0.25, '2024-02-29'), (2, NULL, '2024-02-30');
+      INSERT INTO charges VALUES (1, -0.25, NULL), (2, NULL, '2024-02-29'), (3, NULL, '2024-02-30')`);
+    await undo(await change('DELETE FROM rates WHERE id = 1'));
+    expect(await query('SELECT id FROM charges')).toHaveLength(3);
+    expect(whyNotUndoable(await write('DELETE FROM rates WHERE id = 2'))).toContain('holds an invalid date');
   });
 
   test('values that strict mode would refuse are restored, and a table without transactions is not promised', async () => {

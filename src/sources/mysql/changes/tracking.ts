@@ -62,7 +62,15 @@ export function mysqlTracking(location: string): ChangeTracking {
 }
 
 type Text = string | null;
-type TableRow = [schema: string, name: string, kind: string, storage: Text, events: Text, version: string];
+type TableRow = [
+  schema: string,
+  name: string,
+  kind: string,
+  storage: Text,
+  events: Text,
+  version: string,
+  maxPacketBytes: number,
+];
 type ColumnRow = [
   name: string,
   dataType: string,
@@ -85,7 +93,7 @@ async function describe(written: TableName, query: Query): Promise<StoredTable |
     query<IndexRow>(indexesSql, named),
   ]);
   if (!found) return undefined;
-  const [schema, name, kind, storage, events, version] = found;
+  const [schema, name, kind, storage, events, version, maxPacketBytes] = found;
   const uniqueIndexes = [
     ...new Set(indexes.filter(([, nonUnique]) => !nonUnique).map(([index]) => index)),
   ].map((index) => indexes.filter(([each]) => each === index));
@@ -104,6 +112,7 @@ async function describe(written: TableName, query: Query): Promise<StoredTable |
       hasDefault: Boolean(hasDefault),
       generated: /VIRTUAL|STORED/i.test(extra),
       setOnUpdate: /on update/i.test(extra),
+      isDate: dataType.startsWith('date') || undefined,
       referable: indexes.some(([, , each]) => each === column),
     })),
     key: uniqueKeys.find((key) => key.every(isRequired)) ?? [],
@@ -122,6 +131,7 @@ async function describe(written: TableName, query: Query): Promise<StoredTable |
     triggers: (events?.toLowerCase().split(',') ?? []) as Action[],
     mayHideTriggers: !/MariaDB/i.test(version),
     variableTypes: readsJsonAsRows(version) ? variableTypesOf(columns) : undefined,
+    maxStatementBytes: Number(maxPacketBytes),
     obstacle:
       obstacleOf(kind, storage) ?? (isReadable ? undefined : 'has columns that the login cannot read'),
   };

@@ -4,7 +4,7 @@ import type { Counters, Row, RowPair, TableDiff } from '../model.js';
 import { inChunks, keyReader, positionsOf } from '../rows.js';
 import { ownItem, succeeded } from '../statement-queue.js';
 import type { TableReader } from '../table-reader.js';
-import { deleteSql, insertSql, updateSql } from './statements.js';
+import { reversingSql } from './statements.js';
 
 /** Rows that one statement can restore: all were inserted, all deleted, or all updated. */
 interface RowGroup {
@@ -70,7 +70,9 @@ export class Restorer {
     if (!reader.queue.hasBatches) return false;
     const sendAll = async (): Promise<boolean> => {
       for (const chunk of inChunks(groups, STATEMENTS_PER_TRIP)) {
-        const outcomes = await reader.queue.runBatch(chunk.map((group) => ownItem(sqlFor(reader, group))));
+        const outcomes = await reader.queue.runBatch(
+          chunk.map((group) => ownItem(reversingSql(reader, group))),
+        );
         if (outcomes?.every(succeeded)) continue;
         throw (
           outcomes?.find((outcome) => outcome instanceof Error) ?? new SqlError('a statement was not run')
@@ -91,7 +93,7 @@ export class Restorer {
     if (before && after && this.#partialRows.has(after) && (await reader.reread(table, [after])).length === 0)
       throw new SqlError('a row could not be inserted again');
     this.statementsSent++;
-    await reader.execute(sqlFor(reader, group));
+    await reader.execute(reversingSql(reader, group));
   }
 
   /** Rows that refer to each other are inserted with those references NULL, and then given them. */
@@ -124,13 +126,6 @@ export class Restorer {
     }
     return [...inserts, ...updates];
   }
-}
-
-function sqlFor(reader: TableReader, { table, rows }: RowGroup): string {
-  const [[before, after] = []] = rows;
-  if (before && after) return updateSql(reader, table, rows as [Row, Row][]);
-  const side = rows.map((pair) => pair[before ? 0 : 1] as Row);
-  return before ? insertSql(reader, table, side) : deleteSql(reader, table, side);
 }
 
 /** New rows go first, children before parents, which frees their unique values. The rest come parents first. */

@@ -3,6 +3,7 @@ import {
   type Row,
   type RowPair,
   type StoredColumn,
+  type StoredTable,
   type TableActions,
   type TableDiff,
   Untrackable,
@@ -13,11 +14,23 @@ import type { TableReader } from '../table-reader.js';
 
 type Layout = TableDiff['table'];
 
-export function deleteSql(reader: TableReader, table: Layout, rows: readonly Row[]): string {
+/** Upper bounds, in a statement that restores a row. */
+const MAX_BYTES_PER_CHARACTER = 6;
+const MAX_BYTES_PER_COLUMN = 1024;
+
+/** The statement that reverses these changes: all inserts, all deletes, or all updates. */
+export function reversingSql(reader: TableReader, { table, rows }: TableDiff): string {
+  const [[before, after] = []] = rows;
+  if (before && after) return updateSql(reader, table, rows as [Row, Row][]);
+  const side = rows.map((pair) => pair[before ? 0 : 1] as Row);
+  return before ? insertSql(reader, table, side) : deleteSql(reader, table, side);
+}
+
+function deleteSql(reader: TableReader, table: Layout, rows: readonly Row[]): string {
   return `DELETE FROM ${reader.queries.nameOf(table)} WHERE ${reader.queries.hasKeyOf(table, rows)}`;
 }
 
-export function insertSql(reader: TableReader, table: Layout, rows: readonly Row[]): string {
+function insertSql(reader: TableReader, table: Layout, rows: readonly Row[]): string {
   const values = rows.map(
     (row) =>
       `(${table.columns.flatMap((column, at) => (column.generated ? [] : reader.queries.literal(row[at], column)))})`,
@@ -26,11 +39,7 @@ export function insertSql(reader: TableReader, table: Layout, rows: readonly Row
 }
 
 /** Sets the rows that are as `after` has them back to `before`. Rows whose keys change must come one at a time. */
-export function updateSql(
-  reader: TableReader,
-  table: Layout,
-  pairs: readonly (readonly [Row, Row])[],
-): string {
+function updateSql(reader: TableReader, table: Layout, pairs: readonly (readonly [Row, Row])[]): string {
   const conditions = pairs.map(([, after]) => reader.queries.hasKeyOf(table, [after]));
   const assignments = assignedColumns(table, pairs).map((column) => {
     const name = reader.engine.quoteName(column.name);
@@ -89,6 +98,21 @@ export function checkExact(reader: TableReader, { table, rows }: TableDiff): voi
       Boolean((isAssigned || !after) && before?.[at] && isInexact(before[at], column));
     if (!column.generated && rows.some(isLost))
       throw new Untrackable(`a value in ${reader.label(table)} cannot be written back exactly`);
+  }
+}
+
+/** Throws unless the server would take the statement that restores each row. Call it after `checkExact`. */
+export function checkSize(reader: TableReader, table: StoredTable, rows: readonly RowPair[]): void {
+  const { maxStatementBytes } = table;
+  if (maxStatementBytes === undefined) return;
+  const mostBytes = (row: Row): number =>
+    row.reduce((sum, cell) => sum + MAX_BYTES_PER_COLUMN + MAX_BYTES_PER_CHARACTER * (cell?.length ?? 0), 0);
+  for (const pair of rows) {
+    if (!pair[0] || mostBytes(pair[0]) < maxStatementBytes) continue;
+    if (Buffer.byteLength(reversingSql(reader, { table, rows: [pair] })) >= maxStatementBytes)
+      throw new Untrackable(
+        `a row of ${reader.label(table)} is too large for the database to take back in one statement`,
+      );
   }
 }
 
