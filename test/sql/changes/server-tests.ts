@@ -149,6 +149,26 @@ export function mysqlTests(world) {
     expect(whyNotUndoable(await write(sql))).toContain('cannot see every foreign key');
   });
 
+  test('a cascade into a database that the login cannot see is not promised', async () => {
+    const { query, source } = world.engine;
+    await query(`CREATE TABLE \`café-1\` (id int PRIMARY KEY); INSERT INTO \`café-1\` VALUES (1), (2); CREATE DATABASE unseen;
+      CREATE TABLE unseen.guarding (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES shop.\`café-1\` (id));
+      CREATE USER waiter IDENTIFIED BY 'waiter-password'; GRANT ALL ON shop.* TO waiter;
+      GRANT ${world.name === 'MariaDB' ? 'PROCESS' : 'USAGE'} ON *.* TO waiter`);
+    await using sluice = await serve({ ...source, user: 'waiter', password: 'waiter-password' });
+    const { write, preview, change, undo } = callsOf(sluice);
+    const sql = 'DELETE FROM `café-1` WHERE id = 1';
+    expect(await undo(await change(sql))).toContain('"undone"');
+    const insert = await change('INSERT INTO `café-1` VALUES (3)');
+    await query(`CREATE TABLE unseen.following (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES shop.\`café-1\` (id) ON DELETE CASCADE);
+      INSERT INTO unseen.following VALUES (1), (3)`);
+    const reason = 'in a database that the login cannot see';
+    expect(await undo(insert)).toContain(reason);
+    expect((await preview(sql)).unknown).toEqual([expect.stringContaining(reason)]);
+    expect(whyNotUndoable(await write(sql))).toContain(reason);
+    expect(await query('SELECT id FROM unseen.following')).toEqual([{ id: 3 }]);
+  });
+
   test('a trigger that the login cannot see is noticed, and so is JSON that its text would not restore', async () => {
     const { query, source } = world.engine;
     await query(`CREATE TABLE stamped (id int PRIMARY KEY, n int, edits int, doc json); INSERT INTO stamped VALUES (1, 0, 0, JSON_OBJECT('price', 1.10));

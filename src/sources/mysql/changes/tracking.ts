@@ -9,8 +9,9 @@ import {
   Untrackable,
 } from '../../../sql/changes/model.js';
 import { together } from '../../../sql/changes/statement-queue.js';
-import { SqlError } from '../../../sql/errors.js';
+import { ifUnanswerable, SqlError } from '../../../sql/errors.js';
 import { backticked } from '../dialect.js';
+import actingKeysSql from './acting-keys.sql';
 import columnsSql from './columns.sql';
 import indexesSql from './indexes.sql';
 import referencesSql from './references.sql';
@@ -159,9 +160,11 @@ async function seesAllColumns({ schema, name }: TableName, query: Query): Promis
 
 async function references({ schema = '', name }: TableName, query: Query): Promise<Reference[]> {
   type Part = [string, string, string, string, string, ReferentialAction, ReferentialAction];
-  const [code, parts] = await together([
+  const [code, parts, counted] = await together([
     errorCodeOf(query(`SELECT 1 FROM ${backticked(schema)}.\`sluice: no such table\``)),
     query<Part>(referencesSql, [schema, name, schema, name]),
+    // It may take the PROCESS privilege.
+    query<[number]>(actingKeysSql, [schema, name]).catch(ifUnanswerable),
   ]);
   // Only a login that may read every table of a database is told that one is missing. Others do not see all foreign keys.
   if (code !== NO_SUCH_TABLE)
@@ -179,7 +182,13 @@ async function references({ schema = '', name }: TableName, query: Query): Promi
       onUpdate,
     });
   }
-  return [...byName.values()];
+  const visible = [...byName.values()];
+  const acting = visible.filter(({ onDelete, onUpdate }) =>
+    /cascade|set null/.test(`${onDelete} ${onUpdate}`),
+  );
+  if (Number(counted?.[0]?.[0] ?? 0) > acting.length)
+    throw new Untrackable('a foreign key can change rows in a database that the login cannot see');
+  return visible;
 }
 
 function errorCodeOf(reading: Promise<unknown>): Promise<string | undefined> {
