@@ -128,7 +128,9 @@ export interface CallEntry {
   readonly approvedBy?: string;
   readonly declinedBy?: string;
   /** The id by which its write can be undone. */
-  readonly undo?: string;
+  readonly undo?: string | undefined;
+  /** Set in place of `undo` once that has been done. */
+  readonly undone?: boolean;
   readonly argumentsText?: string;
   readonly approved?: boolean;
   /** `unknown` for a write whose start is recorded, and whose end is not. */

@@ -168,6 +168,12 @@ describe.skipIf(!CHROMIUM)('in Chromium', () => {
     await button(page, 'Restore these rows').click();
     await shows(page.getByRole('dialog'), 'The change was undone');
     expect(await database.query('SELECT id FROM orders')).toEqual([]);
+
+    await button(page, 'Close').click();
+    await shows(page.locator('.calls tbody'), 'undone');
+    await page.locator('.calls tbody').getByRole('button', { name: 'write' }).click();
+    await shows(page.getByRole('dialog'), 'The change was undone');
+    expect(await button(page, 'Undo…').count()).toBe(0);
   });
 
   test('one click shows every failure, and an open call stays open under traffic', async () => {

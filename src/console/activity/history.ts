@@ -1,5 +1,6 @@
 import type { Service } from '../../catalog/service.js';
 import { HttpError } from '../../server/http-io.js';
+import { Journal } from '../../sql/changes/undo/journal.js';
 import { BoundedCache } from '../../util/bounded-cache.js';
 import type { Activity, ActivityFilter, CallEntry } from '../api.js';
 import { LogReader, linesFrom } from './log-reader.js';
@@ -26,15 +27,14 @@ export class CallHistory {
     if (!directory) {
       const tally = new Tally(filter);
       for (const [id, line] of [...this.#recent.lines].reverse()) tally.take(line, '', id);
-      return { ...tally.summary(utcOffset), progress: 1 };
+      return activityOf(tally, utcOffset, 1);
     }
     audit.flush();
     const { reader, tally } = this.#readings.obtain(JSON.stringify(filter), () => {
       const tally = new Tally(filter);
       return { tally, reader: new LogReader(directory, tally.period, tally.take) };
     });
-    const progress = await reader.read(READING_MS);
-    return { ...tally.summary(utcOffset), progress };
+    return activityOf(tally, utcOffset, await reader.read(READING_MS));
   }
 
   /** With all of its arguments. */
@@ -49,6 +49,17 @@ export class CallHistory {
     const tables =
       record.tablesPending &&
       later.map((text) => callIn(text)).find((each) => each?.event === 'tables' && each.call === record.call);
-    return tables ? withTables(entry, tables) : entry;
+    return withUndoState(tables ? withTables(entry, tables) : entry);
   }
+}
+
+async function activityOf(tally: Tally, utcOffset: number, progress: number): Promise<Activity> {
+  const summary = tally.summary(utcOffset);
+  return { ...summary, calls: await Promise.all(summary.calls.map(withUndoState)), progress };
+}
+
+/** The journal knows of every undo, whichever process made it. */
+async function withUndoState(call: CallEntry): Promise<CallEntry> {
+  const isUndone = call.undo !== undefined && (await new Journal().stateOf(call.undo)) === 'undone';
+  return isUndone ? { ...call, undo: undefined, undone: true } : call;
 }

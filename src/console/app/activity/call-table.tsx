@@ -5,7 +5,7 @@ import { counted, dateAndTime, duration, grouped, shortened } from '../format.js
 import { useServer } from '../operator.js';
 import { Badge, Dialog, Notice, Scroller } from '../widgets/index.js';
 import { wordsFor } from './outcomes.js';
-import { Undo } from './undo.js';
+import { Undo, Undone } from './undo.js';
 
 function reasonOf({ outcome, error, code, warnings }: CallEntry): string | undefined {
   if (outcome === 'asked') return undefined;
@@ -73,6 +73,7 @@ export function CallTable({ calls, onOpen }: CallTableProps): VNode {
                 <td title={meaning}>
                   <Badge tone={tone}>{title}</Badge>
                   {call.approved && <span class="list-note">approved</span>}
+                  {call.undone && <span class="list-note">undone</span>}
                   {call.undo && (
                     <button
                       type="button"
@@ -104,6 +105,7 @@ export function CallDialog({ id, toUndo, onClose }: OpenedCall & { onClose(): vo
         {error && <Notice tone="bad" title={error.message} />}
         {call && <CallDetails call={call} />}
         {call?.undo && <Undo id={call.undo} previewsAtOnce={toUndo} />}
+        {call?.undone && <Undone />}
         <button type="button" class="button push" onClick={onClose}>
           Close
         </button>

@@ -12,6 +12,10 @@ type UndoState =
   | { readonly step: 'previewed'; readonly tables: readonly TableChanges[] }
   | { readonly step: 'refused' | 'unknown'; readonly reason: string };
 
+export function Undone(): VNode {
+  return <Notice tone="good" title="The change was undone" />;
+}
+
 /** Shows what undoing a write would restore, and restores it on a second press. */
 export function Undo({
   id,
@@ -67,7 +71,7 @@ export function Undo({
         </>
       );
     case 'done':
-      return <Notice tone="good" title="The change was undone" />;
+      return <Undone />;
     default:
       return (
         <>

@@ -58,9 +58,16 @@ export class Journal {
     await rename(this.#path(id, from), this.#path(id, to));
   }
 
+  /** Undefined if there is no such entry. */
+  async stateOf(id: string): Promise<EntryState | undefined> {
+    if (!FILE_NAME.test(`${id}.pending`)) return undefined;
+    for (const state of STATES) if (await stat(this.#path(id, state)).catch(() => undefined)) return state;
+    return undefined;
+  }
+
   /** Whether there was such an entry. */
   async remove(id: string): Promise<boolean> {
-    const state = await this.#stateOf(id);
+    const state = await this.stateOf(id);
     if (state) await rm(this.#path(id, state), { force: true });
     return state !== undefined;
   }
@@ -73,7 +80,7 @@ export class Journal {
   }
 
   async read(id: string): Promise<Entry & Listing> {
-    const state = await this.#stateOf(id);
+    const state = await this.stateOf(id);
     if (!state) throw unknownEntry(id);
     const [first = '', second = '', end] = (await readFile(this.#path(id, state), 'utf8')).split('\n');
     // The write waits for the whole file, so one that is cut short belongs to no commit.
@@ -140,12 +147,6 @@ export class Journal {
       const [, id, state] = FILE_NAME.exec(name) ?? [];
       return id ? [{ id, state: state as EntryState }] : [];
     });
-  }
-
-  async #stateOf(id: string): Promise<EntryState | undefined> {
-    if (!FILE_NAME.test(`${id}.pending`)) return undefined;
-    for (const state of STATES) if (await stat(this.#path(id, state)).catch(() => undefined)) return state;
-    return undefined;
   }
 
   #path(id: string, state: EntryState): string {
