@@ -11,6 +11,7 @@ import { Interrupted, PrefetchMiss, reasonOf, rethrowCause, TransactionLost } fr
 import type { ChangeTracking } from './model.js';
 import { describeChanges, rowsDigest } from './preview.js';
 import { Recorder } from './recorder.js';
+import { writtenTables } from './table-use.js';
 import { entryFor } from './undo/entry.js';
 import { Journal } from './undo/journal.js';
 
@@ -71,8 +72,8 @@ async function recordAndCommit(
     undoId = undefined;
     const result = await work(recorder.run);
     checkApprovedDigest(recorder, call);
-    const cascaded = recorder.diffs.flatMap((diffs) => diffs.slice(1).map(({ table }) => table.name));
-    call.tableUses?.push({ read: [], written: cascaded });
+    const cascaded = recorder.diffs.flatMap((diffs) => diffs.slice(1));
+    call.tableUses?.push(writtenTables(engine, cascaded));
     if (!call.undo) return result;
     const reason = await recorder.whyNotUndoable();
     if (reason) return withCannotUndo(result, reason);

@@ -147,6 +147,8 @@ export interface RowVariables {
 export interface ChangeTracking {
   /** Tells this database from another that a source of the same name might be. Undefined if it does not outlast the server. */
   readonly location: string | undefined;
+  /** Set where the schema of its tables is always the same, and goes without saying. */
+  readonly hasOneSchema?: boolean;
   /** Whether any write takes a `RETURNING` clause of ours. */
   readonly hasReturning?: boolean;
   /** Whether an upsert counts an updated row twice, and `REPLACE` counts the rows that it deletes. */

@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from 'vitest';
-import { rowTexts, startSluice, textOf } from '../../support/sluice.js';
+import { rowTexts, runSluice, startSluice, textOf } from '../../support/sluice.js';
 import { callsOf, counts, SHOP_ROWS, SHOP_TABLES, undoIdOf, whyNotUndoable } from './shop.js';
 
 const TRIGGERS = {
@@ -140,6 +140,21 @@ export function shopTests(world) {
       expect(await undo(undefined)).toContain(first);
       expect(await dump()).toEqual(before);
       expect(await undo(first)).toContain('has been undone already');
+    });
+
+    test('the audit log names the tables of a cascade, and of its undo, as it names others', async () => {
+      const schema = { postgres: 'public.', mysql: 'shop.', sqlite: '' }[world.engine.family];
+      const source = { ...world.config.sources.db, checks: true };
+      await using sluice = await startSluice({ ...world.config, sources: { db: source } });
+      const calls = callsOf(sluice);
+      await calls.undo(await calls.change('DELETE FROM customers WHERE id = 1'));
+      const written = async () =>
+        (await runSluice(['audit', 'show', '--json', sluice.auditDirectory])).stdout
+          .trim()
+          .split('\n')
+          .map((line) => JSON.parse(line).tablesWritten);
+      const tables = ['customers', 'items', 'orders'].map((name) => schema + name);
+      await expect.poll(written, { timeout: 10_000 }).toEqual([tables, tables]);
     });
 
     test('a fixed tool keeps an undo only if it asks for one', async () => {

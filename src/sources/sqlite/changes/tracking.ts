@@ -24,6 +24,7 @@ export function sqliteTracking(location: string | undefined): ChangeTracking {
   return {
     location,
     opensByAuthor: true,
+    hasOneSchema: true,
     beforeRestoring: [],
     conflictClause: 'OR ABORT',
     describe,

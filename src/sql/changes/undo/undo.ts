@@ -12,6 +12,7 @@ import { type Counters, type RowPair, Untrackable } from '../model.js';
 import { countActions } from '../rows.js';
 import { StatementQueue, together } from '../statement-queue.js';
 import { TableReader } from '../table-reader.js';
+import { writtenTables } from '../table-use.js';
 import { type Conflict, checkDefinitions, differencesFrom, referringRows } from './conflicts.js';
 import { asOriginalCaller, type Entry, identityOf } from './entry.js';
 import type { Journal, Listing } from './journal.js';
@@ -95,7 +96,7 @@ export async function undo(
     .flatMap((diffs) =>
       diffs.map((diff) => ({ ...diff, rows: diff.rows.map(([before, after]): RowPair => [after, before]) })),
     );
-  undoCall.tableUses?.push({ read: [], written: Object.keys(header.tables) });
+  undoCall.tableUses?.push(writtenTables(engine, reversed));
   const targets = reversed.map(({ table }) => table);
   const tables = [...display.tables(reversed, targets).values()];
   return {
