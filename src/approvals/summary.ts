@@ -29,10 +29,12 @@ export function summarize(
     tool.behaviour.freeForm === true && (name === 'sql' || name === DRY_RUN);
   const allow = `Allow "${tool.name}" to run${tool.source ? ` on "${tool.source.name}"` : ''}?`;
   const ownTitle = renderTitle(request, args, full);
+  const fixed = tool.behaviour.fixedArguments ?? {};
   // What the model wrote comes last, so that it cannot pass for our own words.
   const paragraphs = [
     ownTitle && allow,
     ...effectParagraphs(preview),
+    Object.keys(fixed).length > 0 && `Fixed by the config: ${redact(stringifyJson(fixed))}`,
     preview?.action,
     preview && tool.parameters.every(isStatement)
       ? undefined

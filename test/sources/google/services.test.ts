@@ -73,6 +73,12 @@ beforeAll(async () => {
         overwrite: false,
         destination_dir: files.file('open/inbox'),
       },
+      asks: {
+        kind: 'cloud-storage-delete-object',
+        source: 'cloud-storage',
+        bucket: 'b',
+        writeMode: 'confirm',
+      },
       short: { kind: 'cloud-storage-read-object', source: 'cloud-storage', maxResultBytes: 100 },
       sql: {
         kind: 'bigtable-sql',
@@ -114,6 +120,20 @@ describe('Cloud Storage', () => {
     await app.call('inbox', { object: 'o', destination: 'a.txt' });
     expect(readFileSync(files.file('open/inbox/a.txt'), 'utf8')).toBe('new');
     await expect(app.call('inbox', { object: 'o', destination: '../b.txt' })).rejects.toThrow('outside');
+  });
+
+  test('shows a person the bucket that its config fixes', async () => {
+    const questions = [];
+    const elicit = ({ message }) => {
+      questions.push(message);
+      return { action: 'decline' };
+    };
+    const client = await app.connect({ revision: '2026-07-28', elicit });
+    await client.callTool({ name: 'asks', arguments: { object: 'o' } });
+    expect(questions).toEqual([
+      expect.stringContaining('Fixed by the config: {"bucket":"b"}\n\nArguments: {"object":"o"}'),
+    ]);
+    expect(google.requests).toEqual([]);
   });
 
   test('replaces a file only when told to, and only with a whole download', async () => {
