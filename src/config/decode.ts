@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import { messageOf } from '../core/errors.js';
 import type { ConfigOf, Fields } from '../core/fields.js';
 import type { ConfigReport } from '../core/source.js';
+import { expandHome } from '../util/home.js';
 import { ownPath } from '../util/own-paths.js';
 import { nearest, suggest } from '../util/spelling.js';
 import type { Declaration } from './declarations.js';
@@ -184,7 +185,7 @@ class Decoder {
     const file = this.read(node, { type: 'string' }, path);
     try {
       if (typeof file !== 'string') return '';
-      const location = ownPath(resolve(node.file.directory, file));
+      const location = ownPath(resolve(node.file.directory, expandHome(file)));
       const text = readFileSync(location, 'utf8');
       node.file.linkedFiles?.set(location, text);
       return text.replace(/\r?\n$/, '');

@@ -76,7 +76,7 @@ export class SourceHandle {
 
   async #openTunnel(): Promise<Tunnel | undefined> {
     const ssh = this.config.ssh as SshConfig | undefined;
-    if (ssh) this.#tunnel ??= new (await import('../net/ssh/ssh-tunnel.js')).SshTunnel(ssh, this.context.log);
+    if (ssh) this.#tunnel ??= new (await import('../net/ssh/ssh-tunnel.js')).SshTunnel(ssh, this.context);
     return this.#tunnel;
   }
 

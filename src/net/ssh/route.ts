@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
+import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { SshConfig } from '../../core/tunnel.js';
 import { expandHome } from '../../util/home.js';
@@ -21,9 +22,12 @@ export interface Hop {
 }
 
 const MAX_HOPS = 10;
+/** Those that `ssh` tries where no config names any. */
+const DEFAULT_KEYS = ['~/.ssh/id_rsa', '~/.ssh/id_ecdsa', '~/.ssh/id_ed25519'];
 
 /** The jump hosts in order, and then the server itself. As with `ssh`, what the source says outranks the SSH config. */
-export async function routeOf(config: SshConfig): Promise<Hop[]> {
+export async function routeOf(config: SshConfig, directory: string): Promise<Hop[]> {
+  const located = (file: string): string => resolve(directory, expandHome(file));
   const hops: Hop[] = [];
   const names = [config.host];
   while (names.length > 0) {
@@ -32,7 +36,7 @@ export async function routeOf(config: SshConfig): Promise<Hop[]> {
     const [, named, address = ''] = /^(?:ssh:\/\/)?(?:(.*)@)?(.*)$/s.exec(names.pop()?.trim() ?? '') ?? [];
     const [{ host: alias, port: written } = { host: '', port: undefined }] = splitHosts(address);
     const given = { user: own?.user ?? named, port: own?.port?.toString() ?? written };
-    const settings = await settingsOf(alias, given, config.configFile);
+    const settings = await settingsOf(alias, given, config.configFile, located);
     const first = (name: string): string | undefined => settings.get(name)?.[0];
     // Only the first of a list of jump hosts is reached by its own settings.
     if (names.length === 0) {
@@ -61,12 +65,12 @@ export async function routeOf(config: SshConfig): Promise<Hop[]> {
       port,
       user,
       isJumpHost: !own,
-      identityFiles: settings.get('identityfile')?.map(path) ?? [],
-      agent: config.agent ?? agentOf(first('identityagent'), path),
+      identityFiles: (settings.get('identityfile') ?? DEFAULT_KEYS).map(path),
+      agent: config.agent ? expandHome(config.agent) : agentOf(first('identityagent'), path),
       hostKey: own?.hostKey,
       hostKeyAlias: first('hostkeyalias'),
       knownHostsFiles: config.knownHosts
-        ? [expandHome(config.knownHosts)]
+        ? [located(config.knownHosts)]
         : knownHosts.map(path).filter((file) => existsSync(file)),
     });
   }
@@ -83,9 +87,10 @@ async function settingsOf(
   alias: string,
   { user, port }: Record<'user' | 'port', string | undefined>,
   configFile: string | undefined,
+  located: (file: string) => string,
 ): Promise<Map<string, string[]>> {
   const settings = new Map<string, string[]>();
-  const file = expandHome(configFile ?? '~/.ssh/config');
+  const file = located(configFile ?? '~/.ssh/config');
   if (configFile === 'none' || (!configFile && !existsSync(file))) return settings;
   const args = ['-G', '-F', file, ...(user ? ['-l', user] : []), ...(port ? ['-p', port] : []), '--', alias];
   const { stdout } = await promisify(execFile)('ssh', args, { timeout: 10_000, windowsHide: true }).catch(

@@ -1,16 +1,18 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
 import { type AddressInfo, createServer, type Server } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
-import type { AnyAuthMethod, Client, ServerHostKeyAlgorithm } from 'ssh2';
+import type { Client, ServerHostKeyAlgorithm } from 'ssh2';
 import { messageOf, ServerError } from '../../core/errors.js';
-import type { Logger } from '../../core/log.js';
+import type { SourceContext } from '../../core/source.js';
 import type { SshConfig, Tunnel } from '../../core/tunnel.js';
 import { loadDriver } from '../../util/package.js';
+import { loginsAt } from './keys.js';
 import { fingerprintOf, trustedKeys } from './known-hosts.js';
 import { type Hop, routeOf } from './route.js';
 
 const TIMEOUT_MS = 10_000;
+/** SSH_OPEN_ADMINISTRATIVELY_PROHIBITED, of RFC 4254. */
+const PROHIBITED = 1;
 /** By the kind of host key. */
 const ALGORITHMS: Readonly<Record<string, ServerHostKeyAlgorithm[]>> = {
   'ssh-ed25519': ['ssh-ed25519'],
@@ -27,7 +29,7 @@ export class SshTunnel implements Tunnel {
 
   constructor(
     private readonly config: SshConfig,
-    private readonly log: Logger,
+    private readonly context: Pick<SourceContext, 'log' | 'directory'>,
   ) {}
 
   async dial(host: string, port: number): Promise<Duplex> {
@@ -55,7 +57,7 @@ export class SshTunnel implements Tunnel {
       this.dial(host, port).then(
         (channel) => pipeline(socket, channel, socket, () => {}),
         (error: unknown) => {
-          this.log.warn('the SSH tunnel failed', error);
+          this.context.log.warn('the SSH tunnel failed', error);
           socket.destroy();
         },
       );
@@ -83,7 +85,7 @@ export class SshTunnel implements Tunnel {
   }
 
   async #connect(): Promise<Client> {
-    const route = await routeOf(this.config);
+    const route = await routeOf(this.config, this.context.directory);
     let client: Client | undefined;
     for (const hop of route) {
       const jumpHost = client;
@@ -126,20 +128,9 @@ export class SshTunnel implements Tunnel {
     if (offered.length === 0) throw new Error('it has no host key of a kind that is on record for it');
     throw new Error(
       trusted.length > 0
-        ? `its host key ${offered[0]} is not the one on record. Another machine may be posing as it`
+        ? `its host key ${offered[0]} is not the one on record in ${hop.hostKey ? 'ssh.hostKey' : hop.knownHostsFiles.join(' or ')}. Another machine may be posing as it`
         : `its host key ${offered[0]} is not trusted; if it is right, add it to known_hosts or set ssh.hostKey`,
     );
-  }
-
-  /** A key that is locked, and has no passphrase here, is passed over: the agent may hold it. */
-  #loginsAt({ user: username, identityFiles, agent, isJumpHost }: Hop): AnyAuthMethod[] {
-    const { privateKey } = this.config;
-    const passphrase = this.config.passphrase?.reveal() ?? '';
-    const byKey = (key: string | Buffer): AnyAuthMethod => ({ type: 'publickey', username, key, passphrase });
-    const own = privateKey ? [byKey(privateKey.reveal())] : [];
-    if (privateKey && !isJumpHost) return own;
-    const filed = identityFiles.filter((file) => existsSync(file)).map((file) => byKey(readFileSync(file)));
-    return [...own, ...filed, ...(agent ? [{ type: 'agent', username, agent } as const] : [])];
   }
 
   async #signIn(
@@ -150,15 +141,10 @@ export class SshTunnel implements Tunnel {
   ): Promise<Client> {
     const { default: ssh2 } = await loadDriver('ssh2', () => import('ssh2'));
     const { host, port, user } = hop;
-    const { privateKey, passphrase } = this.config;
-    const key = privateKey && ssh2.utils.parseKey(privateKey.reveal(), passphrase?.reveal());
-    if (key instanceof Error) throw new Error(`Cannot parse privateKey: ${key.message}`);
-    const authHandler = this.#loginsAt(hop);
-    if (authHandler.length === 0)
-      throw new Error('there is no key to sign in with; set ssh.privateKeyFile, or start an SSH agent');
+    const { methods: authHandler, refusal } = loginsAt(hop, this.config, ssh2.utils.parseKey);
     const sock = jumpHost && (await channelTo(jumpHost, host, port));
     const client = new ssh2.Client().on('error', (error) =>
-      this.log.debug('the SSH connection failed', error),
+      this.context.log.debug('the SSH connection failed', error),
     );
     try {
       await new Promise<void>((resolve, reject) => {
@@ -181,7 +167,7 @@ export class SshTunnel implements Tunnel {
       return client;
     } catch (error) {
       client.end();
-      throw error;
+      throw /authentication methods failed/.test(messageOf(error)) ? new Error(refusal) : error;
     }
   }
 }
@@ -189,8 +175,12 @@ export class SshTunnel implements Tunnel {
 function channelTo(client: Client, host: string, port: number): Promise<Duplex> {
   return new Promise((resolve, reject) => {
     client.forwardOut('127.0.0.1', 0, host, port, (error, channel) => {
-      if (error) reject(new ServerError(`the SSH server cannot reach ${host}:${port}: ${error.message}`));
-      else resolve(channel);
+      if (!error) return resolve(channel);
+      const why =
+        (error as { reason?: unknown }).reason === PROHIBITED
+          ? 'it does not allow that. See its AllowTcpForwarding and PermitOpen, and the options of the key in authorized_keys'
+          : error.message;
+      reject(new ServerError(`the SSH server cannot reach ${host}:${port}: ${why}`));
     });
   });
 }

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
@@ -134,7 +135,9 @@ describe.skipIf(!sshd || !findPostgres())('SSH tunnels', () => {
   test.concurrent('refuses a host key that is unknown, changed or revoked', async () => {
     expect(await query(key('plain'))).toContain(`its host key ${server.fingerprint('host')} is not trusted`);
     const changed = server.folder.write('changed', `${hostName()} ${server.publicKey('stranger')}\n`);
-    expect(await query({ ...key('plain'), knownHosts: changed })).toContain('is not the one on record');
+    expect(await query({ ...key('plain'), knownHosts: changed })).toContain(
+      `is not the one on record in ${changed}`,
+    );
     expect(await query({ ...key('plain'), hostKey: server.fingerprint('stranger') })).toContain(
       'is not the one on record',
     );
@@ -144,13 +147,45 @@ describe.skipIf(!sshd || !findPostgres())('SSH tunnels', () => {
   });
 
   test.concurrent('names the cause of each other failure', async () => {
-    expect(await query({ ...key('stranger'), ...pinned() })).toContain('authentication methods failed');
-    expect(await query({ ...key('locked'), ...pinned() })).toContain('passphrase');
+    expect(await query({ ...key('stranger'), ...pinned() })).toContain(
+      `it did not admit the user "${server.address.user}" with ssh.privateKey`,
+    );
     expect(await query(pinned())).toContain('there is no key to sign in with');
     const port = await freePort();
     expect(await query({ ...key('plain'), ...pinned() }, { port })).toContain(
       `the SSH server cannot reach 127.0.0.1:${port}`,
     );
+    expect(await query({ ...key('plain'), ...pinned() }, { host: '127.0.0.2' })).toContain('PermitOpen');
+  });
+
+  test.concurrent('says why a key cannot be used', async () => {
+    const { privateKey: pkcs8 } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+    const faults = [
+      [key('locked'), 'is locked; set ssh.passphrase'],
+      [{ ...key('locked'), passphrase: 'wrong' }, 'ssh.passphrase does not open it'],
+      [key('plain.pub'), 'is a public key'],
+      [{ privateKey: server.folder.file('plain') }, 'a path belongs in ssh.privateKeyFile'],
+      [{ privateKey: pkcs8.export({ type: 'pkcs8', format: 'pem' }) }, 'is in PKCS #8 format'],
+    ];
+    for (const [ssh, fault] of faults) expect(await query({ ...ssh, ...pinned() })).toContain(fault);
+  });
+
+  test.concurrent("tries OpenSSH's default keys where there is no config, and names those it could not use", async () => {
+    using home = scratch();
+    const install = (name, as) => home.write(`.ssh/${as}`, readFileSync(server.folder.file(name), 'utf8'));
+    const ssh = { ...server.address, ...pinned() };
+    install('locked', 'id_ecdsa');
+    install('stranger', 'id_ed25519');
+    expect(await queryFrom(home, ssh)).toMatch(/did not admit .* with \S+id_ed25519\. \S+id_ecdsa is locked/);
+    install('plain', 'id_ed25519');
+    expect(await queryFrom(home, ssh)).toContain(ANSWER);
+  });
+
+  test.concurrent("a path starts at the config's folder, or at ~", async () => {
+    using home = homeWithConfig();
+    home.write('key', readFileSync(server.folder.file('plain'), 'utf8'));
+    const ssh = { host: 'outer', privateKeyFile: '~/key', knownHosts: 'known', configFile: '.ssh/config' };
+    expect(await queryFrom(home, ssh)).toContain(ANSWER);
   });
 
   test('carries parallel calls and cancellation, and comes back after the connection is lost', async () => {
@@ -186,7 +221,7 @@ describe.skipIf(!sshd || !findPostgres())('SSH tunnels', () => {
     await once(target, 'listening');
     const privateKey = new Secret(readFileSync(server.folder.file('plain'), 'utf8'));
     const log = createLogger({ level: 'error', format: 'standard', stdout: false });
-    const tunnel = new SshTunnel({ ...server.address, ...pinned(), privateKey }, log);
+    const tunnel = new SshTunnel({ ...server.address, ...pinned(), privateKey }, { log, directory: '.' });
     const port = await tunnel.localPort('127.0.0.1', target.address().port);
     expect(await (await fetch(`http://127.0.0.1:${port}`)).text()).toBe('through');
     tunnel.close();
