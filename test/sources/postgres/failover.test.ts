@@ -86,6 +86,14 @@ describe.skipIf(!findPostgres())('a primary and its standby', () => {
     expect(stderr).toContain('ECONNREFUSED');
   });
 
+  test('the log says why a readHost is not used', async () => {
+    const port = await freePort();
+    const { stderr } = await runSluice(['invoke', 'read', '--config', 't.yaml'], {
+      files: { 't.yaml': configOf({ ...primary.source, readHost: `127.0.0.1:${port}` }, TOOLS) },
+    });
+    expect(stderr).toMatch(new RegExp(`reads from ${at(primary)} meanwhile.*ECONNREFUSED 127.0.0.1:${port}`));
+  });
+
   test('a promotion under load loses no write and makes none twice', async () => {
     // A commit is then answered only once the standby has it.
     await primary.query("ALTER SYSTEM SET synchronous_standby_names = '*'");
@@ -132,5 +140,26 @@ describe.skipIf(!findPostgres())('a primary and its standby', () => {
     // The session learns of the promotion with its next answer, and is then given up.
     await sluice.call('onStandby').catch(() => {});
     await expect(sluice.call('onStandby')).rejects.toThrow('target_session_attrs is standby');
+  });
+
+  test('writes stay on the promoted server when the old primary comes back', async () => {
+    const sluice = await createSluice({
+      config: configOf(choosing('read-write', primary, standby), {
+        slow: { kind: 'postgres-sql', statement: `${WHERE} FROM pg_sleep(0.1)` },
+      }),
+      auditLog: 'off',
+    });
+    try {
+      const tool = await sluice.loadTool('slow');
+      expect(await tool.rows()).toEqual(on(standby));
+      await primary.resume();
+      vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 2 * PROVISIONAL_MILLISECONDS });
+      // Calls that overlap open new connections.
+      const answers = await Promise.all([1, 2, 3, 4].map(() => tool.rows()));
+      expect(answers).toEqual(Array(4).fill(on(standby)));
+    } finally {
+      vi.useRealTimers();
+      await sluice.close();
+    }
   });
 });

@@ -45,14 +45,16 @@ function connector(
   let warnedOfSuperuser = false;
   let usesFallback = false;
   return async () => {
-    const { session, endpoint, isFirstChoice } = await chooser.connect();
+    const { session, endpoint, isFirstChoice, skipped } = await chooser.connect();
     const source = `source "${endpoint.sourceName}"`;
     if (session.isSuperuser && !warnedOfSuperuser)
       log?.warn(`${source} signs in as a superuser. "sluice doctor" prints the SQL for a narrower login.`);
     warnedOfSuperuser ||= session.isSuperuser;
     const isFallback = list.fallbacks?.includes(endpoint) === true;
     if (isFallback && !usesFallback)
-      log?.warn(`${source} cannot reach its readHost, and reads from ${endpoint.host} meanwhile.`);
+      log?.warn(
+        `${source} cannot reach its readHost, and reads from ${endpoint.host}:${endpoint.port} meanwhile. ${skipped.join('; ')}`.trimEnd(),
+      );
     usesFallback = isFallback;
     const isProvisional = session.isStandby || !isFirstChoice;
     const expiresAt = isProvisional ? Date.now() + PROVISIONAL_MILLISECONDS : undefined;
