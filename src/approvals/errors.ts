@@ -7,7 +7,8 @@ export function notRun(why: string, code: string): Refusal {
 /** A person has been asked outside the client, and the call is to be repeated once they have decided. */
 export class ApprovalPending extends Refusal {
   constructor(
-    where: string,
+    /** Where the person decides, as a phrase. */
+    readonly where: string,
     /** Finds the approval. It cannot decide it. */
     readonly approval: { readonly key: string; readonly id: string; readonly expiresAt: number },
   ) {

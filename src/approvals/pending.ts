@@ -159,7 +159,7 @@ export class PendingApprovals {
     // Otherwise an approver could make the call without a token, and then approve it.
     if (tool.approvers && identitiesOf(caller.claims).length === 0) {
       throw new AccessDenied(
-        'unauthorized Tool call: a second person must approve it, so it needs a token that says who is calling',
+        `unauthorized Tool call: a second person must approve it, so it needs a token that says who is calling, such as one of "${tool.approvers.authService}"`,
         401,
       );
     }

@@ -42,7 +42,7 @@ const tasksOf = ({ service }: Context): Table<Task> => service.pipeline.approval
 
 /** Undefined if no more tasks can be kept. The same call, made again while it waits, gets the same task. */
 export async function createTask(
-  { approval }: ApprovalPending,
+  { approval, where }: ApprovalPending,
   { name, arguments: args, _meta }: Params,
   context: Context,
 ): Promise<Result | undefined> {
@@ -56,7 +56,7 @@ export async function createTask(
     updatedAt: now,
     expiresAt: approval.expiresAt + DECIDED_MS,
     status: 'working',
-    statusMessage: 'A person must approve this call.',
+    statusMessage: `A person must approve this call ${where}.`,
   };
   if (membersJson(task.params).length > MAX_KEPT_CHARACTERS) return undefined;
   const entry =
@@ -127,7 +127,12 @@ async function findTask({ taskId }: Params, context: Context): Promise<Entry<Tas
   if (!context.extensions.includes(TASKS_EXTENSION)) throw missingExtension(TASKS_EXTENSION);
   const entry = typeof taskId === 'string' ? await tasksOf(context).get(taskId) : undefined;
   if (entry?.value.caller === context.caller.id) return entry;
-  throw new RpcError(CODES.invalidParams, 'there is no such task, or it has expired');
+  // A token can expire while a person decides. The words are the same whether or not the task exists.
+  const hint =
+    context.caller.claims.size === 0
+      ? ', or it is for a signed-in caller and this request has no valid token'
+      : '';
+  throw new RpcError(CODES.invalidParams, `there is no such task, or it has expired${hint}`);
 }
 
 type Ending = Pick<Task, 'status'> & { readonly outcome: string };

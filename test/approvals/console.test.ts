@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { startIssuer } from '../support/issuer.js';
 import { redisProgram, startRedis } from '../support/servers/redis.js';
 import { startSqlite } from '../support/servers/sqlite.js';
@@ -80,7 +82,9 @@ test('needs a second person where the tool has approvers, and tells the webhook'
     elicit: () => ({ action: 'accept', content: { approve: true } }),
   });
   const call = () => client.callTool({ name: 'remove', arguments: { label: 'bolts' } });
-  await expect(app.call('remove', { label: 'bolts' })).rejects.toThrow('says who is calling');
+  await expect(app.call('remove', { label: 'bolts' })).rejects.toThrow(
+    'says who is calling, such as one of "staff"',
+  );
   expect(codeOf(await call())).toBe('approval-pending');
   expect(codeOf(await call())).toBe('approval-pending');
 
@@ -106,6 +110,27 @@ test('needs a second person where the tool has approvers, and tells the webhook'
   await expect
     .poll(() => auditRecords(app).findLast(({ event }) => event === 'call'))
     .toMatchObject({ caller: 'staff:ada', approvedBy: 'staff:bo' });
+});
+
+test("is a task for the official client, which says where to decide and needs the caller's token", async () => {
+  const headers = await signedIn({ sub: 'ada' });
+  const tasks = new TasksClientExtension();
+  const client = new Client(
+    { name: 'test', version: '1' },
+    { extensions: [tasks], versionNegotiation: { mode: 'auto' } },
+  );
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(`${app.url}/mcp`), { requestInit: { headers } }),
+  );
+  onTestFinished(() => client.close());
+  const { task } = await tasks.callTool({ name: 'remove', arguments: { label: 'bolts' } });
+  expect(task.statusMessage).toContain(`${app.url}/ui/approvals`);
+
+  Object.assign(headers, await signedIn({ sub: 'ada', exp: 1 }));
+  await expect(tasks.get(task.taskId)).rejects.toThrow('this request has no valid token');
+  Object.assign(headers, await signedIn({ sub: 'ada' }));
+  await approvalsPage(app, await signedIn({ sub: 'bo', groups: ['dba'] })).decide(task.taskId, true);
+  expect(rowTexts((await tasks.waitFor(task.taskId)).result)).toEqual(['{"rowsAffected":1}']);
 });
 
 test('reports a mistake in these settings', async () => {
