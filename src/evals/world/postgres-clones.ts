@@ -34,7 +34,7 @@ interface Server {
 
 async function reach(config: ServerConfig, context: SourceContext, name: string): Promise<Server> {
   const tunnel =
-    config.ssh && new (await import('../../net/ssh/ssh-tunnel.js')).SshTunnel(config.ssh, context.log);
+    config.ssh && new (await import('../../net/ssh/ssh-tunnel.js')).SshTunnel(config.ssh, context);
   const endpoint = serverEndpoint(config, context);
 
   async function connect(database: string): Promise<pg.Client> {
