@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
+import { connect, createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram, freePort, portIsOpen, startServer } from '../support/programs.js';
 import { findPostgres, startPostgres } from '../support/servers/postgres.js';
 import { redisProgram, startRedis } from '../support/servers/redis.js';
@@ -94,6 +95,32 @@ test.skipIf(!redisProgram())(
     await expect(a.call('limited')).rejects.toThrow('shared state cannot be reached');
   },
 );
+
+test.skipIf(!redisProgram())('a call is counted once if the answer of the shared state is lost', async () => {
+  using sqlite = startSqlite('CREATE TABLE t (n)');
+  const redis = await startRedis(redisProgram());
+  onTestFinished(() => redis.stop());
+  let losesAnswer = false;
+  await using relay = createServer((client) => {
+    const upstream = connect(redis.port, '127.0.0.1');
+    client.pipe(upstream);
+    client.on('close', () => upstream.destroy());
+    upstream.on('data', (answer) => {
+      if (losesAnswer) client.resetAndDestroy();
+      else client.write(answer);
+      losesAnswer = false;
+    });
+  }).listen(0, '127.0.0.1');
+  await once(relay, 'listening');
+  await using app = await startSluice(configOf(sqlite.source, TOOLS), {
+    args: ['--shared-state', `redis://127.0.0.1:${relay.address().port}`],
+  });
+  expect(await callAlone(app.url, 'limited')).toBe('ok');
+  losesAnswer = true;
+  await expect(app.call('limited')).rejects.toThrow('the call did not run');
+  expect(await callAlone(app.url, 'limited')).toBe('ok');
+  expect(await callAlone(app.url, 'limited')).toBe('rate-limited');
+});
 
 const haproxy = findProgram('haproxy', { debian: 'haproxy' });
 

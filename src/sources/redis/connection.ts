@@ -44,6 +44,9 @@ interface Exchange {
   reject(error: Error): void;
 }
 
+/** The connection was lost under commands that only read, which can be sent again. */
+export class ReadInterrupted extends ServerError {}
+
 /** A signed-in connection. Calls that send in the same turn of the event loop share one write. */
 export class RedisConnection {
   usable = true;
@@ -159,7 +162,7 @@ export class RedisConnection {
       reject(
         writes
           ? outcomeUnknown(cause)
-          : new ServerError(`the connection was lost: ${messageOf(cause)}`, { cause }),
+          : new ReadInterrupted(`the connection was lost: ${messageOf(cause)}`, { cause }),
       );
     }
   }

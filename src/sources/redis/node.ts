@@ -1,6 +1,6 @@
 import { Pool } from '../../net/pool.js';
 import type { Address } from '../../stores/address.js';
-import { type ConnectionSettings, RedisConnection, type Sending } from './connection.js';
+import { type ConnectionSettings, ReadInterrupted, RedisConnection, type Sending } from './connection.js';
 import type { Command, Reply } from './resp.js';
 
 /**
@@ -18,6 +18,7 @@ export class RedisNode {
   readonly #pool: Pool<RedisConnection>;
   #shared: RedisConnection | undefined;
   #opening: Promise<RedisConnection> | undefined;
+  #closed = false;
 
   constructor(
     readonly address: Address,
@@ -26,7 +27,16 @@ export class RedisNode {
     this.#pool = new Pool(() => RedisConnection.open(address, settings));
   }
 
+  /** A connection that was dropped while idle may show it only when it is used, so a read is tried once more. */
   send(commands: readonly Command[], request: Request): Promise<Reply[]> {
+    return this.#sendOnce(commands, request).catch((error: unknown) => {
+      if (!(error instanceof ReadInterrupted) || this.#closed) throw error;
+      this.#pool.closeIdle();
+      return this.#sendOnce(commands, request);
+    });
+  }
+
+  #sendOnce(commands: readonly Command[], request: Request): Promise<Reply[]> {
     if (request.isolation !== 'shared') {
       return this.#pool.use(request.cancellation, (connection) =>
         connection
@@ -48,6 +58,7 @@ export class RedisNode {
   }
 
   close(): void {
+    this.#closed = true;
     this.#pool.close();
     this.#shared?.close();
     this.#opening?.then(

@@ -38,7 +38,7 @@ export class RedisSharedState implements Counters, Records {
   async increment(key: string, periodMs: number): Promise<Count> {
     // The key holds a caller's identity, which Redis need not learn.
     const name = `sluice:${hash('sha256', key, 'base64url')}`;
-    const [, count, remainingMs] = await this.#transact(name, [
+    const [, count, remainingMs] = await this.#transact('write', name, [
       ['SET', name, '0', 'PX', String(periodMs), 'NX'],
       ['INCR', name],
       ['PTTL', name],
@@ -48,24 +48,24 @@ export class RedisSharedState implements Counters, Records {
 
   async get(table: string, key: string): Promise<string | undefined> {
     const name = `sluice:${table}`;
-    const [value] = await this.#transact(name, [['HGET', name, key]]);
+    const [value] = await this.#transact('read', name, [['HGET', name, key]]);
     return (value as string | null) ?? undefined;
   }
 
   async entries(table: string): Promise<[string, string][]> {
     const name = `sluice:${table}`;
-    const [flat] = await this.#transact(name, [['HGETALL', name]]);
+    const [flat] = await this.#transact('read', name, [['HGETALL', name]]);
     return pairsOf(flat as string[]);
   }
 
   async swap(table: string, key: string, expected: string, next: string): Promise<boolean> {
     const name = `sluice:${table}`;
-    const [swapped] = await this.#transact(name, [['EVAL', SWAP, '1', name, key, expected, next]]);
+    const [swapped] = await this.#transact('write', name, [['EVAL', SWAP, '1', name, key, expected, next]]);
     return swapped === 1;
   }
 
-  /** Runs commands on one key as a unit, and gives their replies. */
-  async #transact(name: string, commands: readonly Command[]): Promise<unknown[]> {
+  /** Runs commands on one key as a unit, and gives their replies. Only a read is sent again after a lost connection. */
+  async #transact(access: 'read' | 'write', name: string, commands: readonly Command[]): Promise<unknown[]> {
     const cancellation = new Cancellation();
     const timer = setTimeout(() => cancellation.cancel(new Error('it did not answer in time')), TIMEOUT_MS);
     try {
@@ -74,7 +74,7 @@ export class RedisSharedState implements Counters, Records {
       const sent = this.#client.send(
         [['MULTI'], ...commands, ['EXEC']],
         [name],
-        { room: MAX_REPLY_BYTES, writes: false, cancellation, isolation: 'shared' },
+        { room: MAX_REPLY_BYTES, writes: access === 'write', cancellation, isolation: 'shared' },
         true,
       );
       const replies = await Promise.race([sent, timedOut]);
@@ -85,8 +85,10 @@ export class RedisSharedState implements Counters, Records {
       if (fault) throw fault;
       return results;
     } catch (error) {
+      // The write in doubt is Sluice's own, and not the caller's.
+      const cause = error instanceof ServerError && error.code === 'outcome-unknown' ? error.cause : error;
       throw new ServerError(
-        `the call did not run, because the shared state cannot be reached: ${messageOf(error)}`,
+        `the call did not run, because the shared state cannot be reached: ${messageOf(cause)}`,
       );
     } finally {
       clearTimeout(timer);

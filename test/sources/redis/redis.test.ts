@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ReplySplitter } from '../../../src/sources/redis/resp.js';
@@ -83,6 +85,30 @@ describe.for([
     afterAll(async () => {
       await app?.stop();
       await server?.stop();
+    });
+
+    test('sends a read again, and never a write, if its connection proves to have been dropped', async () => {
+      let drops = false;
+      await using relay = createServer((client) => {
+        const upstream = connect(server.port, '127.0.0.1');
+        upstream.pipe(client).on('close', () => upstream.destroy());
+        client.on('data', (chunk) => {
+          if (drops) client.resetAndDestroy();
+          else upstream.write(chunk);
+          drops = false;
+        });
+      }).listen(0, '127.0.0.1');
+      await once(relay, 'listening');
+      const tools = { get: tool([['GET', 'visits']]), add: tool([['INCR', 'visits']]) };
+      await using far = await startSluice(
+        configOf({ kind, address: [`127.0.0.1:${relay.address().port}`] }, tools),
+      );
+      expect([await far.call('add'), await far.call('get')]).toEqual([[1], ['1']]);
+      drops = true;
+      await expect(far.call('add')).rejects.toThrow('may or may not');
+      await far.call('get');
+      drops = true;
+      expect(await far.call('get')).toEqual(['1']);
     });
 
     test('gives each reply in its RESP3 shape, and a failure among others as a row', async () => {
