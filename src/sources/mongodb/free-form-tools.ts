@@ -3,11 +3,13 @@ import type { Call } from '../../core/call.js';
 import { AgentError, ArgumentError, Refusal } from '../../core/errors.js';
 import { described, text } from '../../core/fields.js';
 import type { ArgumentsOf, ParameterSpecs } from '../../core/parameters/definition.js';
-import type { ToolResult } from '../../core/result.js';
+import type { Rows, ToolResult } from '../../core/result.js';
 import type { Secret } from '../../core/secret.js';
 import { defineConfiguredTool, type ToolType } from '../../core/tool.js';
+import { withWarnings } from '../../core/warning.js';
 import { factsOf, linesResult, oneLine } from '../../sql/schema/text.js';
 import { stringifyJson } from '../../util/json.js';
+import { nearest } from '../../util/spelling.js';
 import { guardCollection, isSystemDatabase } from './guard.js';
 import { parseTree, type Tree } from './json-tree.js';
 import { databaseIn, MONGODB } from './source.js';
@@ -65,6 +67,23 @@ function targetOf({ database, args: { collection: name } }: Reading<{ collection
   return { database: named, collection, freeForm: true };
 }
 
+/** MongoDB reads a collection that does not exist as an empty one, so a misspelt name would pass for an answer. */
+async function readCollection(
+  reading: Reading<{ collection: string }>,
+  read: (target: Target) => Promise<Rows>,
+): Promise<Rows> {
+  const target = targetOf(reading);
+  const rows = await read(target);
+  if (rows.count > 0 || rows.truncated) return rows;
+  // The answer stands even if the collections cannot be listed.
+  const names = await reading.store.schema.namesIn(target.database, reading.call).catch(() => undefined);
+  if (!names || names.includes(target.collection)) return rows;
+  const others = nearest(target.collection, names, 3);
+  const advice = others.length > 0 ? ` Nearest: ${others.join(', ')}.` : '';
+  const message = `There is no collection ${oneLine(reading.args.collection, 200)}.${advice}`;
+  return withWarnings(rows, [{ code: 'unknown-collection', message }]);
+}
+
 const collection = { type: 'string', description: 'Its name, as the schema search gives it.' } as const;
 const json = (description: string) => ({ type: 'string', json: true, description }) as const;
 const optional = (description: string) => ({ ...json(description), required: false }) as const;
@@ -83,8 +102,13 @@ const searchSchema = readingTool(
     page: { type: 'integer', default: 1, minValue: 1, maxValue: 1e6, description: 'For more matches.' },
   },
   async ({ store, database, args, call }) => {
-    const search = await import('../../sql/schema/search.js');
-    return linesResult(search.searchSchema(await store.schema.view(database, call), args), call.limits);
+    const { NOTHING_MATCHES, searchSchema } = await import('../../sql/schema/search.js');
+    const view = await store.schema.view(
+      database,
+      call,
+      (kept) => !searchSchema(kept, args).includes(NOTHING_MATCHES),
+    );
+    return linesResult(searchSchema(view, args), call.limits);
   },
 );
 
@@ -93,12 +117,12 @@ const describeCollection = readingTool(
   "Gives a collection's indexes, and the fields and types in a sample of it. A field with ? was missing from some documents.",
   { collection },
   async ({ store, database, args, call }) => {
-    const view = await store.schema.view(database, call, args.collection);
+    const view = await store.schema.view(database, call, (kept) => kept.find(args.collection).length > 0);
     const [table, another] = view.find(args.collection);
     if (!table || another) {
-      const nearest = view.nearestTables(args.collection, 3).map((near) => view.nameOf(near));
+      const others = view.nearestTables(args.collection, 3).map((near) => view.nameOf(near));
       throw new AgentError(
-        `No one collection is called ${oneLine(args.collection, 200)}. Nearest: ${nearest.join(', ') || 'none'}.`,
+        `No one collection is called ${oneLine(args.collection, 200)}. Nearest: ${others.join(', ') || 'none'}.`,
       );
     }
     const stored = store.client.db(table.schema).collection(table.name);
@@ -146,7 +170,9 @@ const executeFind = readingTool(
       projection: jsonIn(projection, 'projection'),
       sort: jsonIn(sort, 'sort'),
     };
-    return reading.store.find(targetOf(reading), { ...parts, skip, limit }, reading.call);
+    return readCollection(reading, (target) =>
+      reading.store.find(target, { ...parts, skip, limit }, reading.call),
+    );
   },
 );
 
@@ -155,7 +181,9 @@ const executeAggregate = readingTool(
   'Runs an aggregation pipeline that only reads. Write ids and dates as Extended JSON.',
   { collection, pipeline: json('A JSON array of stages.') },
   (reading) =>
-    reading.store.aggregate(targetOf(reading), parseTree(reading.args.pipeline, '"pipeline"'), reading.call),
+    readCollection(reading, (target) =>
+      reading.store.aggregate(target, parseTree(reading.args.pipeline, '"pipeline"'), reading.call),
+    ),
 );
 
 export const freeFormTools = [searchSchema, describeCollection, executeFind, executeAggregate];

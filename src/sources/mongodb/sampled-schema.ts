@@ -35,11 +35,15 @@ export class SampledSchema {
 
   constructor(private readonly store: Connection) {}
 
-  /** Of one database, or of all that are not the server's own. A kept one serves only if it has the `wanted` collection. */
-  async view(database: string | undefined, call: Call, wanted?: string): Promise<SchemaView> {
+  /** Of one database, or of all that are not the server's own. A kept one serves only if it `suffices`. */
+  async view(
+    database: string | undefined,
+    call: Call,
+    suffices: (kept: SchemaView) => boolean = () => true,
+  ): Promise<SchemaView> {
     const key = `${database ?? ''} ${concealmentOf(this.store, call).key}`;
     const kept = this.#kept.get(key);
-    if (kept && kept.until > Date.now() && (!wanted || kept.view.find(wanted).length > 0)) return kept.view;
+    if (kept && kept.until > Date.now() && suffices(kept.view)) return kept.view;
     const tables = await this.store.operate(call, false, (tagged) => this.#read(database, tagged, call));
     const view = new SchemaView({ tables, routines: [] }, (name) =>
       /^[\w.$-]+$/.test(name) ? name : JSON.stringify(name),
@@ -48,8 +52,38 @@ export class SampledSchema {
     return view;
   }
 
-  async #read(database: string | undefined, tagged: Tagged, call: Call): Promise<Table[]> {
+  /** The collections of a database that the caller may see, as they are now. */
+  namesIn(database: string, call: Call): Promise<string[]> {
+    return this.store.operate(call, false, async (tagged) => {
+      const readable = await this.#list(this.store.client.db(database), tagged, call);
+      return readable.map(({ name }) => name);
+    });
+  }
+
+  async #list(
+    db: Db,
+    tagged: Tagged,
+    call: Call,
+  ): Promise<{ name: string; type: string; reading: Reading }[]> {
     const concealment = concealmentOf(this.store, call);
+    const collections = await db
+      .listCollections({}, { ...tagged, nameOnly: true, authorizedCollections: true })
+      .toArray();
+    const views = concealment.isEmpty ? new Map() : await viewsOf(db, tagged);
+    return collections
+      .filter(({ name }) => !isSystemCollection(name))
+      .flatMap(({ name, type = 'collection' }) => {
+        const reading = sampleReading(
+          concealment,
+          { database: db.databaseName, collection: name },
+          type,
+          views,
+        );
+        return reading ? [{ name, type, reading }] : [];
+      });
+  }
+
+  async #read(database: string | undefined, tagged: Tagged, call: Call): Promise<Table[]> {
     const { client } = this.store;
     const listed = database
       ? [{ name: database }]
@@ -58,28 +92,18 @@ export class SampledSchema {
     const tables: Table[][] = [];
     for (const { name: schema } of listed.filter(({ name }) => database || !isSystemDatabase(name))) {
       const db = client.db(schema);
-      const collections = await db
-        .listCollections({}, { nameOnly: true, authorizedCollections: true })
-        .toArray();
-      const views = concealment.isEmpty ? new Map() : await viewsOf(db, tagged);
-      const sampling = collections
-        .filter(({ name }) => !isSystemCollection(name))
-        .flatMap(({ name, type = 'collection' }) => {
-          const reading = sampleReading(concealment, { database: schema, collection: name }, type, views);
-          return reading ? [{ name, type, reading }] : [];
-        })
-        .map(({ name, type, reading }) =>
-          limit(async () => {
-            call.cancellation.throwIfCancelled();
-            return {
-              schema,
-              name,
-              kind: type,
-              unqualified: database !== undefined,
-              ...(await sample(db, reading, type, tagged)),
-            };
-          }),
-        );
+      const sampling = (await this.#list(db, tagged, call)).map(({ name, type, reading }) =>
+        limit(async () => {
+          call.cancellation.throwIfCancelled();
+          return {
+            schema,
+            name,
+            kind: type,
+            unqualified: database !== undefined,
+            ...(await sample(db, reading, type, tagged)),
+          };
+        }),
+      );
       tables.push(await Promise.all(sampling));
     }
     return tables.flat();

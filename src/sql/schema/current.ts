@@ -11,6 +11,14 @@ import { withinTime } from './background.js';
 import type { Introspection, Schema, Versions } from './model.js';
 import { bareName, SchemaView } from './view.js';
 
+export interface SchemaState {
+  readonly view: SchemaView;
+  /** The version of the rows, which the same round trip gave. */
+  readonly dataVersion: string | undefined;
+  /** Set if it was kept from an earlier call, and the engine has no version to confirm it by. */
+  readonly mayBeOutdated?: boolean;
+}
+
 interface CachedSchema {
   readonly reading: Promise<SchemaView>;
   readonly expiresAt: number;
@@ -51,11 +59,24 @@ export async function currentSchema(database: SqlDatabase, call: Call): Promise<
   return (await currentState(database, call)).view;
 }
 
-/** The current schema, with the version of the rows that the same round trip gave. */
-export async function currentState(
+/**
+ * Looks something up in the schema. If it is missing from one that may be out of date, the schema is read again,
+ * so that nobody is told that a new table does not exist.
+ */
+export async function lookUpInSchema<T>(
   database: SqlDatabase,
   call: Call,
-): Promise<{ view: SchemaView; dataVersion: string | undefined }> {
+  lookUp: (state: SchemaState) => Promise<T>,
+  isMissing: (result: T) => boolean,
+): Promise<T> {
+  const state = await currentState(database, call);
+  const result = await lookUp(state);
+  if (!state.mayBeOutdated || database.features?.billsByScan || !isMissing(result)) return result;
+  forgetSchema(database);
+  return lookUp(await currentState(database, call));
+}
+
+async function currentState(database: SqlDatabase, call: Call): Promise<SchemaState> {
   const introspection = await database.introspection();
   if (!introspection.readSchema) throw new Refusal('Sluice cannot read the schema of this kind of source.');
   const version = await introspection.schemaVersion?.(call).catch(ifUnanswerable);
@@ -68,7 +89,7 @@ export async function currentState(
   const known = schemas.get(key);
   // A reading that another call began fails if that call is cancelled.
   const view = known && known.expiresAt > Date.now() && (await known.reading.catch(() => undefined));
-  if (view) return { view, dataVersion: versions?.data };
+  if (view) return { view, dataVersion: versions?.data, mayBeOutdated: versions?.schema === undefined };
 
   const entry: CachedSchema = {
     expiresAt: Date.now() + (versions?.schema === undefined ? UNVERSIONED_MS : VERSIONED_MS),

@@ -4,7 +4,7 @@ import { concealmentOf } from '../access/concealment.js';
 import type { SqlDatabase } from '../database.js';
 import { ifUnanswerable } from '../errors.js';
 import { semanticModelOf } from '../metrics/model.js';
-import { currentState, viewOf, withNamedSchemas } from './current.js';
+import { lookUpInSchema, type SchemaState, viewOf, withNamedSchemas } from './current.js';
 import { hasUndeclaredKey } from './inferred-keys.js';
 import type { Introspection, Table, TableDetails } from './model.js';
 import { listed, oneLine } from './text.js';
@@ -33,16 +33,18 @@ export async function findTables(
   const introspection = await database.introspection();
   const exact = await sideBySide(names, (name) => exactly(name, database, introspection, call));
   if (exact.every((found) => found !== undefined)) return exact;
-  const { view: own, dataVersion } = await currentState(database, call);
-  const view = await withNamedSchemas(own, names.join(), database, call);
-  return names.map((written, at) => {
-    const tables = view.find(written);
-    const [table] = tables;
-    return (
-      exact[at] ??
-      (table && tables.length === 1 ? { view, table, dataVersion } : fault(view, written, tables))
-    );
-  });
+  const lookUp = async ({ view: own, dataVersion }: SchemaState): Promise<(FoundTable | string)[]> => {
+    const view = await withNamedSchemas(own, names.join(), database, call);
+    return names.map((written, at) => {
+      const tables = view.find(written);
+      const [table] = tables;
+      return (
+        exact[at] ??
+        (table && tables.length === 1 ? { view, table, dataVersion } : fault(view, written, tables))
+      );
+    });
+  };
+  return lookUpInSchema(database, call, lookUp, (all) => all.some((found) => typeof found === 'string'));
 }
 
 export async function detailsOf(

@@ -16,6 +16,7 @@ const NAMES_PER_PAGE = 100;
 const COLUMNS_SHOWN = { full: 10, brief: 3 };
 const MAX_NEIGHBOURS = 8;
 const COMMENT_CHARACTERS = 120;
+export const NOTHING_MATCHES = 'Nothing matches. With an empty query, the tables are listed:';
 
 export interface Search {
   /** With no words, the tables are listed. */
@@ -51,13 +52,7 @@ export function searchSchema(
     valueLines = [],
   } = findings;
   const noted = page === 1 ? ranking.notes.map((note) => `Note: ${oneLine(note, Infinity)}`) : [];
-  if (ranking.hits.length === 0)
-    return [
-      ...noted,
-      'Nothing matches. With an empty query, the tables are listed:',
-      ...listTables(view, 1),
-      ...valueLines,
-    ];
+  if (ranking.hits.length === 0) return [...noted, NOTHING_MATCHES, ...listTables(view, 1), ...valueLines];
 
   const { items, heading } = pageOf(ranking.hits, page, HITS_PER_PAGE, 'Matches');
   const lines = [

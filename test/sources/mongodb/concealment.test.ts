@@ -200,6 +200,9 @@ describe.skipIf(!program)('masks and hidden collections on MongoDB', () => {
 
   test('the schema tools show no hidden collection, and no key of a masked document', async () => {
     expect(textOf(await app.result('search'))).not.toMatch(/payroll|wages/);
+    expect(textOf(await app.result('find', { collection: 'a.payrol' }))).toMatch(
+      /no collection a.payrol\.$/m,
+    );
     expect(textOf(await app.result('describe', { collection: 'payroll' }))).toContain('No one collection');
     for (const collection of ['people', 'contacts']) {
       const text = textOf(await app.result('describe', { collection }));

@@ -425,6 +425,17 @@ describe.skipIf(!program)('MongoDB, as a replica set', () => {
     expect(await text('describe_collection', { collection: 'ratios' })).toContain('reading it fails');
     await db.collection('later').insertOne({ added: true });
     expect(await text('describe_collection', { collection: 'later' })).toContain('added bool');
+    await db.collection('vouchers').insertOne({ worth: 1 });
+    expect(await text('search_schema', { query: 'vouchers' })).toContain('worth');
+  });
+
+  test('an empty answer says so if its collection does not exist', async () => {
+    await using direct = await startSluice(undefined, { args: ['--dsn', server.uri('shop')] });
+    const text = async (name, args) => textOf(await direct.result(name, args));
+    const warning = 'There is no collection poeple. Nearest: people.';
+    expect(await text('find', { collection: 'poeple' })).toContain(warning);
+    expect(await text('aggregate', { collection: 'poeple', pipeline: [{ $count: 'n' }] })).toContain(warning);
+    expect(await text('find', { collection: 'people', filter: { name: 'Nobody' } })).not.toContain('Warning');
   });
 
   test("a DSN without a database serves all but the server's own", async () => {

@@ -1,9 +1,9 @@
 import type { Call } from '../../../core/call.js';
 import { counted } from '../../../util/counted.js';
 import type { SqlDatabase } from '../../database.js';
-import { currentState, withNamedSchemas } from '../current.js';
+import { lookUpInSchema, type SchemaState, withNamedSchemas } from '../current.js';
 import type { Table } from '../model.js';
-import { checkQuery, type Search, searchSchema } from '../search.js';
+import { checkQuery, NOTHING_MATCHES, type Search, searchSchema } from '../search.js';
 import { literalOf } from '../values/facts.js';
 import { Profiles, SMALL_SCHEMA_TABLES } from '../values/profiles.js';
 import type { SchemaView } from '../view.js';
@@ -16,9 +16,22 @@ const BEST_TABLES = 8;
 
 /** The lines that answer a search of a database's schema and of the values that it stores. */
 export async function searchDatabase(database: SqlDatabase, search: Search, call: Call): Promise<string[]> {
+  checkQuery(search.query);
+  return lookUpInSchema(
+    database,
+    call,
+    (state) => searchIn(state, database, search, call),
+    (lines) => lines.includes(NOTHING_MATCHES),
+  );
+}
+
+async function searchIn(
+  state: SchemaState,
+  database: SqlDatabase,
+  search: Search,
+  call: Call,
+): Promise<string[]> {
   const { query, page, notes } = search;
-  checkQuery(query);
-  const state = await currentState(database, call);
   const view = await withNamedSchemas(state.view, query, database, call);
   const profiles = new Profiles(database, view, call, state.dataVersion);
   const mentions =
