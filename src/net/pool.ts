@@ -40,6 +40,7 @@ export function busyIfTimedOut<Failure>(error: Failure): Failure | Refusal {
 /** Lends each connection to one call at a time. Calls wait in a bounded queue, in which callers take turns. */
 export class Pool<C extends Pooled> {
   readonly #idle: C[] = [];
+  readonly #openedAt = new WeakMap<C, number>();
   readonly #waiting = new FairQueue<Waiter<C>>();
   readonly #sweeper = setInterval(() => this.#closeUnused(), IDLE_MILLISECONDS).unref();
   #open = 0;
@@ -57,6 +58,8 @@ export class Pool<C extends Pooled> {
   constructor(
     private readonly connect: () => Promise<C>,
     private readonly size = DEFAULT_POOL_SIZE,
+    /** Milliseconds after which a connection is replaced, once the call that is using it has ended. */
+    private readonly maxAge = Number.POSITIVE_INFINITY,
   ) {}
 
   /** Whether a call that came now would wait for other calls, and not only for a new connection. */
@@ -85,6 +88,13 @@ export class Pool<C extends Pooled> {
     if (!connection.usable || this.#closed) {
       this.#discard(connection);
       this.#grow();
+      return;
+    }
+    if (Date.now() - (this.#openedAt.get(connection) ?? 0) > this.maxAge) {
+      this.#discard(connection);
+      // The next call should not have to wait for a sign-in.
+      if (this.#open + this.#opening === 0) this.#openOne();
+      else this.#grow();
       return;
     }
     const waiter = this.#waiting.shift();
@@ -132,11 +142,17 @@ export class Pool<C extends Pooled> {
       const pauses = this.#open > 0 && Date.now() - failedAt < REFUSAL_PAUSE_MILLISECONDS;
       if (pauses || this.#opening > 0) return;
     }
+    this.#openOne();
+  }
+
+  #openOne(): void {
+    const failedAt = this.#failedAt;
     if (++this.#opening > 1) this.#openedTogether = true;
     this.connect().then(
       (connection) => {
         this.#opening--;
         this.#open++;
+        this.#openedAt.set(connection, Date.now());
         if (this.#failedAt === failedAt) this.#failedAt = undefined;
         this.release(connection);
         this.#grow();

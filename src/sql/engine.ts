@@ -61,6 +61,9 @@ export interface Effects {
   readonly leavesState?: boolean | undefined;
 }
 
+/** For an engine whose sessions keep the defaults and the privileges that their login had when they began. */
+export const MAX_SESSION_AGE_MS = 300_000;
+
 /** What sets an engine apart. */
 export interface Engine<C extends Connection = Connection> {
   readonly dialect: Dialect;
@@ -75,6 +78,8 @@ export interface Engine<C extends Connection = Connection> {
   readonly maxWriters?: number;
   /** Milliseconds after which the executor stops waiting for a connection; twice `CONNECT_TIMEOUT_MS` if unset. */
   readonly connectTimeout?: number;
+  /** Milliseconds after which a connection is replaced, between calls; never if unset. */
+  readonly maxConnectionAge?: number;
   /** Runs for every statement. It throws `WriteRefused` where the engine itself would not hold one to read access. */
   effectsOf(statement: SqlStatement, work: Work): Effects;
 }

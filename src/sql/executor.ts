@@ -58,8 +58,10 @@ export abstract class SqlExecutor<C extends Connection = Connection> implements 
     this.checks = checks ?? true;
     this.mayProfile = profile ?? !this.features.billsByScan;
     const { connectToRead, maxWriters = maxConnections, connectTimeout = 2 * CONNECT_TIMEOUT_MS } = engine;
-    const write = new Pool(() => open(() => engine.connect(), connectTimeout), maxWriters);
-    const read = connectToRead ? new Pool(() => open(connectToRead, connectTimeout), maxConnections) : write;
+    const poolOf = (connect: () => Promise<C>, size: number | undefined): Pool<PoolEntry<C>> =>
+      new Pool(() => open(connect, connectTimeout), size, engine.maxConnectionAge);
+    const write = poolOf(() => engine.connect(), maxWriters);
+    const read = connectToRead ? poolOf(connectToRead, maxConnections) : write;
     this.#pools = { read, write };
   }
 

@@ -17,6 +17,8 @@ const CANCEL_INTERVAL_MS = 350;
 const CANCEL_ATTEMPTS = 4;
 /** Closing the connection rolls back and resets too, so neither is worth a long wait. */
 const CLEAN_UP_MS = 3000;
+const UNANSWERED =
+  '\nThe database did not answer the request to stop either, so the cause may be a lost connection. The next call gets a new one.';
 
 /** One call's use of a connection: its transaction, its cancellation, and the verdict on a failure. */
 export class Lease<C extends Connection> {
@@ -173,6 +175,8 @@ export class Lease<C extends Connection> {
     if (commitUnanswered && this.#mayHaveWritten) return outcomeUnknown(error);
     if (this.#mayHaveCommitted && (this.lost || reason)) return outcomeUnknown(error);
     if (error instanceof ServerError && error.code === 'outcome-unknown') return error;
+    const timedOut = reason instanceof AgentError && reason.code === 'timeout';
+    if (timedOut && this.#abandoned && !reason.message.includes(UNANSWERED)) reason.message += UNANSWERED;
     const failure = reason ?? error;
     if (this.changesMayRemain || (this.#mayHaveCommitted && error instanceof AgentError))
       return notUndone(failure);

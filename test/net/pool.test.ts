@@ -43,3 +43,16 @@ test('closes idle connections within two minutes, and the last one after half an
   expect([closedAfter(25), closedAfter(7)]).toEqual([2, 3]);
   pool.close();
 });
+
+test('replaces an old connection after its call, without waiting for the next', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  let opened = 0;
+  const pool = new Pool(async () => ({ ...connection(), number: ++opened }), 2, 1000);
+  const call = () => pool.use(new Cancellation(), async ({ number }) => number);
+  expect([await call(), await call()]).toEqual([1, 1]);
+  vi.advanceTimersByTime(1001);
+  expect([await call(), opened]).toEqual([1, 2]);
+  expect([await call(), opened]).toEqual([2, 2]);
+  pool.close();
+});

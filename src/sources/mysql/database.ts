@@ -7,7 +7,7 @@ import { concealmentOf } from '../../sql/access/concealment.js';
 import type { AccessEngine } from '../../sql/access/engine.js';
 import type { ChangeTracking } from '../../sql/changes/model.js';
 import type { DdlInspector, Work } from '../../sql/database.js';
-import type { Effects } from '../../sql/engine.js';
+import { type Effects, MAX_SESSION_AGE_MS } from '../../sql/engine.js';
 import { SqlExecutor } from '../../sql/executor.js';
 import { ownRead } from '../../sql/own-read.js';
 import type { Introspection } from '../../sql/schema/model.js';
@@ -61,6 +61,7 @@ export class MysqlDatabase extends SqlExecutor<MysqlConnection> implements Mysql
           await reviewing?.catch(() => {});
           return connection;
         },
+        maxConnectionAge: MAX_SESSION_AGE_MS,
         effectsOf(statement, { access }) {
           if (access === 'read') guard.requireRead(statement.text);
           return effectsOf(statement);

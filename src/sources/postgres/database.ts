@@ -4,7 +4,7 @@ import type { Rows } from '../../core/result.js';
 import type { AccessEngine } from '../../sql/access/engine.js';
 import type { ChangeTracking } from '../../sql/changes/model.js';
 import type { DdlInspector, Work } from '../../sql/database.js';
-import type { Effects } from '../../sql/engine.js';
+import { type Effects, MAX_SESSION_AGE_MS } from '../../sql/engine.js';
 import { SqlExecutor } from '../../sql/executor.js';
 import { ownRead } from '../../sql/own-read.js';
 import type { Introspection } from '../../sql/schema/model.js';
@@ -43,6 +43,7 @@ export class PostgresDatabase extends SqlExecutor<PostgresConnection> {
       {
         dialect: POSTGRES_DIALECT,
         ...connectors(endpoint, config, options, log),
+        maxConnectionAge: MAX_SESSION_AGE_MS,
         effectsOf: (statement, work) => this.effectsOf(statement, work),
       },
       config,

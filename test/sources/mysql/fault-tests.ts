@@ -194,6 +194,43 @@ export function faultTests(name, available, running) {
       }
     });
 
+    test('follows a grant on the database from the first call after it changes', async () => {
+      await query("CREATE USER teller IDENTIFIED BY 'p'; GRANT SELECT ON ledger.* TO teller");
+      await using teller = await startSluice(
+        configOf(sourceWith({ user: 'teller', password: 'p', checks: false }), tools),
+      );
+      const sql = 'SELECT id FROM bills WHERE id = 1';
+      expect(await teller.call('read', { sql })).toEqual([{ id: 1 }]);
+      await query('GRANT INSERT ON ledger.* TO teller; REVOKE SELECT ON ledger.* FROM teller');
+      await expect(teller.call('read', { sql })).rejects.toThrow('SELECT command denied');
+      expect(await teller.call('note', { v: '-1' })).toEqual([{ rowsAffected: 1 }]);
+      await query('REVOKE INSERT ON ledger.* FROM teller');
+      await expect(teller.call('note', { v: '-2' })).rejects.toThrow('Access denied');
+      expect(await query('SELECT n FROM seen WHERE n < 0')).toEqual([{ n: -1 }]);
+      await query('DELETE FROM seen WHERE n < 0; DROP USER teller');
+    });
+
+    test('finds a table that was made after the schema was read', async () => {
+      const schemaTools = { search: { kind: 'sql-search-schema' }, describe: { kind: 'sql-describe-table' } };
+      await using other = await startSluice(configOf(sourceWith({}), schemaTools));
+      await other.result('search');
+      await query('CREATE TABLE refunds (amount INT)');
+      expect(textOf(await other.result('describe', { table: 'refunds' }))).toContain('amount int');
+      await query('CREATE TABLE vouchers (worth INT)');
+      expect(textOf(await other.result('search', { query: 'vouchers' }))).toContain('worth');
+    });
+
+    test('says that a timeout may be due to a link that went silent while idle', async () => {
+      await using proxy = await startDelayingProxy(server.login.port);
+      await using far = await startSluice(configOf(sourceWith({ port: proxy.port, checks: false }), tools));
+      await far.call('read', { sql: 'SELECT 1' });
+      proxy.goSilent(/'unheard'/);
+      const meta = { 'sluice/limits': { queryTimeoutMs: 500 } };
+      await expect(far.call('read', { sql: "SELECT 'unheard'" }, { meta })).rejects.toThrow(
+        'a lost connection',
+      );
+    });
+
     test('carries nothing from one call of a frequent tool to the next when its table becomes a view', async () => {
       await query(`DROP TABLE IF EXISTS shifting; CREATE TABLE shifting (a INT, b INT, c INT) SELECT 1 AS a;
         CREATE FUNCTION counted() RETURNS INT NO SQL BEGIN SET @calls = COALESCE(@calls, 0) + 1; RETURN @calls; END`);

@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Secret } from '../../../src/core/secret.js';
+import { createSluice } from '../../../src/index.js';
 import { serverEndpoint } from '../../../src/sources/postgres/endpoint.js';
 import { signIn } from '../../../src/sources/postgres/protocol/sign-in.js';
 import { dial } from '../../../src/sql/connection/server-endpoint.js';
@@ -46,6 +47,22 @@ describe.skipIf(!findPostgres())('Postgres connections', () => {
       CREATE FUNCTION lock_it() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_lock(7)'`);
   });
   afterAll(() => postgres.stop());
+
+  test("takes up a login's new defaults once its connection is five minutes old", async () => {
+    await postgres.query(
+      "CREATE ROLE traveller LOGIN PASSWORD 'p'; ALTER ROLE traveller SET work_mem = '5MB'",
+    );
+    const source = { ...postgres.source, user: 'traveller', password: 'p', maxConnections: 1 };
+    const config = configOf(source, { memory: fixed('SHOW work_mem') });
+    await using sluice = await createSluice({ config, auditLog: 'off' });
+    const memory = await sluice.loadTool('memory');
+    expect(await memory.rows({})).toEqual([{ work_mem: '5MB' }]);
+    await postgres.query("ALTER ROLE traveller SET work_mem = '6MB'");
+    vi.setSystemTime(Date.now() + 301_000);
+    onTestFinished(() => void vi.useRealTimers());
+    await memory.rows({});
+    expect(await memory.rows({})).toEqual([{ work_mem: '6MB' }]);
+  });
 
   async function encrypted(overrides, env = {}) {
     const config = configOf(

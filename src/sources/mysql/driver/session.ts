@@ -116,13 +116,10 @@ async function setUp(
     texts.flatMap((text) => (text ? query(text) : []));
   // A reset skips init_connect, and the guard and the rows must be read as this session was found to read them.
   const restoring = `${assignments}, sql_mode = ${mysql.escape(modes)}, time_zone = ${mysql.escape(zoneName)}`;
+  const useDatabase = database ? `USE ${mysql.escapeId(database, true)}` : undefined;
   const toDefaultMode = [
     RESET,
-    ...commands(
-      resetsSignIn && 'SET NAMES utf8mb4',
-      resetsSignIn && database && `USE ${mysql.escapeId(database, true)}`,
-      restoring,
-    ),
+    ...commands(resetsSignIn && 'SET NAMES utf8mb4', resetsSignIn && useDatabase, restoring),
   ];
   const readOnly = readOnlyVariable(version, isMariadb);
   // A proxy gives its clients ids of its own.
@@ -139,7 +136,7 @@ async function setUp(
     lastConvertible: fullCatalogue ? Number(facts.at(-1)) : undefined,
     isDirect,
     opening: isDirect
-      ? checkedOpening(fingerprint, readOnly, settings)
+      ? checkedOpening(fingerprint, readOnly, settings, useDatabase)
       : (access, transaction) => [
           ...(access === 'write' && readOnlyBy === 'session' ? toDefaultMode : []),
           ...(transaction ? [BEGIN] : []),
@@ -156,15 +153,21 @@ async function setUp(
 /**
  * One SET, which fails as a whole if the fingerprint has changed: autocommit cannot be 2. The session
  * is then still read-only, so a statement can follow in the same write.
+ *
+ * A session keeps its privileges on the database, through resets too, until the next USE. So one comes first.
+ * If it is refused, the old privileges stand and ROW_COUNT() is -1, which fails the SET too.
  */
 function checkedOpening(
   fingerprint: string,
   readOnly: string,
   settings: MysqlEndpoint['settings'],
+  useDatabase: string | undefined,
 ): MysqlSession['opening'] {
+  const isCurrent = `${useDatabase ? 'ROW_COUNT() = 0 AND ' : ''}${FINGERPRINT} = ${mysql.escape(fingerprint)}`;
   const [reading, writing] = ['', `${readOnly} = ${settings[readOnly] ?? 'DEFAULT'}, `].map((mode) =>
     [1, 0].map((autocommit) => [
-      query(`SET ${mode}autocommit = IF(${FINGERPRINT} = ${mysql.escape(fingerprint)}, ${autocommit}, 2)`),
+      ...(useDatabase ? [query(useDatabase)] : []),
+      query(`SET ${mode}autocommit = IF(${isCurrent}, ${autocommit}, 2)`),
     ]),
   );
   return (access, transaction) => (access === 'read' ? reading : writing)?.[Number(transaction)] as Command[];
