@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Secret } from '../../../src/core/secret.js';
@@ -167,9 +169,28 @@ describe.skipIf(!findPostgres())('Postgres connections', () => {
     });
     expect(await app.call('live')).toEqual([{ n: 1 }]);
     await postgres.halt();
-    await expect(app.call('live')).rejects.toThrow('ECONNREFUSED');
-    await postgres.resume();
+    await expect(app.call('live')).rejects.toThrow('ECONNREFUSED').finally(postgres.resume);
     expect(await app.call('live')).toEqual([{ n: 1 }]);
+  });
+
+  test('sends no write on a connection whose server has announced its shutdown', async () => {
+    // The relay passes on the announcement, and the end of the connection only when it is next used.
+    const relay = createServer((client) => {
+      const server = connect(postgres.source.port, '127.0.0.1').on('error', () => {});
+      client.on('error', () => {}).on('close', () => server.destroy());
+      client.on('data', (chunk) => (server.writable ? server.write(chunk) : client.destroy()));
+      server.pipe(client, { end: false });
+    }).listen(0, '127.0.0.1');
+    await once(relay, 'listening');
+    onTestFinished(() => void relay.close());
+    const source = { ...postgres.source, port: relay.address().port };
+    await using app = await startSluice(
+      configOf(source, { write: fixed('UPDATE t SET id = id WHERE id = 1 RETURNING id') }),
+    );
+    expect(await app.call('write')).toEqual([{ id: 1 }]);
+    await postgres.halt();
+    await postgres.resume();
+    expect(await app.call('write')).toEqual([{ id: 1 }]);
   });
 
   test('leaves nothing on a connection for the next call', async () => {

@@ -36,6 +36,8 @@ const [PARAMETER_STATUS, BOUND] = [code('S'), code('2')];
 const MAX_ERROR_BYTES = 16 * 1024;
 const MAX_NOTICE_BYTES = 1024;
 const CANCEL_MILLISECONDS = 1000;
+/** `admin_shutdown` and `crash_shutdown`. */
+const SHUTDOWN_CODES = ['57P01', '57P02'];
 
 /** Speaks the extended query protocol on a session that `pg` opened: a batch of steps in each write. */
 export class BatchClient implements MessageHandler {
@@ -103,7 +105,7 @@ export class BatchClient implements MessageHandler {
   wanted(type: number, length: number): number {
     const exchange = this.#exchange;
     if (type === ERROR) return Math.min(length, MAX_ERROR_BYTES);
-    if (type === NOTICE) return exchange ? Math.min(length, MAX_NOTICE_BYTES) : -1;
+    if (type === NOTICE) return Math.min(length, MAX_NOTICE_BYTES);
     if (!exchange || !this.#link.isOpen) return -1;
     if (type !== DATA_ROW && type !== COPY_DATA) return length;
     const reader = exchange.steps[exchange.completed]?.reader;
@@ -117,8 +119,9 @@ export class BatchClient implements MessageHandler {
   message(type: number, buffer: Buffer, start: number, end: number): void {
     const exchange = this.#exchange;
     if (!exchange) {
-      // An error outside an exchange is the server's farewell.
-      this.#link.lose('the server closed it');
+      // An error outside an exchange is the server's farewell. An immediate shutdown or a crash sends a notice instead.
+      if (type === ERROR || SHUTDOWN_CODES.includes(parseFault(buffer, start, end).code))
+        this.#link.lose('the server closed it');
       return;
     }
     const reader = exchange.steps[exchange.completed]?.reader;
